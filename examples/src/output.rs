@@ -1,0 +1,116 @@
+//! Where results go: standard output, or a file that is replaced only on success.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::TempPath;
+
+/// A buffered writer whose errors name it. Dropped without [`finish`](Self::finish), it leaves a file as it was.
+pub struct Output {
+    name: String,
+    writer: BufWriter<Box<dyn Write>>,
+    is_terminal: bool,
+    replacement: Option<Replacement>,
+}
+
+struct Replacement {
+    draft: TempPath,
+    target: PathBuf,
+}
+
+impl Output {
+    /// Standard output.
+    pub fn stdout() -> Self {
+        Self::new("standard output".into(), io::stdout(), None)
+    }
+
+    /// The file at `path`. Devices, pipes and open descriptors cannot be replaced, so they are written directly.
+    pub fn file(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let (file, replacement) = open(path).with_context(|| format!("cannot write {name}"))?;
+        Ok(Self::new(name, file, replacement))
+    }
+
+    /// Flushes the results and puts the file in place.
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        drop(self.writer);
+        if let Some(Replacement { draft, target }) = self.replacement {
+            draft.persist(target).map_err(io::Error::from).with_context(|| format!("cannot replace {}", self.name))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.is_terminal
+    }
+
+    fn new(name: String, sink: impl Write + IsTerminal + 'static, replacement: Option<Replacement>) -> Self {
+        Self { name, is_terminal: sink.is_terminal(), writer: BufWriter::new(Box::new(sink)), replacement }
+    }
+
+    fn named(&self, error: io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot write {}: {error}", self.name))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes).map_err(|error| self.named(error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush().map_err(|error| self.named(error))
+    }
+}
+
+fn open(path: &Path) -> io::Result<(File, Option<Replacement>)> {
+    // Opening the old file refuses a folder, a read-only file or a loop of links before any work is done.
+    let old_file = match File::options().append(true).open(path) {
+        Ok(file) => Some(file),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let target = follow_links(path);
+    let old_permissions = match old_file {
+        Some(file) => {
+            let metadata = file.metadata()?;
+            if !metadata.is_file() || is_descriptor(&target) {
+                return Ok((file, None));
+            }
+            Some(metadata.permissions())
+        }
+        None => None,
+    };
+    let (file, draft) = draft_beside(&target, old_permissions)?;
+    Ok((file, Some(Replacement { draft, target })))
+}
+
+/// The file that `path` leads to, which need not exist yet. Replacing that keeps the links.
+fn follow_links(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    while !is_descriptor(&path)
+        && let Ok(next) = fs::read_link(&path)
+    {
+        path.pop();
+        path.push(next);
+    }
+    path
+}
+
+/// `/dev/stdout` leads here, and may stand for a regular file that the shell still holds open.
+fn is_descriptor(path: &Path) -> bool {
+    path.starts_with("/dev/fd") || path.starts_with("/proc")
+}
+
+fn draft_beside(target: &Path, permissions: Option<Permissions>) -> io::Result<(File, TempPath)> {
+    let folder = target.parent().unwrap_or(target);
+    // `create_new` gives the usual permissions, where a plain temporary file would be private.
+    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
+    Ok(draft.into_parts())
+}

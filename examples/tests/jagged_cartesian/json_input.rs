@@ -1,0 +1,95 @@
+//! JSON and JSON Lines, as people save them and as they get them wrong.
+
+use crate::{UNIT, sandbox};
+
+#[track_caller]
+fn rows_of(name: &str, contents: impl AsRef<[u8]>) -> String {
+    let sandbox = sandbox();
+    sandbox.write(name, contents);
+    sandbox.succeeds(&[name, UNIT])
+}
+
+#[track_caller]
+fn assert_refused(name: &str, contents: &str, message: &str) {
+    let sandbox = sandbox();
+    sandbox.write(name, contents);
+    sandbox.assert_refuses(&[UNIT, name], &format!("{name}: {message}"));
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_rows() {
+    let expected = "[1,2.5]\n[]\n[-3]\n";
+    for (name, contents) in [
+        ("plain.json", "[[1,2.5],[],[-3]]"),
+        ("pretty.json", "\u{feff}[\r\n\t[\r\n\t\t1 ,\r\n\t\t2.5\r\n\t],\r\n\t[ ],\r\n\t[-3]\r\n]\r\n\r\n"),
+        ("records.json", r#"[{"x":[1,2.5]},{"x":[]},{"x":[-3]}]"#),
+        ("lines.json", "[1,2.5]\n[]\n[-3]\n"),
+        ("no_extension", "[1,2.5]\n[]\n[-3]\n"),
+        ("WINDOWS.JSONL", "\u{feff}\r\n[1, 2.5]\r\n\r\n[]\r\n[-3]"),
+        ("pretty.ndjson", "{\n \"x\": [1,\n2.5]\n}\n{\"\\u0078\":[]}\n{\"x\":[-3]}\n"),
+    ] {
+        assert_eq!(rows_of(name, contents), expected, "{name}");
+    }
+    let utf16: Vec<u8> = "\u{feff}[[1,2.5],[],[-3]]".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(rows_of("powershell.json", utf16), expected);
+}
+
+#[test]
+fn numbers_keep_their_spelling() {
+    let row = "[9007199254740993,0.1,-123456789012345678901234567890123456789012,1.0,-0,2.50E-400]\n";
+    assert_eq!(rows_of("exact.jsonl", row), row);
+}
+
+#[test]
+fn the_extension_settles_a_lone_array() {
+    assert_eq!(rows_of("a.json", "[]"), "");
+    assert_eq!(rows_of("a.jsonl", "[]"), "[]\n");
+    assert_eq!(rows_of("A.JSONL", "[1,2]"), "[1,2]\n");
+    assert_refused("a.json", "[1,2]", "line 1: expected a list of rows, found a list of numbers");
+    assert_refused("a.jsonl", "[[1],[2]]", "line 1: expected a row of numbers, found a nested list");
+}
+
+#[test]
+fn only_json_lines_may_be_empty() {
+    assert_eq!(rows_of("a.jsonl", "\n"), "");
+    assert_refused("a.json", "\n", "the file is empty");
+}
+
+#[test]
+fn what_is_not_a_number_is_refused_by_position() {
+    for (item, found) in [
+        ("null", "null"),
+        (r#""7""#, r#"text: "7""#),
+        ("true", "a boolean: true"),
+        ("[7]", "a nested list: [7]"),
+        ("{}", "an object: {}"),
+    ] {
+        let cause = format!("item 2: expected a number, found {found}");
+        assert_refused("a.json", &format!("[[1],\n[2,\n{item}]]"), &format!("line 3, row 2, {cause}"));
+        let lines = format!("{{\"x\":[1]}}\n\n{{\"x\":[2,{item}]}}");
+        assert_refused("a.jsonl", &lines, &format!("line 3, row 2, column \"x\", {cause}"));
+    }
+}
+
+#[test]
+fn what_is_not_a_row_is_refused_by_position() {
+    assert_refused("a.json", "[[1],null]", "line 1, row 2: expected a list, found null");
+    assert_refused("a.jsonl", r#"{"x":null}"#, r#"line 1, row 1, column "x": expected a list, found null"#);
+    assert_refused("a.jsonl", "{\"x\":[1]}\n[2]", "line 2, row 2: expected an object, found a list");
+}
+
+#[test]
+fn an_unclear_column_is_refused() {
+    let choose = r#"line 1, row 1: choose a column with --column; the columns are "x", "y""#;
+    assert_refused("a.jsonl", r#"{"x":[1],"y":[2]}"#, choose);
+    assert_refused("a.jsonl", "{\"x\":[1]}\n{\"y\":[2]}", r#"line 2, row 2: there is no column "x""#);
+    assert_refused("a.jsonl", "{\"x\":[1]}\n{\"x\":[2],\"x\":[3]}", "line 2, row 2: more than one column is named");
+}
+
+#[test]
+fn bad_syntax_is_refused_by_line() {
+    assert_refused("a.jsonl", "[1]\n[2,NaN]", "line 2: found NaN");
+    assert_refused("a.jsonl", "[1]\n[-Infinity]", "line 2: found Infinity");
+    assert_refused("a.jsonl", "[1]\n[2\n[3]\n", "line 2: the value that starts here is not valid JSON");
+    assert_refused("a.json", &"[".repeat(1 << 20), "line 1: the value that starts here is not valid JSON");
+}

@@ -1,0 +1,66 @@
+// Times CUB and hand-written CUDA on the workloads of upthrust's benchmarks.
+//
+//     nvcc -O3 -std=c++17 -arch=sm_90 --extended-lambda main.cu -o peers
+//     ./peers [ROW...]
+//
+// Runs the named rows, or all of them, and prints a line for each peer:
+//
+//     {"row":"scan","peer":"CUB","ms":0.66,"checksum":123}
+
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "flat.cuh"
+#include "product.cuh"
+#include "segmented.cuh"
+
+struct Row {
+    const char* name;
+    void (*time)(const char* name);
+};
+
+const std::vector<Row> ROWS = {
+    {"copy", time_copy},
+    {"fill", time_fill},
+    {"reduce", time_reduce},
+    {"scan", time_scan<u32>},
+    {"scan-u64", time_scan<u64>},
+    {"compact-50", [](const char* row) { time_compact(row, KEEP_HALF); }},
+    {"compact-1", [](const char* row) { time_compact(row, KEEP_HUNDREDTH); }},
+    {"partition", time_partition},
+    {"expand-4", [](const char* row) { time_expand(row, 4); }},
+    {"expand-64", [](const char* row) { time_expand(row, 64); }},
+    {"expand-4096", [](const char* row) { time_expand(row, 4096); }},
+    {"gather-4", [](const char* row) { time_gather(row, 4); }},
+    {"gather-64", [](const char* row) { time_gather(row, 64); }},
+    {"gather-4096", [](const char* row) { time_gather(row, 4096); }},
+    {"product-2", [](const char* row) { time_product(row, even_rows(2)); }},
+    {"product-24", [](const char* row) { time_product(row, even_rows(24)); }},
+    {"product-2048", [](const char* row) { time_product(row, even_rows(2048)); }},
+    {"product-skewed", [](const char* row) { time_product(row, SKEWED_ROWS); }},
+};
+
+Row row_named(const std::string& name) {
+    std::string known;
+    for (const Row& row : ROWS) {
+        if (name == row.name) return row;
+        known += std::string(" ") + row.name;
+    }
+    throw std::invalid_argument("there is no row \"" + name + "\"; the rows are" + known);
+}
+
+int main(int argc, char** argv) {
+    try {
+        std::vector<Row> chosen;
+        for (int arg = 1; arg < argc; ++arg) chosen.push_back(row_named(argv[arg]));
+        CHECK(cudaSetDevice(0));  // Without a GPU, this names the cause; a failed allocation would not.
+        for (const Row& row : chosen.empty() ? ROWS : chosen) row.time(row.name);
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "error: %s\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,48 @@
+// Times a peer and prints its result.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <string>
+
+#include "cuda_support.cuh"
+
+constexpr int TIMED_RUNS = 15;
+
+// The median time of `enqueue`, which queues work on the default stream and returns its status.
+template <class Enqueue>
+float median_ms(Enqueue enqueue) {
+    cudaEvent_t start, stop;
+    CHECK(cudaEventCreate(&start));
+    CHECK(cudaEventCreate(&stop));
+    CHECK(enqueue());  // The warm-up also loads the kernels.
+
+    std::array<float, TIMED_RUNS> times;
+    for (float& time : times) {
+        CHECK(cudaEventRecord(start));
+        CHECK(enqueue());
+        CHECK(cudaEventRecord(stop));
+        CHECK(cudaEventSynchronize(stop));
+        CHECK(cudaEventElapsedTime(&time, start, stop));
+    }
+    CHECK(cudaEventDestroy(start));
+    CHECK(cudaEventDestroy(stop));
+    std::sort(times.begin(), times.end());
+    return times[TIMED_RUNS / 2];
+}
+
+// The same for a CUB call, which takes its scratch and that scratch's size. Allocating it is not timed.
+template <class Call>
+float cub_median_ms(Call call) {
+    size_t bytes = 0;
+    CHECK(call(nullptr, bytes));
+    // Given a null pointer, CUB would only report the size again.
+    DeviceArray<unsigned char> scratch(std::max<size_t>(bytes, 1));
+    return median_ms([&] { return call(pointer_to(scratch), bytes); });
+}
+
+inline void report(const char* row, const std::string& peer, float ms, u64 checksum) {
+    std::printf("{\"row\":\"%s\",\"peer\":\"%s\",\"ms\":%.4f,\"checksum\":%llu}\n", row, peer.c_str(), ms, checksum);
+    std::fflush(stdout);
+}

@@ -1,0 +1,115 @@
+//! The crate that is generated around a user's module, and its compilation to one PTX text.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::error::{Context, Result};
+use crate::tool::{self, GPU_FLAGS, TARGET};
+
+pub struct GpuCrate {
+    folder: PathBuf,
+    target_dir: PathBuf,
+    features: String,
+}
+
+pub struct Compiled {
+    pub ptx: String,
+    /// The files that went into it.
+    pub sources: Vec<PathBuf>,
+}
+
+impl GpuCrate {
+    pub fn write(module: &Path, cache: &Path) -> Result<Self> {
+        let package = PathBuf::from(tool::cargo_variable("CARGO_MANIFEST_DIR")?);
+        let module = package.join(module);
+        fs::metadata(&module).at(&module)?;
+        let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+        let name = format!("pipelines_{}", tool::fingerprint((&module, &features)));
+        let folder = cache.join(&name);
+        fs::create_dir_all(&folder).at(&folder)?;
+        write_if_changed(&folder.join("Cargo.toml"), &manifest(&name))?;
+        write_if_changed(&folder.join("lib.rs"), &crate_root(&module))?;
+        // The outer lock file pins versions that are already downloaded.
+        let mut lock_files = cache.ancestors().chain(package.ancestors()).map(|folder| folder.join("Cargo.lock"));
+        if let Some(outer) = lock_files.find(|file| file.exists()) {
+            fs::write(folder.join("Cargo.lock"), fs::read(&outer).at(&outer)?).at(&folder)?;
+        }
+        Ok(Self { folder, target_dir: cache.join("target"), features })
+    }
+
+    pub fn compile(&self, sysroot: &Path) -> Result<Compiled> {
+        let flags = format!("--sysroot={}\x1f{}", sysroot.display(), GPU_FLAGS.join("\x1f"));
+        let ptx = self.folder.join("pipelines.ptx");
+        let mut cargo = tool::command("CARGO")?;
+        cargo.current_dir(&self.folder).env("CARGO_ENCODED_RUSTFLAGS", flags);
+        cargo.args(["rustc", "--release", "--offline", "--quiet", "--target", TARGET, "--target-dir"]).arg(&self.target_dir);
+        cargo.args(["--", "--cap-lints=allow"]).arg(format!("--emit=asm={}", ptx.display()));
+        cargo.args(self.features.split_terminator(',').map(|feature| format!("--cfg=feature=\"{feature}\"")));
+        tool::run(&mut cargo, "compile the pipelines for the GPU")?;
+
+        let name = self.folder.file_name().unwrap_or_default().to_string_lossy();
+        let dependencies = self.target_dir.join(TARGET).join("release").join(format!("lib{name}.d"));
+        let mut sources = prerequisites(&fs::read_to_string(&dependencies).at(&dependencies)?);
+        sources.retain(|source| source.is_absolute() && !source.starts_with(&self.folder));
+        Ok(Compiled { ptx: fs::read_to_string(&ptx).at(&ptx)?, sources })
+    }
+}
+
+/// A static library with fat LTO puts all the code in one PTX text, with no linker.
+fn manifest(name: &str) -> String {
+    let device_crate = upthrust_device::internal::MANIFEST_DIR;
+    format!(
+        r#"[package]
+name = "{name}"
+edition = "2024"
+
+[lib]
+path = "lib.rs"
+crate-type = ["staticlib"]
+
+[dependencies]
+bytemuck = "1"
+num-traits = {{ version = "0.2", default-features = false }}
+upthrust-device = {{ path = {device_crate:?} }}
+
+[profile.release]
+lto = "fat"
+codegen-units = 1
+panic = "abort"
+
+[workspace]
+"#
+    )
+}
+
+/// `#[path]` goes on a parent module, since on the module itself it would change where submodules are looked for.
+fn crate_root(module: &Path) -> String {
+    let module = if module.ends_with("mod.rs") { module.parent().unwrap_or(module) } else { module };
+    let (parent, name) = (module.parent().unwrap_or(module), module.file_stem().unwrap_or_default().to_string_lossy());
+    format!(
+        "#![no_std]\n#![feature(abi_ptx)]\nextern crate upthrust_device as upthrust;\n\
+         #[path = {parent:?}]\nmod package {{ pub mod {name}; }}\npub use package::{name};\n"
+    )
+}
+
+/// Writing the same text again would make cargo rebuild.
+fn write_if_changed(path: &Path, text: &str) -> Result<()> {
+    if fs::read_to_string(path).is_ok_and(|old| old == text) { Ok(()) } else { fs::write(path, text).at(path) }
+}
+
+/// The files on the right of a Makefile rule, in which a backslash escapes a space.
+fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    let (_, files) = rule.split_once(": ").unwrap_or_default();
+    files.replace("\\ ", "\0").split_whitespace().map(|file| file.replace('\0', " ").into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    #[test]
+    fn prerequisites_keep_their_spaces() {
+        let files = super::prerequisites("/out/lib\\ a.a: /my\\ crate/a.rs /b.rs\n");
+        assert_eq!(files, [Path::new("/my crate/a.rs"), Path::new("/b.rs")]);
+    }
+}

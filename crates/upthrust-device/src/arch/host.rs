@@ -1,0 +1,215 @@
+//! `arch` on the host.
+
+use core::cell::Cell;
+use core::mem::MaybeUninit;
+use core::panic::Location;
+use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+use core::{ptr, slice};
+
+use super::{WARP_SIZE, access_width};
+use crate::number::{Combine, Integer};
+
+/// An operation for which a thread waits on others.
+#[derive(Debug)]
+pub enum Collective<'a> {
+    /// A barrier for the block.
+    SyncThreads,
+    /// A barrier for the warp.
+    SyncWarp,
+    /// Replaces the bytes with those that the named lane brought.
+    Shuffle(&'a mut [MaybeUninit<u8>], u32),
+    /// Replaces a vote, 0 or 1, with the warp's votes, a bit for each lane.
+    Ballot(&'a mut u32),
+}
+
+/// A stand-in for the GPU, as seen by the thread that it is running.
+pub trait Machine {
+    /// The thread's number in its block.
+    fn thread(&self) -> u32;
+    /// The block's number in the grid.
+    fn block(&self) -> u32;
+    /// The number of blocks in the grid.
+    fn blocks(&self) -> u32;
+    /// Returns once every thread concerned has joined.
+    fn join(&self, collective: Collective<'_>, place: &'static Location<'static>);
+    /// Lets other blocks run, because this thread is waiting for one.
+    fn pause(&self);
+    /// Lets other blocks run, because this thread has written something that they may be waiting for.
+    fn announce(&self);
+    /// Copies out of the block's shared memory.
+    fn read_shared(&self, address: u32, bytes: &mut [MaybeUninit<u8>]);
+    /// Copies into the block's shared memory.
+    fn write_shared(&self, address: u32, bytes: &[MaybeUninit<u8>]);
+    /// Sets bits of a word of shared memory, atomically.
+    fn or_shared(&self, address: u32, bits: u32);
+}
+
+thread_local! {
+    static MACHINE: Cell<Option<*const dyn Machine>> = const { Cell::new(None) };
+}
+
+/// Makes this thread's kernels run on `machine`, and returns the one before.
+///
+/// # Safety
+/// The machine must live until it is replaced.
+pub unsafe fn set_machine(machine: Option<*const dyn Machine>) -> Option<*const dyn Machine> {
+    MACHINE.replace(machine)
+}
+
+fn machine<'a>() -> &'a dyn Machine {
+    // SAFETY: `set_machine` promises that it lives, and no caller keeps the reference.
+    unsafe { &*MACHINE.get().expect("a kernel runs only on a GPU or in the emulator") }
+}
+
+fn bytes_of<T>(value: &mut MaybeUninit<T>) -> &mut [MaybeUninit<u8>] {
+    // SAFETY: both types allow any bytes, and the length is the value's.
+    unsafe { slice::from_raw_parts_mut(value.as_mut_ptr().cast(), size_of::<T>()) }
+}
+
+pub fn thread_idx_x() -> u32 {
+    machine().thread()
+}
+
+pub fn block_idx_x() -> u32 {
+    machine().block()
+}
+
+pub fn grid_dim_x() -> u32 {
+    machine().blocks()
+}
+
+#[allow(clippy::extra_unused_type_parameters)]
+pub fn launch_bounds<L: crate::tile::Layout>() {}
+
+#[track_caller]
+pub fn sync_threads() {
+    machine().join(Collective::SyncThreads, Location::caller());
+}
+
+#[track_caller]
+pub fn sync_warp() {
+    machine().join(Collective::SyncWarp, Location::caller());
+}
+
+#[track_caller]
+pub fn warp_vote_ballot(vote: bool) -> u32 {
+    let mut votes = vote.into();
+    machine().join(Collective::Ballot(&mut votes), Location::caller());
+    votes
+}
+
+#[track_caller]
+pub fn warp_shuffle_idx<T: Copy>(value: T, lane: u32) -> T {
+    let mut value = MaybeUninit::new(value);
+    machine().join(Collective::Shuffle(bytes_of(&mut value), lane % WARP_SIZE), Location::caller());
+    // SAFETY: these are the bytes of another lane's `T`.
+    unsafe { value.assume_init() }
+}
+
+#[track_caller]
+pub fn warp_shuffle_up<T: Copy>(value: T, delta: u32) -> T {
+    let lane = thread_idx_x() % WARP_SIZE;
+    warp_shuffle_idx(value, lane.checked_sub(delta).unwrap_or(lane))
+}
+
+pub fn nanosleep(_nanoseconds: u32) {
+    machine().pause();
+}
+
+pub fn opaque(value: u32) -> u32 {
+    value
+}
+
+pub fn trap(reason: &'static str) -> ! {
+    panic!("{reason}")
+}
+
+pub fn prefetch<T>(_address: *const T) {}
+
+pub unsafe fn read_shared<T: Copy>(address: u32) -> T {
+    assert!((address as usize).is_multiple_of(access_width(size_of::<T>())), "misaligned read of shared memory");
+    let mut value = MaybeUninit::uninit();
+    machine().read_shared(address, bytes_of(&mut value));
+    // SAFETY: the caller promises that a `T` was written there.
+    unsafe { value.assume_init() }
+}
+
+pub unsafe fn write_shared<T: Copy>(address: u32, value: T) {
+    assert!((address as usize).is_multiple_of(access_width(size_of::<T>())), "misaligned write of shared memory");
+    machine().write_shared(address, bytes_of(&mut MaybeUninit::new(value)));
+}
+
+pub unsafe fn or_shared(address: u32, bits: u32) {
+    machine().or_shared(address, bits);
+}
+
+#[inline(always)]
+pub unsafe fn read<T: Copy>(address: *const T) -> T {
+    // SAFETY: the caller's address is valid.
+    unsafe { address.read() }
+}
+
+#[inline(always)]
+pub unsafe fn write<T: Copy>(address: *mut T, value: T) {
+    // SAFETY: the caller's address is valid.
+    unsafe { address.write(value) }
+}
+
+pub unsafe fn read_run<T: Copy>(global: *const T, registers: *mut T, count: usize) {
+    assert!(global.addr().is_multiple_of(access_width(count * size_of::<T>())), "misaligned vector load");
+    // SAFETY: the caller's addresses are valid for `count` items.
+    unsafe { ptr::copy_nonoverlapping(global, registers, count) }
+}
+
+pub unsafe fn write_run<T: Copy>(global: *mut T, registers: *const T, count: usize) {
+    assert!(global.addr().is_multiple_of(access_width(count * size_of::<T>())), "misaligned vector store");
+    // SAFETY: the caller's addresses are valid for `count` items.
+    unsafe { ptr::copy_nonoverlapping(registers, global, count) }
+}
+
+#[inline]
+pub unsafe fn load_relaxed(address: *const u64) -> u64 {
+    // SAFETY: the caller's address is valid, and raced on only atomically.
+    unsafe { AtomicU64::from_ptr(address.cast_mut()) }.load(Relaxed)
+}
+
+pub unsafe fn load_flagged(address: *const u64) -> (MaybeUninit<u32>, u32) {
+    // SAFETY: the caller's address is valid, and only the emulator comes here, which has one real thread.
+    unsafe { (address.cast::<MaybeUninit<u32>>().read(), address.cast::<u32>().add(1).read()) }
+}
+
+pub unsafe fn store_flagged(address: *mut u64, word: MaybeUninit<u32>, flags: u32) {
+    // SAFETY: as in `load_flagged`.
+    unsafe { address.cast::<[MaybeUninit<u32>; 2]>().write([word, MaybeUninit::new(flags)]) };
+    machine().announce();
+}
+
+#[inline]
+pub unsafe fn atomic_fetch_add(address: *mut u64, word: u64) -> u64 {
+    // SAFETY: as in `load_relaxed`.
+    unsafe { AtomicU64::from_ptr(address) }.fetch_add(word, Relaxed)
+}
+
+#[inline]
+pub unsafe fn atomic_compare_and_swap(address: *mut u64, expected: u64, word: u64) -> u64 {
+    // SAFETY: as in `load_relaxed`.
+    let (Ok(old) | Err(old)) = unsafe { AtomicU64::from_ptr(address) }.compare_exchange(expected, word, Relaxed, Relaxed);
+    old
+}
+
+#[inline]
+pub unsafe fn atomic_combine<T: Integer>(address: *mut T, value: T, combine: Combine) {
+    macro_rules! update {
+        ($atomic:ty) => {{
+            // SAFETY: as in `load_relaxed`; the atomic has the size of `T`.
+            let cell = unsafe { <$atomic>::from_ptr(address.cast()) };
+            cell.update(Relaxed, Relaxed, |old| bytemuck::cast(combine.apply(bytemuck::cast(old), value)));
+        }};
+    }
+    match size_of::<T>() {
+        1 => update!(AtomicU8),
+        2 => update!(AtomicU16),
+        4 => update!(AtomicU32),
+        _ => update!(AtomicU64),
+    }
+}

@@ -1,0 +1,139 @@
+//! Moves between registers and global or shared memory.
+//!
+//! Rust's pointers have no address space, so LLVM would emit the slower generic accesses for nearly all of these.
+
+use core::arch::{asm, global_asm};
+use core::mem::MaybeUninit;
+
+use crate::arch::{access_width, trips};
+
+global_asm!(".extern .shared .align 16 .b8 upthrust_shared[];");
+
+/// Defines the load and the store of `bytes` bytes in one address space, `width` bytes at a time.
+macro_rules! moves {
+    ($load:ident, $store:ident, $space:literal, $address:ty, $class:ident) => {
+        #[inline(always)]
+        unsafe fn $load(from: $address, to: *mut u8, bytes: usize, width: usize) {
+            macro_rules! scalar {
+                ($at:ident, $to:ident, $suffix:literal, $register:ident, $bits:ty) => {{
+                    let bits: MaybeUninit<$bits>;
+                    asm!(concat!("ld.", $space, $suffix, " {}, [{}];"), out($register) bits, in($class) $at,
+                        options(pure, readonly, nostack));
+                    $to.cast::<MaybeUninit<$bits>>().write_unaligned(bits);
+                }};
+            }
+            for piece in 0..trips(bytes, width) {
+                // SAFETY: the caller's addresses are valid for `bytes`, and `from` is aligned to `width`.
+                unsafe {
+                    let (at, to) = (from + (piece * width) as $address, to.add(piece * width));
+                    match width {
+                        1 => scalar!(at, to, ".u8", reg16, u8),
+                        2 => scalar!(at, to, ".b16", reg16, u16),
+                        4 => scalar!(at, to, ".b32", reg32, u32),
+                        8 => scalar!(at, to, ".b64", reg64, u64),
+                        _ => {
+                            let mut words = [MaybeUninit::<u32>::uninit(); 4];
+                            asm!(concat!("ld.", $space, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"), out(reg32) words[0],
+                                out(reg32) words[1], out(reg32) words[2], out(reg32) words[3], in($class) at,
+                                options(pure, readonly, nostack));
+                            to.cast::<[MaybeUninit<u32>; 4]>().write_unaligned(words);
+                        }
+                    }
+                }
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn $store(to: $address, from: *const u8, bytes: usize, width: usize) {
+            macro_rules! scalar {
+                ($at:ident, $from:ident, $suffix:literal, $register:ident, $bits:ty) => {
+                    asm!(concat!("st.", $space, $suffix, " [{}], {};"), in($class) $at,
+                        in($register) $from.cast::<MaybeUninit<$bits>>().read_unaligned(), options(nostack))
+                };
+            }
+            for piece in 0..trips(bytes, width) {
+                // SAFETY: the caller's addresses are valid for `bytes`, and `to` is aligned to `width`.
+                unsafe {
+                    let (at, from) = (to + (piece * width) as $address, from.add(piece * width));
+                    match width {
+                        1 => scalar!(at, from, ".u8", reg16, u8),
+                        2 => scalar!(at, from, ".b16", reg16, u16),
+                        4 => scalar!(at, from, ".b32", reg32, u32),
+                        8 => scalar!(at, from, ".b64", reg64, u64),
+                        _ => {
+                            let words = from.cast::<[MaybeUninit<u32>; 4]>().read_unaligned();
+                            asm!(concat!("st.", $space, ".v4.b32 [{}], {{{}, {}, {}, {}}};"), in($class) at,
+                                in(reg32) words[0], in(reg32) words[1], in(reg32) words[2], in(reg32) words[3],
+                                options(nostack));
+                        }
+                    }
+                }
+            }
+        }
+    };
+}
+
+moves!(load_global, store_global, "global", usize, reg64);
+moves!(load_shared, store_shared, "shared", u32, reg32);
+
+#[inline(always)]
+pub(super) fn shared_base() -> u32 {
+    let base;
+    // SAFETY: it reads the address of a symbol.
+    unsafe { asm!("mov.u32 {}, upthrust_shared;", out(reg32) base, options(pure, nomem, nostack)) };
+    base
+}
+
+#[inline(always)]
+pub unsafe fn read_shared<T: Copy>(address: u32) -> T {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: the caller promises that a `T` was written there.
+    unsafe {
+        load_shared(shared_base() + address, value.as_mut_ptr().cast(), size_of::<T>(), access_width(size_of::<T>()));
+        value.assume_init()
+    }
+}
+
+#[inline(always)]
+pub unsafe fn write_shared<T: Copy>(address: u32, value: T) {
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        store_shared(shared_base() + address, (&raw const value).cast(), size_of::<T>(), access_width(size_of::<T>()));
+    }
+}
+
+#[inline(always)]
+pub unsafe fn read<T: Copy>(address: *const T) -> T {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        load_global(address as usize, value.as_mut_ptr().cast(), size_of::<T>(), access_width(align_of::<T>()));
+        value.assume_init()
+    }
+}
+
+#[inline(always)]
+pub unsafe fn write<T: Copy>(address: *mut T, value: T) {
+    // SAFETY: the caller's address is valid.
+    unsafe { store_global(address as usize, (&raw const value).cast(), size_of::<T>(), access_width(align_of::<T>())) }
+}
+
+#[inline(always)]
+pub unsafe fn read_run<T: Copy>(global: *const T, registers: *mut T, count: usize) {
+    let bytes = count * size_of::<T>();
+    // SAFETY: the caller's addresses are valid, and `global` is aligned for the whole run.
+    unsafe { load_global(global as usize, registers.cast(), bytes, access_width(bytes)) }
+}
+
+#[inline(always)]
+pub unsafe fn write_run<T: Copy>(global: *mut T, registers: *const T, count: usize) {
+    let bytes = count * size_of::<T>();
+    // SAFETY: as in `read_run`.
+    unsafe { store_global(global as usize, registers.cast(), bytes, access_width(bytes)) }
+}
+
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    // SAFETY: a prefetch changes nothing that a program can see.
+    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address, options(nomem, nostack)) }
+}

@@ -1,0 +1,110 @@
+//! Indices, barriers, shuffles and votes.
+
+use core::arch::asm;
+use core::mem::MaybeUninit;
+
+use crate::arch::trips;
+use crate::tile::Layout;
+
+type Word = MaybeUninit<u32>;
+
+const WHOLE_WARP: u32 = !0;
+
+// LLVM knows that its intrinsics are convergent. It does not know that of `asm!` or of a Rust function, so
+// everything between these and the kernel's entry must be inlined.
+// SAFETY: the signatures are LLVM's own.
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
+    pub safe fn thread_idx_x() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.x"]
+    pub safe fn block_idx_x() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.nctaid.x"]
+    pub safe fn grid_dim_x() -> u32;
+    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+    safe fn block_barrier(id: u32);
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn warp_barrier(mask: u32);
+    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
+    safe fn shuffle_up(mask: u32, value: Word, delta: u32, clamp: u32) -> Word;
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    safe fn shuffle_idx(mask: u32, value: Word, lane: u32, clamp: u32) -> Word;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    safe fn vote_ballot(mask: u32, vote: bool) -> u32;
+}
+
+/// Leaves a comment that `upthrust-build` turns into the entry's launch bounds, which Rust cannot spell.
+#[inline(always)]
+pub fn launch_bounds<L: Layout>() {
+    // SAFETY: it is a comment.
+    unsafe {
+        asm!(
+            "// upthrust launch bounds {} {}",
+            const L::SHAPE.threads(),
+            const L::SHAPE.resident_blocks,
+            options(nomem, nostack)
+        );
+    }
+}
+
+#[inline(always)]
+pub fn sync_threads() {
+    block_barrier(0);
+}
+
+#[inline(always)]
+pub fn sync_warp() {
+    warp_barrier(WHOLE_WARP);
+}
+
+#[inline(always)]
+pub fn warp_vote_ballot(vote: bool) -> u32 {
+    vote_ballot(WHOLE_WARP, vote)
+}
+
+#[inline(always)]
+pub fn warp_shuffle_idx<T: Copy>(value: T, lane: u32) -> T {
+    shuffle_words::<T, false>(value, lane)
+}
+
+#[inline(always)]
+pub fn warp_shuffle_up<T: Copy>(value: T, delta: u32) -> T {
+    shuffle_words::<T, true>(value, delta)
+}
+
+#[inline(always)]
+fn shuffle_words<T: Copy, const UP: bool>(value: T, lane: u32) -> T {
+    #[repr(C)]
+    union Padded<T: Copy> {
+        value: T,
+        word: Word,
+    }
+    let mut padded = Padded { value };
+    let words = (&raw mut padded).cast::<Word>();
+    for index in 0..trips(size_of::<T>(), 4) {
+        // SAFETY: the union is padded to whole, aligned words.
+        let word = unsafe { &mut *words.add(index) };
+        *word = if UP { shuffle_up(WHOLE_WARP, *word, lane, 0) } else { shuffle_idx(WHOLE_WARP, *word, lane, 31) };
+    }
+    // SAFETY: these are the bytes of another lane's `T`.
+    unsafe { padded.value }
+}
+
+#[inline(always)]
+pub fn nanosleep(nanoseconds: u32) {
+    // SAFETY: it only takes time.
+    unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nostack)) }
+}
+
+/// Hides a value from the optimiser, which then neither unrolls by it nor keeps what it derived from it earlier.
+#[inline(always)]
+pub fn opaque(mut value: u32) -> u32 {
+    // SAFETY: it does nothing.
+    unsafe { asm!("// opaque {}", inout(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+#[inline(always)]
+pub fn trap(_reason: &'static str) -> ! {
+    // SAFETY: it ends the kernel.
+    unsafe { asm!("trap;", options(noreturn)) }
+}

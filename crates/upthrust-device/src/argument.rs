@@ -1,0 +1,59 @@
+//! A pipeline's arguments, laid out alike on the host and the GPU.
+
+use crate::expand::{Rows, Segments};
+use crate::number::Item;
+use crate::output::SliceMut;
+use crate::source::Slice;
+
+/// One argument and the rest. A tuple would not do: its layout is unspecified.
+#[repr(C)]
+pub struct Pack<Head, Tail>(pub Head, pub Tail);
+
+/// What can be passed to a kernel.
+///
+/// # Safety
+/// The type must have the same layout on both sides, and a bitwise copy of it must need no clean-up.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an argument of a pipeline",
+    note = "arguments are `Slice`, `SliceMut`, `Rows`, `Segments`, `bool` or a `bytemuck::Pod` type"
+)]
+pub unsafe trait Arguments: Send + Sync + Sized {
+    /// The same shapes with no memory behind them, for running the pipeline's body on the host.
+    fn concealed(self) -> Self {
+        self
+    }
+}
+
+// SAFETY: an item is plain bytes with a fixed layout.
+unsafe impl<T: Item> Arguments for T {}
+
+// SAFETY: it is `repr(C)`, and so are its parts.
+unsafe impl<Head: Arguments, Tail: Arguments> Arguments for Pack<Head, Tail> {
+    fn concealed(self) -> Self {
+        Self(self.0.concealed(), self.1.concealed())
+    }
+}
+
+// SAFETY: it is a `repr(C)` pointer and length.
+unsafe impl<T: Item> Arguments for Slice<'_, T> {
+    fn concealed(self) -> Self {
+        Self::hollow(self.len())
+    }
+}
+
+// SAFETY: it is a `repr(C)` pointer and length. It has no way to read an item, so there is nothing to conceal.
+unsafe impl<T: Item> Arguments for SliceMut<'_, T> {}
+
+// SAFETY: it is `repr(C)`, of a slice and integers.
+unsafe impl Arguments for Segments<'_> {
+    fn concealed(self) -> Self {
+        Self { offsets: self.offsets.concealed(), ..self }
+    }
+}
+
+// SAFETY: it is `repr(C)`, of segments and a slice.
+unsafe impl<T: Item> Arguments for Rows<'_, T> {
+    fn concealed(self) -> Self {
+        Self { segments: self.segments.concealed(), values: self.values.concealed() }
+    }
+}

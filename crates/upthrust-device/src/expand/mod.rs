@@ -1,0 +1,223 @@
+//! Expansion: rows of any lengths, laid end to end, as a view.
+//!
+//! Work is divided by output position, so a long row is shared among warps and an empty row costs nothing. An
+//! [`Expansion`] gives each position the entry of its row; a stage after it makes the item.
+
+mod locate;
+mod product;
+mod ragged;
+mod segments;
+
+use core::ops::Range;
+
+pub use product::{ProductRows, ProductWindow};
+pub use ragged::{by_size, gather_ranges, over_segments, spread};
+pub use segments::{Rows, Segments};
+
+pub(crate) use self::locate::WORKSPACE_BYTES;
+use crate::arch;
+use crate::fault::{Fault, Faults};
+use crate::number::Item;
+use crate::plan::Prepare;
+use crate::sealed::Sealed;
+use crate::source::{Context, Placing, Source, Stage, Value, View};
+use crate::tile::{Batch, Layout, Span};
+use crate::tuning::{Profile, WIDEST_ROW_ENTRY};
+
+/// Where a row lies.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// Its start, the start of its second piece (its end, if it has one piece), and its end.
+    edges: [usize; 3],
+    /// Where its pieces come from, if finding the edges also tells that.
+    sources: [usize; 2],
+}
+
+/// The rows of an expansion.
+///
+/// # Safety
+/// Once prepared and checked, the rows must tile the positions from 0 to `total`, in order, and always alike.
+pub unsafe trait RowSet: Value {
+    /// What the items of one piece of a row share.
+    type Entry: Value;
+    /// One, or two if each row is joined from two places.
+    const PIECES: usize = 1;
+    const PROFILE: Profile;
+
+    fn count(&self) -> usize;
+    fn total(&self) -> usize;
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, _preparer: &mut impl Prepare) {}
+
+    #[inline(always)]
+    fn prefetch(&self, _row: usize) {}
+
+    /// # Safety
+    /// The rows must be prepared and checked, and `row` below their count.
+    unsafe fn bounds(&self, row: usize) -> Bounds;
+
+    /// # Safety
+    /// As for `bounds`, whose result this must be given. The piece must not be empty.
+    unsafe fn open(&self, row: usize, piece: usize, bounds: Bounds) -> Result<Self::Entry, Fault>;
+}
+
+/// For each position, the entry of the piece that holds it.
+#[derive(Clone, Copy)]
+pub struct Expansion<R>(R);
+
+impl<R: RowSet> Expansion<R> {
+    /// The row that holds `position`, among the `rows`.
+    ///
+    /// # Safety
+    /// One of those rows must hold it.
+    #[inline(always)]
+    unsafe fn bisect(&self, position: usize, Range { mut start, mut end }: Range<usize>) -> usize {
+        while end - start > 1 {
+            let middle = start + (end - start) / 2;
+            // SAFETY: the middle is a row.
+            if unsafe { self.0.bounds(middle) }.edges[0] <= position { start = middle } else { end = middle }
+        }
+        start
+    }
+
+    /// Like `bisect`, from `row` on, in time that depends only on how far it goes.
+    #[inline(always)]
+    unsafe fn gallop(&self, position: usize, mut row: usize) -> usize {
+        let mut stride = 1;
+        // SAFETY: only rows below the count are read, and the last loop leaves the position between the two ends.
+        unsafe {
+            while row + stride < self.0.count() && self.0.bounds(row + stride).edges[0] <= position {
+                row += stride;
+                stride *= 2;
+            }
+            self.bisect(position, row..(row + stride).min(self.0.count()))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn open(&self, row: usize, piece: usize, bounds: Bounds) -> Result<R::Entry, Fault> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.open(row, piece, bounds) }.map_err(Fault::of_row)
+    }
+}
+
+impl<R> Sealed for Expansion<R> {}
+
+impl<R: RowSet> View for Expansion<R> {}
+
+impl<R: RowSet> Source for Expansion<R> {
+    type Item = R::Entry;
+    /// A row at or before the next span's first.
+    type Cursor = Option<usize>;
+    const PROFILE: Profile =
+        Profile { searches: true, stream: 0, loaded: size_of::<R::Entry>(), filters: false, ..R::PROFILE }
+            .yielding::<R::Entry>()
+            .yielding::<usize>();
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.0.total()
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        self.0.check()
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, preparer: &mut impl Prepare) {
+        self.0.prepare(preparer);
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<R::Entry>, Fault> {
+        // SAFETY: the rows tile the extent, so one of them holds the position.
+        unsafe {
+            let row = self.bisect(position, 0..self.0.count());
+            let bounds = self.0.bounds(row);
+            self.open(row, usize::from(position >= bounds.edges[1]), bounds).map(Some)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn walk(&self, Range { mut start, end }: Range<usize>, mut visit: impl FnMut(usize, R::Entry)) -> Faults {
+        let (mut faults, mut row) = (Faults::default(), 0);
+        while start < end {
+            // SAFETY: `start` is within the extent, so `row` or a later one holds it.
+            unsafe {
+                let mut bounds = self.0.bounds(row);
+                if bounds.edges[2] <= start {
+                    row = self.gallop(start, row + 1);
+                    bounds = self.0.bounds(row);
+                }
+                for piece in 0..R::PIECES {
+                    let positions = start.max(bounds.edges[piece])..end.min(bounds.edges[piece + 1]);
+                    if !positions.is_empty()
+                        && let Some(entry) = faults.sift(self.open(row, piece, bounds))
+                    {
+                        positions.for_each(|position| visit(position, entry));
+                    }
+                }
+                (start, row) = (bounds.edges[2], row + 1);
+            }
+        }
+        faults
+    }
+
+    #[inline(always)]
+    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut Option<usize>, context: &mut Context) -> Batch<R::Entry, L> {
+        // SAFETY: `locate` asks only for pieces that have items.
+        unsafe {
+            if const { size_of::<R::Entry>() <= WIDEST_ROW_ENTRY } {
+                self.locate(
+                    span,
+                    cursor,
+                    context,
+                    #[inline(always)]
+                    |row, piece, bounds| self.open(row, piece, bounds),
+                )
+            } else {
+                self.locate(span, cursor, context, |row, piece, _| Ok(2 * row + piece)).then(
+                    span,
+                    &mut context.faults,
+                    #[inline(always)]
+                    |_, number| self.open(number / 2, number % 2, self.0.bounds(number / 2)).map(Some),
+                )
+            }
+        }
+    }
+}
+
+/// The entry of a piece that is copied from memory: the address that position 0 would be read from.
+#[derive(Clone, Copy)]
+pub struct Origin<T>(*const T);
+
+// SAFETY: it stands for a shared borrow of items.
+unsafe impl<T: Sync> Send for Origin<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Origin<T> {}
+
+impl<T> Origin<T> {
+    /// The origin of a piece that starts at `position` and is read from `items[index]` on.
+    #[inline(always)]
+    fn new(items: *const T, index: usize, position: usize) -> Self {
+        Self(items.wrapping_add(index.wrapping_sub(position)))
+    }
+}
+
+/// The items of rows that are copied from memory.
+///
+/// # Safety
+/// Each origin must be valid for the positions of its piece.
+#[inline(always)]
+unsafe fn copied<T: Item>(rows: impl RowSet<Entry = Origin<T>>) -> impl View<Item = T> {
+    // SAFETY: the caller's promise.
+    let read = |position, origin: Origin<T>| unsafe { arch::read(origin.0.wrapping_add(position)) };
+    Stage::new(Expansion(rows), Placing(read))
+}

@@ -1,0 +1,202 @@
+//! Offsets and jagged arrays, as a pipeline's arguments.
+
+use core::ops::Range;
+
+use super::over_segments;
+use crate::arch;
+use crate::fault::{Cause, Fault};
+use crate::number::{Integer, Item};
+use crate::sealed::Sealed;
+use crate::source::{Slice, Source, Value, View};
+use crate::tuning::Profile;
+
+/// A pipeline's view of `Offsets`: for each row, the `(start, end)` of its items, with the first row starting at 0.
+///
+/// ```
+/// use upthrust::prelude::*;
+///
+/// #[pipeline]
+/// fn row_of_each_item(segments: Segments) -> impl View<Item = usize> {
+///     counting(0..segments.len()).expand_over(segments, |row, _rank| row)
+/// }
+///
+/// let offsets = upthrust::Offsets::from_host(&upthrust::Device::cpu(), &[0, 2, 2, 3])?;
+/// assert_eq!(row_of_each_item(&offsets).collect()?.to_vec()?, [0, 0, 2]);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Segments<'a> {
+    pub(crate) offsets: Slice<'a, usize>,
+    pub(crate) first: usize,
+    pub(crate) total: usize,
+}
+
+impl<'a> Segments<'a> {
+    /// # Safety
+    /// The offsets must rise, from `first` to `first + total`.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn from_raw_parts(offsets: Slice<'a, usize>, first: usize, total: usize) -> Self {
+        Self { offsets, first, total }
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Whether there are no rows.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of items in all rows.
+    #[inline(always)]
+    pub fn total(self) -> usize {
+        self.total
+    }
+
+    /// The positions of a row's items, if there is such a row.
+    #[inline(always)]
+    pub fn get(self, row: usize) -> Option<Range<usize>> {
+        Some(self.offsets.get(row)? - self.first..self.offsets.get(row + 1)? - self.first)
+    }
+
+    /// # Safety
+    /// The row must exist, in this processor's memory.
+    #[inline(always)]
+    pub(super) unsafe fn bounds(self, row: usize) -> (usize, usize) {
+        // SAFETY: a row has two offsets.
+        let (start, end) = unsafe { (arch::read(self.offsets.items.add(row)), arch::read(self.offsets.items.add(row + 1))) };
+        (start - self.first, end - self.first)
+    }
+}
+
+impl Sealed for Segments<'_> {}
+
+impl View for Segments<'_> {}
+
+impl Source for Segments<'_> {
+    type Item = (usize, usize);
+    type Cursor = ();
+    const PROFILE: Profile = Profile::contiguous(size_of::<Self::Item>()).scattered();
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, row: usize) {
+        self.offsets.prefetch(row);
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, row: usize) -> Result<Option<(usize, usize)>, Fault> {
+        // SAFETY: the extent is the number of rows.
+        Ok(Some(unsafe { self.bounds(row) }))
+    }
+}
+
+/// A pipeline's view of a `Jagged` array: a view whose items are its rows.
+///
+/// ```
+/// use upthrust::prelude::*;
+///
+/// #[pipeline]
+/// fn above_first(rows: Rows<i32>) -> impl View<Item = i32> {
+///     rows.map_items(|row, rank| row[rank] - row[0])
+/// }
+///
+/// let rows = upthrust::Jagged::from_rows(&upthrust::Device::cpu(), [vec![5, 7], vec![], vec![1, 4]])?;
+/// assert_eq!(above_first(&rows).collect()?.to_vec()?, [0, 2, 0, 3]);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Rows<'a, T> {
+    pub(crate) segments: Segments<'a>,
+    pub(crate) values: Slice<'a, T>,
+}
+
+impl<'a, T: Item> Rows<'a, T> {
+    /// # Safety
+    /// There must be as many values as the segments' total.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn from_raw_parts(segments: Segments<'a>, values: Slice<'a, T>) -> Self {
+        Self { segments, values }
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.segments.len()
+    }
+
+    /// Whether there are no rows.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.segments.is_empty()
+    }
+
+    /// Where the rows lie among the values.
+    #[inline(always)]
+    pub fn segments(self) -> Segments<'a> {
+        self.segments
+    }
+
+    /// The items of all rows, end to end.
+    #[inline(always)]
+    pub fn values(self) -> Slice<'a, T> {
+        self.values
+    }
+
+    /// A row, if there is one of that number.
+    #[inline(always)]
+    pub fn get(self, row: usize) -> Option<Slice<'a, T>> {
+        Some(self.values.slice_within(self.segments.get(row)?))
+    }
+
+    /// The row at an index of any integer type, or the cause for [`try_map`](Source::try_map) to fail with.
+    #[inline(always)]
+    pub fn lookup<I: Integer>(self, row: I) -> Result<Slice<'a, T>, Cause> {
+        self.get(I::FORMAT.extend(row) as usize).ok_or(Cause::OutOfRange)
+    }
+
+    /// `make(row, rank)` for each item of each row, with the work spread evenly.
+    #[inline(always)]
+    pub fn map_items<U: Value>(self, make: impl Fn(Slice<'a, T>, usize) -> U + Value) -> impl View<Item = U> {
+        over_segments(self, self.segments, make)
+    }
+}
+
+impl<T> Sealed for Rows<'_, T> {}
+
+impl<T: Item> View for Rows<'_, T> {}
+
+impl<'a, T: Item> Source for Rows<'a, T> {
+    type Item = Slice<'a, T>;
+    type Cursor = ();
+    const PROFILE: Profile = Segments::PROFILE;
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, row: usize) {
+        self.segments.prefetch(row);
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, row: usize) -> Result<Option<Slice<'a, T>>, Fault> {
+        // SAFETY: the extent is the number of rows.
+        let (start, end) = unsafe { self.segments.bounds(row) };
+        Ok(Some(self.values.slice_within(start..end)))
+    }
+}

@@ -1,0 +1,117 @@
+//! Bad data, as found and passed around on the device.
+
+use core::fmt;
+
+use crate::launch::MAX_LEN;
+
+/// Why an item was refused. A closure given to [`try_map`](crate::prelude::Source::try_map) returns one to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// An index or a range lies outside what it indexes.
+    OutOfRange = 1,
+    /// A count or a length is below zero.
+    NegativeSize,
+    /// An offset is less than the one before it.
+    DecreasingOffset,
+    /// Two sequences that must be equally long are not. The position is the length of the shorter.
+    UnequalLengths,
+    /// There are more items than the output holds. The position is the output's length.
+    OutputTooSmall,
+    /// A size or a value is too large.
+    Overflow,
+    /// A stride has a step of zero.
+    ZeroStep,
+    /// A closure refused the item, for a reason of its own.
+    Invalid,
+}
+
+impl Cause {
+    const DESCRIPTIONS: [(Self, &str); 8] = [
+        (Self::OutOfRange, "an index is out of range"),
+        (Self::NegativeSize, "a size is negative"),
+        (Self::DecreasingOffset, "the offsets decrease"),
+        (Self::UnequalLengths, "the lengths differ: the shorter sequence ends"),
+        (Self::OutputTooSmall, "the output is too small: it ends"),
+        (Self::Overflow, "a size or a value overflows"),
+        (Self::ZeroStep, "a stride has a step of zero"),
+        (Self::Invalid, "an item is invalid"),
+    ];
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(Self::DESCRIPTIONS[*self as usize - 1].1)
+    }
+}
+
+/// A cause and its position, packed so that the greatest word is the one to report: that of the earliest stage, and
+/// then of the lowest position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fault(u64);
+
+impl Fault {
+    const CAUSE_BITS: u32 = 5;
+    const STAGE: u64 = (MAX_LEN as u64 + 1) << Self::CAUSE_BITS;
+
+    /// A fault of the item at `position`.
+    #[inline(always)]
+    pub fn new(cause: Cause, position: usize) -> Self {
+        Self((MAX_LEN.saturating_sub(position) as u64) << Self::CAUSE_BITS | cause as u64)
+    }
+
+    /// Succeeds if two lengths are equal.
+    #[inline(always)]
+    pub fn unless_equal(left: usize, right: usize) -> Result<(), Self> {
+        if left == right { Ok(()) } else { Err(Self::new(Cause::UnequalLengths, left.min(right))) }
+    }
+
+    /// Succeeds if a length is at most [`MAX_LEN`].
+    #[inline(always)]
+    pub fn unless_countable(len: usize) -> Result<(), Self> {
+        if len <= MAX_LEN { Ok(()) } else { Err(Self::new(Cause::Overflow, MAX_LEN)) }
+    }
+
+    /// Marks the fault of a row, which outranks those of the items that rows expand into.
+    #[inline(always)]
+    pub(crate) fn of_row(self) -> Self {
+        Self(self.0.checked_add(Self::STAGE).unwrap_or(self.0))
+    }
+
+    /// Unpacks the fault word of a [`Status`](crate::launch::Status) into a cause and a position.
+    pub fn unpack(word: u64) -> Option<(Cause, usize)> {
+        let code = word as usize % (1 << Self::CAUSE_BITS);
+        let (cause, _) = *Cause::DESCRIPTIONS.get(code.checked_sub(1)?)?;
+        Some((cause, !(word >> Self::CAUSE_BITS) as usize & MAX_LEN))
+    }
+
+    /// The word that stands for this fault.
+    #[inline(always)]
+    pub fn pack(self) -> u64 {
+        self.0
+    }
+}
+
+/// The foremost fault that one thread has seen.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Faults(pub(crate) u64);
+
+impl Faults {
+    /// The foremost of both.
+    #[inline(always)]
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
+    /// Passes on a value, or notes why there is none.
+    #[inline(always)]
+    pub fn sift<T>(&mut self, result: Result<T, Fault>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(fault) => {
+                self.0 = self.0.max(fault.0);
+                None
+            }
+        }
+    }
+}

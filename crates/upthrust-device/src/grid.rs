@@ -1,0 +1,189 @@
+//! How tiles pass their totals on within one launch: decoupled look-back.
+//!
+//! A tile's state is a row of 64-bit words, each with 32 bits of the value and a copy of the flags. A reader that
+//! finds the same flags in all of them has a whole value, so no fence is needed, whatever the value's size.
+
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+
+use crate::arch::{self, WARP_SIZE};
+use crate::tuning::{FIRST_POLL_PAUSE, POLL_PAUSE, UNPAUSED_TILES};
+use crate::warp;
+
+/// The value is the total of this tile alone.
+const OWN: u32 = 1;
+/// The value is the total of this tile and all before it.
+const RUNNING: u32 = 2;
+/// Without this, the total is that of no items.
+const HAS_VALUE: u32 = 4;
+
+/// The counter has a cache line to itself.
+const COUNTER_WORDS: usize = 16;
+
+#[repr(C)]
+union Words<T: Copy> {
+    value: MaybeUninit<T>,
+    word: MaybeUninit<u32>,
+}
+
+/// What one lane saw of one tile. No flags means that the tile has published nothing yet.
+#[derive(Clone, Copy)]
+struct State<T: Copy> {
+    flags: u32,
+    value: MaybeUninit<T>,
+}
+
+/// The states of a launch's tiles, and the counter from which tiles draw their numbers.
+pub struct Tiles<T> {
+    scratch: *mut u64,
+    totals: PhantomData<T>,
+}
+
+impl<T: Copy> Tiles<T> {
+    const WORDS: usize = size_of::<Words<T>>() / 4;
+
+    /// The scratch memory for that many tiles.
+    pub fn bytes(tiles: usize) -> usize {
+        tiles.saturating_mul(Self::WORDS).saturating_add(COUNTER_WORDS).saturating_mul(8)
+    }
+
+    /// # Safety
+    /// `scratch` must start out as [`Self::bytes`] of zeros for the launch's number of blocks. Each block must draw
+    /// one number, and publish for that tile before it waits for anything.
+    #[inline(always)]
+    pub unsafe fn new(scratch: *mut u64) -> Self {
+        Self { scratch, totals: PhantomData }
+    }
+
+    /// The next tile's number. Blocks may start in any order, but this way a tile waits only for running ones.
+    #[inline(always)]
+    pub fn draw(&self) -> usize {
+        // SAFETY: the counter is the first word of the scratch.
+        unsafe { arch::atomic_fetch_add(self.scratch, 1) as usize }
+    }
+
+    #[inline(always)]
+    fn word(&self, tile: usize, index: usize) -> *mut u64 {
+        self.scratch.wrapping_add(COUNTER_WORDS + tile * Self::WORDS + index)
+    }
+
+    /// One thread announces a tile's own total.
+    #[inline(always)]
+    pub fn publish_own(&self, tile: usize, total: Option<T>) {
+        self.publish(tile, OWN, total);
+    }
+
+    /// One thread announces the total up to the end of a tile.
+    #[inline(always)]
+    pub fn publish_running(&self, tile: usize, total: Option<T>) {
+        self.publish(tile, RUNNING, total);
+    }
+
+    #[inline(always)]
+    fn publish(&self, tile: usize, kind: u32, total: Option<T>) {
+        let flags = if total.is_some() { kind | HAS_VALUE } else { kind };
+        let words = Words { value: total.map_or(MaybeUninit::uninit(), MaybeUninit::new) };
+        for index in 0..arch::trips(4 * Self::WORDS, 4) {
+            // SAFETY: the union is padded to whole words, and the scratch has a state for each tile.
+            unsafe {
+                let word = (&raw const words).cast::<MaybeUninit<u32>>().add(index).read();
+                arch::store_flagged(self.word(tile, index), word, flags);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn peek(&self, tile: usize) -> State<T> {
+        let mut words = Words { value: MaybeUninit::uninit() };
+        let (mut in_all, mut in_any) = (!0, 0);
+        for index in 0..arch::trips(4 * Self::WORDS, 4) {
+            // SAFETY: as in `publish`.
+            let flags = unsafe {
+                let (word, flags) = arch::load_flagged(self.word(tile, index));
+                (&raw mut words).cast::<MaybeUninit<u32>>().add(index).write(word);
+                flags
+            };
+            (in_all, in_any) = (in_all & flags, in_any | flags);
+        }
+        // SAFETY: any bytes are a `MaybeUninit`.
+        State { flags: if in_all == in_any { in_all } else { 0 }, value: unsafe { words.value } }
+    }
+
+    /// One thread waits for a tile's own total, in a launch that publishes no running ones.
+    #[inline(always)]
+    pub fn await_own(&self, tile: usize) -> Option<T> {
+        loop {
+            let state = self.peek(tile);
+            if state.flags != 0 {
+                // SAFETY: the flag says that a value was published.
+                return (state.flags & HAS_VALUE != 0).then(|| unsafe { state.value.assume_init() });
+            }
+            arch::nanosleep(POLL_PAUSE);
+        }
+    }
+
+    /// Waits for the 32 tiles before `end`, back to the last that has a running total.
+    #[inline(always)]
+    fn await_window(&self, end: usize) -> State<T> {
+        loop {
+            let state = match (end + warp::lane() as usize).checked_sub(WARP_SIZE as usize) {
+                Some(tile) => self.peek(tile),
+                None => State { flags: OWN, value: MaybeUninit::uninit() },
+            };
+            // The greater mask is the one with the later lane.
+            if arch::warp_vote_ballot(state.flags == 0) <= arch::warp_vote_ballot(state.flags & RUNNING != 0) {
+                return state;
+            }
+            arch::nanosleep(POLL_PAUSE);
+        }
+    }
+
+    /// One warp finds the total of all tiles before `tile`, which is not the first.
+    ///
+    /// Totals are folded strictly from the left, so float sums do not depend on how far other tiles had got.
+    #[inline(always)]
+    pub fn look_back(&self, tile: usize, operator: &impl Fn(T, T) -> T) -> Option<T> {
+        if tile >= UNPAUSED_TILES {
+            arch::nanosleep(FIRST_POLL_PAUSE);
+        }
+        let nearest = self.await_window(tile);
+        let (mut window, mut end) = (nearest, tile);
+        while arch::warp_vote_ballot(window.flags & RUNNING != 0) == 0 {
+            end -= WARP_SIZE as usize;
+            window = self.await_window(end);
+        }
+        let mut total = None;
+        loop {
+            total = Self::fold_window(total, window, operator);
+            if end == tile {
+                return total;
+            }
+            end += WARP_SIZE as usize;
+            window = if end == tile { nearest } else { self.await_window(end) };
+        }
+    }
+
+    #[inline(always)]
+    fn fold_window(mut total: Option<T>, window: State<T>, operator: &impl Fn(T, T) -> T) -> Option<T> {
+        let running = arch::warp_vote_ballot(window.flags & RUNNING != 0);
+        let mut wanted = arch::warp_vote_ballot(window.flags & HAS_VALUE != 0);
+        if running != 0 {
+            total = None;
+            wanted &= !0 << running.ilog2();
+        }
+        if total.is_none() && wanted != 0 {
+            // SAFETY: a wanted lane has a value.
+            total = Some(unsafe { arch::warp_shuffle_idx(window.value, wanted.trailing_zeros()).assume_init() });
+            wanted &= wanted - 1;
+        }
+        let mut total = total?;
+        for lane in 0..if size_of::<T>() <= 16 { WARP_SIZE } else { arch::opaque(WARP_SIZE) } {
+            let value = arch::warp_shuffle_idx(window.value, lane);
+            if wanted >> lane & 1 == 1 {
+                // SAFETY: a wanted lane has a value.
+                total = operator(total, unsafe { value.assume_init() });
+            }
+        }
+        Some(total)
+    }
+}

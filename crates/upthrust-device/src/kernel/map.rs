@@ -1,0 +1,41 @@
+//! The kernel that puts each item at its position. Its warps are independent.
+
+use core::marker::PhantomData;
+
+use super::{Grid, context, workspace_bytes};
+use crate::output::Sink;
+use crate::plan::Work;
+use crate::source::Source;
+use crate::tile::{Layout, Span};
+use crate::tuning::{ENOUGH_BLOCKS, SEARCHING_SPANS_PER_WARP, Shape};
+use crate::{arch, block};
+
+struct Tiling<S, K>(PhantomData<(S, K)>);
+
+impl<S: Source, K: Sink<S::Item>> Layout for Tiling<S, K> {
+    const SHAPE: Shape = Shape::map(S::PROFILE, size_of::<S::Item>(), K::STREAM);
+}
+
+pub fn grid<S: Source, K: Sink<S::Item>>(work: &Work<S>, _: &K) -> Grid {
+    let (shape, len) = (Tiling::<S, K>::SHAPE, work.range.len());
+    let most_spans = if S::PROFILE.searches { SEARCHING_SPANS_PER_WARP } else { 1 };
+    let spans_per_warp = (len / shape.tile() / ENOUGH_BLOCKS).clamp(1, most_spans);
+    Grid::new(shape, len, spans_per_warp, shape.warps * workspace_bytes::<S>())
+}
+
+#[inline(always)]
+pub unsafe fn run<S: Source, K: Sink<S::Item>>(Work { source, range, launch }: Work<S>, sink: &K) {
+    arch::launch_bounds::<Tiling<S, K>>();
+    let (mut context, mut cursor) = (context(0, workspace_bytes::<S>()), S::Cursor::default());
+    let warp = arch::block_idx_x() as usize * Tiling::<S, K>::SHAPE.warps as usize + block::warp_index() as usize;
+    let spans = if S::PROFILE.searches { launch.spans_per_warp } else { 1 };
+    for number in warp * spans..(warp + 1) * spans {
+        Span::<Tiling<S, K>>::nth(&range, number).specialise(
+            #[inline(always)]
+            // SAFETY: the span is within the range, and no other warp takes it.
+            |span| unsafe { sink.put_all(span, &source.load(span, &mut cursor, &mut context), &mut context.faults) },
+        );
+    }
+    // SAFETY: the launch is valid.
+    unsafe { launch.report(context.faults) };
+}

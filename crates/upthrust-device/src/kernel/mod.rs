@@ -1,0 +1,146 @@
+//! The engines on a GPU. Each has a kernel, and says what grid and memory that kernel needs.
+
+mod compact;
+mod map;
+mod prefix;
+mod reduce;
+mod scan;
+
+use crate::arch;
+use crate::block;
+use crate::expand::WORKSPACE_BYTES;
+use crate::fault::Faults;
+use crate::output::Sink;
+use crate::plan::{Engine, Start, Work};
+use crate::source::{Context, Source, Value, View};
+use crate::tuning::Shape;
+
+/// What a launch needs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Grid {
+    /// The number of blocks, at least one.
+    pub blocks: usize,
+    /// The threads of each.
+    pub threads: u32,
+    /// The shared memory of each.
+    pub shared_bytes: u32,
+    /// The zeroed memory for [`Launch::scratch`](crate::launch::Launch::scratch).
+    pub scratch_bytes: usize,
+    /// The value for [`Launch::spans_per_warp`](crate::launch::Launch::spans_per_warp).
+    pub spans_per_warp: usize,
+}
+
+impl Grid {
+    fn new(shape: Shape, len: usize, spans_per_warp: usize, shared_bytes: u32) -> Self {
+        let blocks = len.div_ceil(shape.tile() * spans_per_warp).max(1);
+        Self { blocks, threads: shape.threads(), shared_bytes, scratch_bytes: 0, spans_per_warp }
+    }
+}
+
+/// The shared memory that a warp needs in order to load from a source.
+const fn workspace_bytes<S: Source>() -> u32 {
+    if S::PROFILE.searches { WORKSPACE_BYTES } else { 0 }
+}
+
+/// This warp's context, when each warp has `bytes` of shared memory from `start` on.
+#[inline(always)]
+fn context(start: u32, bytes: u32) -> Context {
+    Context { faults: Faults::default(), workspace: start + block::warp_index() * bytes }
+}
+
+/// The engine of one GPU thread.
+pub struct Gpu;
+
+impl Engine for Gpu {
+    #[inline(always)]
+    fn is_leader(&self) -> bool {
+        arch::thread_idx_x() == 0 && arch::block_idx_x() == 0
+    }
+
+    #[inline(always)]
+    unsafe fn for_each<S: Source>(&mut self, work: Work<S>, sink: &impl Sink<S::Item>) {
+        // SAFETY: the caller's promise.
+        unsafe { map::run(work, sink) }
+    }
+
+    #[inline(always)]
+    unsafe fn reduce<S: Source>(
+        &mut self,
+        work: Work<S>,
+        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        finish: impl Fn(Option<S::Item>),
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { reduce::run(work, operator, finish) }
+    }
+
+    #[inline(always)]
+    unsafe fn scan<S: Source>(
+        &mut self,
+        work: Work<S>,
+        start: Start<S::Item>,
+        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        sink: &impl Sink<S::Item>,
+        finish: impl Fn(Option<S::Item>),
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { scan::run(work, start, operator, sink, finish) }
+    }
+
+    #[inline(always)]
+    unsafe fn compact<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
+        &mut self,
+        work: Work<S>,
+        sinks: [&impl Sink<T>; SIDES],
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { compact::run(work, sinks) }
+    }
+}
+
+/// An engine that runs nothing and reads nothing: it finds the grid that [`Gpu`] would need.
+#[derive(Default)]
+pub struct Measure(pub Grid);
+
+impl Engine for Measure {
+    fn is_leader(&self) -> bool {
+        false
+    }
+
+    unsafe fn for_each<S: Source>(&mut self, work: Work<S>, sink: &impl Sink<S::Item>) {
+        self.0 = map::grid(&work, sink);
+    }
+
+    unsafe fn reduce<S: Source>(
+        &mut self,
+        work: Work<S>,
+        _: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        _: impl Fn(Option<S::Item>),
+    ) {
+        self.0 = reduce::grid::<S>(work.range.len());
+    }
+
+    unsafe fn scan<S: Source>(
+        &mut self,
+        work: Work<S>,
+        _: Start<S::Item>,
+        _: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        _: &impl Sink<S::Item>,
+        _: impl Fn(Option<S::Item>),
+    ) {
+        self.0 = scan::grid::<S>(work.range.len());
+    }
+
+    unsafe fn compact<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
+        &mut self,
+        work: Work<S>,
+        _: [&impl Sink<T>; SIDES],
+    ) {
+        self.0 = compact::grid::<T, S, SIDES>(work.range.len());
+    }
+}
+
+/// The grid of the pass that scans these sizes into a table.
+pub fn measure_table<V: View<Item = usize>>(sizes: &V) -> Grid {
+    scan::grid::<V>(sizes.extent())
+}

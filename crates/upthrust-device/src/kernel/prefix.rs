@@ -1,0 +1,96 @@
+//! The part that scan and compaction share: from each warp's total to the total of everything before that warp.
+
+use core::marker::PhantomData;
+use core::ops::Range;
+
+use super::Grid;
+use crate::arch;
+use crate::block::{self, Shared};
+use crate::grid::Tiles;
+use crate::launch::Launch;
+use crate::tile::{Layout, Span};
+use crate::warp::{self, join};
+
+/// A block's tile in a single-pass scan of totals of type `T`.
+pub struct Tile<T, L> {
+    tiles: Tiles<T>,
+    number: usize,
+    is_last: bool,
+    layout: PhantomData<L>,
+}
+
+/// What a warp knows of its tile before the look-back.
+pub struct Published<T> {
+    /// The total of the earlier warps of the tile.
+    before: Option<T>,
+    /// The total of the tile.
+    own: Option<T>,
+}
+
+impl<T: Copy, L: Layout> Tile<T, L> {
+    const NUMBER: Shared<usize> = Shared::at(0);
+    const WARP_TOTALS: Shared<Option<T>> = Shared::at(Self::NUMBER.end(1));
+    const PREFIX: Shared<Option<T>> = Shared::at(Self::WARP_TOTALS.end(L::SHAPE.warps));
+    /// Where the rest of shared memory starts.
+    pub const FREE: u32 = Self::PREFIX.end(1);
+
+    pub fn grid(len: usize, bytes_per_warp: u32) -> Grid {
+        let grid = Grid::new(L::SHAPE, len, 1, Self::FREE + L::SHAPE.warps * bytes_per_warp);
+        Grid { scratch_bytes: Tiles::<T>::bytes(grid.blocks), ..grid }
+    }
+
+    /// Draws the block's tile and this warp's span. There is none if the range is shorter than the host allowed for.
+    ///
+    /// # Safety
+    /// The launch must be as `grid` asked. The whole block must call this, then `publish` and `resolve`, once each.
+    #[inline(always)]
+    pub unsafe fn draw(launch: &Launch, range: &Range<usize>) -> Option<(Self, Span<L>)> {
+        // SAFETY: the caller's promise.
+        let tiles = unsafe { Tiles::new(launch.scratch) };
+        // SAFETY: as above.
+        let number = unsafe { block::broadcast(Self::NUMBER, || tiles.draw()) };
+        let (start, len) = (number * L::SHAPE.tile(), range.end - range.start);
+        if number > 0 && start >= len {
+            return None;
+        }
+        let span = Span::nth(range, number * L::SHAPE.warps as usize + block::warp_index() as usize);
+        Some((Self { tiles, number, is_last: start + L::SHAPE.tile() >= len, layout: PhantomData }, span))
+    }
+
+    /// Tells later tiles this one's total, given each warp's.
+    #[inline(always)]
+    pub fn publish(&self, total: Option<T>, operator: &impl Fn(T, T) -> T) -> Published<T> {
+        // SAFETY: the promise of `draw`.
+        let (before, own) = unsafe { block::scan_warps::<_, L>(Self::WARP_TOTALS, total, operator) };
+        if arch::thread_idx_x() == 0 && self.number > 0 {
+            self.tiles.publish_own(self.number, own);
+        }
+        Published { before, own }
+    }
+
+    /// The total of `initial` and all before this warp. One thread of the last tile calls `finish` with that of all.
+    #[inline(always)]
+    pub fn resolve(
+        &self,
+        published: Published<T>,
+        initial: Option<T>,
+        operator: &impl Fn(T, T) -> T,
+        finish: impl Fn(Option<T>),
+    ) -> Option<T> {
+        if block::warp_index() == 0 {
+            let prefix = if self.number == 0 { initial } else { self.tiles.look_back(self.number, operator) };
+            if warp::lane() == 0 {
+                let running = join(prefix, published.own, operator);
+                self.tiles.publish_running(self.number, running);
+                // SAFETY: one thread writes, before the barrier.
+                unsafe { Self::PREFIX.write(0, prefix) };
+                if self.is_last {
+                    finish(running);
+                }
+            }
+        }
+        arch::sync_threads();
+        // SAFETY: it was written before the barrier.
+        join(unsafe { Self::PREFIX.read(0) }, published.before, operator)
+    }
+}

@@ -1,0 +1,80 @@
+//! The half of upthrust that is compiled for both the host and the GPU: what a pipeline is written with, and the
+//! kernels that run it. Depend on `upthrust`, which re-exports all that is meant for users.
+//!
+//! The layers, from the bottom: `arch`, `warp`, `block` and `grid` cooperate among threads; `source` and `expand`
+//! produce items; `plan` ties a source to a sink; `kernel` runs a plan on a GPU.
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics), allow(internal_features))]
+// An index loop unrolls into registers, where an iterator over an array can leave it in local memory.
+#![allow(clippy::needless_range_loop)]
+
+mod arch;
+mod argument;
+mod block;
+mod columns;
+mod divisor;
+mod expand;
+mod fault;
+mod grid;
+mod kernel;
+mod launch;
+mod number;
+mod output;
+mod plan;
+mod source;
+mod tile;
+mod tuning;
+mod warp;
+
+const _: () = assert!(usize::BITS == 64, "upthrust needs a 64-bit target");
+
+/// All that a pipeline module needs: `use upthrust::prelude::*;`.
+pub mod prelude {
+    pub use upthrust_macros::pipeline;
+
+    pub use crate::expand::{Rows, Segments};
+    pub use crate::fault::Cause;
+    pub use crate::number::{Integer, Item, Max, Min, Number, Operator, Sum};
+    pub use crate::output::{Output, SliceMut};
+    pub use crate::plan::{Partition, Reduce, Scan, Store};
+    pub use crate::source::{Slice, Source, View, constant, counting, tabulate};
+}
+
+/// What upthrust's own crates and generated code share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::arch::{Collective, Machine, set_machine};
+
+    /// The part of `arch` that the emulator's tests write kernels with.
+    pub mod arch {
+        pub use crate::arch::{
+            block_idx_x, nanosleep, read_shared, sync_threads, sync_warp, thread_idx_x, warp_shuffle_idx,
+            warp_shuffle_up, warp_vote_ballot, write_shared,
+        };
+    }
+    pub use crate::argument::{Arguments, Pack};
+    pub use crate::divisor::Divisor;
+    pub use crate::expand::{ProductRows, ProductWindow, gather_ranges, spread};
+    pub use crate::fault::{Fault, Faults};
+    pub use crate::kernel::{Gpu, Grid, Measure, measure_table};
+    pub use crate::launch::{Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, PanicReport, Pass, Status, Table};
+    pub use crate::number::{Combine, Format};
+    pub use crate::output::Sink;
+    pub use crate::columns::{Columns, Tuple, Whole};
+    pub use crate::plan::{Engine, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind, run_pass, scatter_combine};
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::source::ReadOutsideClosure;
+    pub use crate::source::{Integers, Value, in_parts};
+    pub use crate::tuning::Profile;
+    pub use crate::warp::join;
+
+    /// Where this crate's sources are, for the build that compiles them for the GPU.
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub const MANIFEST_DIR: &str = env!("CARGO_MANIFEST_DIR");
+}
+
+mod sealed {
+    /// Keeps a public trait from being implemented elsewhere.
+    pub trait Sealed {}
+}

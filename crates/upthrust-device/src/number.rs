@@ -1,0 +1,206 @@
+//! The types that can be stored, and the built-in operators on numbers.
+
+use core::ops::Add;
+
+use bytemuck::{NoUninit, Pod, Zeroable};
+
+use crate::sealed::Sealed;
+
+/// A type that can be stored on a device or passed to a pipeline by value: any [`bytemuck::Pod`], or `bool`.
+///
+/// ```
+/// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// #[repr(C)]
+/// struct Particle { position: [f32; 3], charge: i32 }
+///
+/// let particles = upthrust::DeviceVec::<Particle>::zeroed(&upthrust::Device::cpu(), 10)?;
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+pub trait Item: NoUninit + Send + Sync {}
+
+impl<T: NoUninit + Send + Sync> Item for T {}
+
+/// A primitive integer of up to 64 bits, `f32` or `f64`.
+pub trait Number: Item + Pod + PartialOrd + num_traits::NumCast + Sealed {
+    /// The 64-bit type of the same kind, in which widened sums are kept.
+    type Wide: Number;
+
+    #[doc(hidden)]
+    const FORMAT: Format;
+    #[doc(hidden)]
+    fn wrapping_sum(self, other: Self) -> Self;
+    /// The bits, extended with zeros.
+    #[doc(hidden)]
+    fn to_bits(self) -> u64;
+    #[doc(hidden)]
+    fn from_bits(bits: u64) -> Self;
+}
+
+/// A primitive integer of up to 64 bits. Any of them can be an index or a count; a negative one is an error.
+pub trait Integer: Number {}
+
+/// Describes a [`Number`] at run time, so that one kernel serves several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Format {
+    bytes: u16,
+    class: u16,
+}
+
+impl Format {
+    const UNSIGNED: u16 = 0;
+    const SIGNED: u16 = 1;
+    const FLOAT: u16 = 2;
+
+    /// The number's size.
+    pub const fn bytes(self) -> usize {
+        self.bytes as usize
+    }
+
+    /// Whether it is a signed integer.
+    pub const fn is_signed(self) -> bool {
+        self.class == Self::SIGNED
+    }
+
+    /// Whether it is `f32` or `f64`.
+    pub const fn is_float(self) -> bool {
+        self.class == Self::FLOAT
+    }
+
+    /// The 64-bit value of an integer of this format, whose bits are in the unsigned `T`.
+    #[inline(always)]
+    pub fn extend<T: Number>(self, value: T) -> u64 {
+        let sign = u64::from(self.is_signed()) << (8 * size_of::<T>() - 1);
+        (value.to_bits() ^ sign).wrapping_sub(sign)
+    }
+
+    /// Bits whose unsigned order is the order of numbers of this format; for floats, that of `total_cmp`.
+    #[inline(always)]
+    fn order_key<T: Number>(self, value: T) -> u64 {
+        let (bits, sign) = (value.to_bits(), 1 << (8 * size_of::<T>() - 1));
+        let if_positive = if self.class == Self::UNSIGNED { 0 } else { sign };
+        let if_negative = if self.is_float() { sign | (sign - 1) } else { if_positive };
+        bits ^ if bits & sign == 0 { if_positive } else { if_negative }
+    }
+}
+
+macro_rules! numbers {
+    ($class:ident, $wide:ty, $sum:ident: $($number:ty as $bits:ty),*) => {$(
+        impl Sealed for $number {}
+
+        impl Number for $number {
+            type Wide = $wide;
+            const FORMAT: Format = Format { bytes: size_of::<Self>() as u16, class: Format::$class };
+
+            #[inline(always)]
+            fn wrapping_sum(self, other: Self) -> Self {
+                self.$sum(other)
+            }
+
+            #[inline(always)]
+            fn to_bits(self) -> u64 {
+                <$bits>::from_ne_bytes(self.to_ne_bytes()).into()
+            }
+
+            #[inline(always)]
+            fn from_bits(bits: u64) -> Self {
+                Self::from_ne_bytes((bits as $bits).to_ne_bytes())
+            }
+        }
+    )*};
+}
+
+numbers!(UNSIGNED, u64, wrapping_add: u8 as u8, u16 as u16, u32 as u32, u64 as u64, usize as u64);
+numbers!(SIGNED, i64, wrapping_add: i8 as u8, i16 as u16, i32 as u32, i64 as u64, isize as u64);
+numbers!(FLOAT, f64, add: f32 as u32, f64 as u64);
+
+macro_rules! integers {
+    ($($integer:ty),*) => {$(impl Integer for $integer {})*};
+}
+integers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+
+/// A built-in operator on numbers: [`Sum`], [`Min`] or [`Max`].
+///
+/// ```
+/// use upthrust::prelude::*;
+///
+/// assert_eq!(Sum::apply(200u8, 100), 44);
+/// assert_eq!(Min::apply(0.0f32, -0.0).to_bits(), (-0.0f32).to_bits());
+/// ```
+pub trait Operator: Copy + Send + Sync + Sealed {
+    #[doc(hidden)]
+    const KIND: u32;
+
+    /// The operator as a function, for a pipeline: `items.inclusive_scan(Sum::apply)`.
+    #[inline(always)]
+    fn apply<T: Number>(left: T, right: T) -> T {
+        Combine::of::<Self, T>().apply(left, right)
+    }
+}
+
+macro_rules! operators {
+    ($($(#[$doc:meta])* $name:ident = $kind:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+        #[repr(C)]
+        pub struct $name;
+
+        impl Sealed for $name {}
+
+        impl Operator for $name {
+            const KIND: u32 = Combine::$kind;
+        }
+    )*};
+}
+
+operators! {
+    /// Addition. Integers wrap.
+    Sum = SUM;
+    /// The lesser of two numbers. Floats are ordered as by `total_cmp`.
+    Min = MIN;
+    /// The greater of two numbers. Floats are ordered as by `total_cmp`.
+    Max = MAX;
+}
+
+/// An [`Operator`] and the format of its operands, known at run time.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Combine {
+    pub(crate) kind: u32,
+    pub(crate) format: Format,
+}
+
+impl Combine {
+    pub(crate) const SUM: u32 = 0;
+    pub(crate) const MIN: u32 = 1;
+    pub(crate) const MAX: u32 = 2;
+
+    /// `O` on numbers of type `T`.
+    pub const fn of<O: Operator, T: Number>() -> Self {
+        Self { kind: O::KIND, format: T::FORMAT }
+    }
+
+    /// Whether the operator is [`Sum`].
+    #[inline(always)]
+    pub fn is_sum(self) -> bool {
+        self.kind == Self::SUM
+    }
+
+    /// The format of the operands.
+    pub fn format(self) -> Format {
+        self.format
+    }
+
+    /// Applies the operator.
+    #[inline(always)]
+    pub fn apply<T: Number>(self, left: T, right: T) -> T {
+        if self.is_sum() { left.wrapping_sum(right) } else { self.choose(left, right) }
+    }
+
+    /// Applies [`Min`] or [`Max`]. `T` need only have the size of the format.
+    #[inline(always)]
+    pub fn choose<T: Number>(self, left: T, right: T) -> T {
+        let right_is_less = self.format.order_key(right) < self.format.order_key(left);
+        if right_is_less == (self.kind == Self::MIN) { right } else { left }
+    }
+}

@@ -1,0 +1,162 @@
+//! What every launch does before its engine starts, on every back end.
+
+use core::ops::Range;
+
+use super::{Engine, Length, Plan, Start, Work};
+use crate::arch;
+use crate::columns::Columns;
+use crate::fault::{Cause, Fault, Faults};
+use crate::launch::{Launch, MAX_EXPANSIONS, MAX_LEN, Pass, Table};
+use crate::output::{Sink, SliceMut};
+use crate::source::{Source, View};
+use crate::tile::{Batch, Layout, Span};
+
+/// Supplies the offsets of a source's expansions.
+pub trait Prepare {
+    /// The table for rows of these sizes, or [`Table::NONE`]. After that answer, later sizes are not ready to read.
+    fn table(&mut self, sizes: &impl View<Item = usize>) -> Table;
+}
+
+/// Hands out the launch's finished tables and, in a pass for sizes, writes the next one.
+struct Tables<'a, E, const WRITES: bool> {
+    launch: &'a Launch,
+    engine: &'a mut E,
+    next: usize,
+}
+
+impl<E: Engine, const WRITES: bool> Prepare for Tables<'_, E, WRITES> {
+    #[inline(always)]
+    fn table(&mut self, sizes: &impl View<Item = usize>) -> Table {
+        let (number, launch) = (self.next, self.launch);
+        let mut table = launch.tables[number];
+        self.next += 1;
+        if !WRITES || number < launch.ready_tables {
+            if table.total == Table::UNREAD {
+                // SAFETY: an earlier pass wrote the table.
+                table.total = unsafe { arch::read(table.offsets.add(table.rows)) };
+            }
+            return table;
+        }
+        if number == launch.ready_tables {
+            if sizes.check().is_err() || sizes.extent() != table.rows {
+                arch::trap(IMPURE_BODY);
+            }
+            // SAFETY: the sizes are checked, and the table has room for one more than their extent.
+            unsafe { write_table(self.engine, Work { source: *sizes, range: 0..table.rows, launch }, table) };
+        }
+        Table::NONE
+    }
+}
+
+const IMPURE_BODY: &str = "a pipeline's body gave different plans for the same arguments";
+
+/// Scans sizes into a table, and counts their total.
+///
+/// # Safety
+/// As for an [`Engine`]'s methods, with room in the table for one more offset than there are sizes.
+#[inline(always)]
+unsafe fn write_table(engine: &mut impl Engine, work: Work<impl View<Item = usize>>, table: Table) {
+    let launch = work.launch;
+    // SAFETY: the caller's promise; and only one thread finishes.
+    unsafe {
+        let ends = Ends(SliceMut::from_raw_parts(table.offsets.wrapping_add(1), table.rows));
+        engine.scan(work, Start::Inclusive(None), &usize::saturating_add, &ends, |total| {
+            arch::write(table.offsets, 0);
+            launch.set_count(0, total.unwrap_or(0));
+        });
+    }
+}
+
+/// The ends of rows, which must be countable.
+struct Ends<'a>(SliceMut<'a, usize>);
+
+impl Ends<'_> {
+    #[inline(always)]
+    fn admit(row: usize, end: usize) -> Result<(), Fault> {
+        if end <= MAX_LEN { Ok(()) } else { Err(Fault::new(Cause::Overflow, row)) }
+    }
+}
+
+impl Sink<usize> for Ends<'_> {
+    const STREAM: usize = size_of::<usize>();
+
+    #[inline(always)]
+    unsafe fn put(&self, row: usize, end: usize) -> Result<(), Fault> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.put(row, end) }.and(Self::admit(row, end))
+    }
+
+    #[inline(always)]
+    unsafe fn put_all<L: Layout>(&self, span: Span<L>, batch: &Batch<usize, L>, faults: &mut Faults) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.put_all(span, batch, faults) };
+        // The ends rise, so a thread whose last is countable has nothing to report.
+        if batch.get(span, L::ITEMS - 1).is_none_or(|end| end > MAX_LEN) {
+            batch.then(span, faults, |row, end| Self::admit(row, end).map(Some));
+        }
+    }
+}
+
+/// The positions to run, if the plan's shapes are sound and its outputs fit.
+#[inline(always)]
+unsafe fn admit<P: Plan>(plan: &mut P, launch: &Launch) -> Result<Range<usize>, Fault> {
+    let extent = plan.input().extent();
+    let shapes = plan.input().check().and(plan.check_outputs(extent));
+    let mut end = launch.end;
+    if end == Table::UNREAD {
+        shapes?;
+        end = extent;
+        Fault::unless_equal(end, launch.capacities[0])?;
+    } else if shapes.is_err() || extent < end || plan.own_capacity().is_some_and(|own| own != launch.capacities[0]) {
+        // The host has checked all of this.
+        arch::trap(IMPURE_BODY);
+    }
+    if !launch.limit.is_null() {
+        // SAFETY: the launch is valid.
+        end = end.min(launch.start.saturating_add(unsafe { arch::read(launch.limit) }));
+    }
+    Ok(launch.start..end)
+}
+
+/// Runs one pass of a plan, or this thread's part of it.
+///
+/// # Safety
+/// The launch must have been made for this plan and pass, and its memory and the plan's must be this processor's.
+#[inline(always)]
+pub unsafe fn run_pass<const PASS: u8, Marker, P>(engine: &mut impl Engine, launch: &Launch, mut plan: P)
+where
+    P: Plan<Item: Columns<Marker>>,
+{
+    const { assert!(P::Input::PROFILE.expansions <= MAX_EXPANSIONS, "a pipeline can have at most four `expand`s") };
+    // SAFETY: the launch is valid, and `admit` has compared the plan with it.
+    unsafe {
+        if !launch.upstream.is_null() {
+            let inherited = Faults(arch::read(&raw const (*launch.upstream).fault));
+            if inherited.0 != 0 {
+                if engine.is_leader() {
+                    launch.report(inherited);
+                }
+                return;
+            }
+        }
+        if const { PASS == Pass::Sizes as u8 } {
+            return plan.input().prepare(&mut Tables::<_, true> { launch, engine, next: 0 });
+        }
+        plan.input().prepare(&mut Tables::<_, false> { launch, engine, next: 0 });
+        let mut faults = Faults::default();
+        let Some(range) = faults.sift(admit(&mut plan, launch)) else { return launch.report(faults) };
+        let work = Work { source: *plan.input(), range, launch };
+        if const { PASS == Pass::Claims as u8 } {
+            return plan.claim(engine, work);
+        }
+        let mut first = 0;
+        if P::LENGTH != Length::Counted {
+            first = work.range.start;
+            if engine.is_leader() {
+                launch.set_count(0, work.range.end - first);
+            }
+        }
+        let sinks = [&P::Item::sink(&launch.columns[0], first), &P::Item::sink(&launch.columns[1], first)];
+        plan.run(engine, work, sinks);
+    }
+}

@@ -1,0 +1,105 @@
+//! The plan of a scan.
+
+use super::{Engine, Length, Plan, Scan, Start, Work, kind};
+use crate::fault::Fault;
+use crate::output::Sink;
+use crate::sealed::Sealed;
+use crate::source::{Densified, Source, Value};
+use crate::warp::join;
+
+/// A scan of a source.
+pub struct Scanning<S: Source, F> {
+    source: S,
+    start: Start<S::Item>,
+    operator: F,
+}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Scanning<S, F> {
+    /// A scan that begins as `start` says.
+    #[inline(always)]
+    pub fn new(source: S, start: Start<S::Item>, operator: F) -> Self {
+        Self { source, start, operator }
+    }
+}
+
+impl<S: Source, F> Sealed for Scanning<S, F> {}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Scan for Scanning<S, F> {}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Scanning<S, F> {
+    type Item = S::Item;
+    type Kind = kind::Sequence;
+    type Input = S;
+    const LENGTH: Length = <S as Plan>::LENGTH;
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut S {
+        &mut self.source
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Sink<S::Item>>(&self, engine: &mut impl Engine, work: Work<S>, [sink, _]: [&K; 2]) {
+        // SAFETY: the caller's promise. The tallies drop no item, and their sink keeps within the capacity.
+        unsafe {
+            if const { S::PROFILE.filters } {
+                let launch = work.launch;
+                let sink = KeptTotals { scan: self, sink, capacity: launch.capacities[0] };
+                engine.scan(
+                    work.of(Densified(self.source, Tally::of)),
+                    Start::Inclusive(None),
+                    &|left, right| Tally::join(left, right, &self.operator),
+                    &sink,
+                    |total| launch.finish_count(0, total.map_or(0, |total| total.count)),
+                );
+            } else {
+                engine.scan(work, self.start, &self.operator, sink, |_| {});
+            }
+        }
+    }
+}
+
+/// The total of a stretch of a filtered source. Scanning these numbers the kept items and totals them in one pass.
+#[derive(Clone, Copy)]
+struct Tally<T> {
+    count: usize,
+    /// The total without the stretch's last position.
+    before_last: Option<T>,
+    /// The item at the last position, if it was kept.
+    last: Option<T>,
+}
+
+impl<T: Copy> Tally<T> {
+    #[inline(always)]
+    fn of(item: Option<T>) -> Self {
+        Self { count: item.is_some().into(), before_last: None, last: item }
+    }
+
+    #[inline(always)]
+    fn join(left: Self, right: Self, operator: &impl Fn(T, T) -> T) -> Self {
+        let before_last = join(join(left.before_last, left.last, operator), right.before_last, operator);
+        Self { count: left.count + right.count, before_last, last: right.last }
+    }
+}
+
+/// Writes the total of each kept item at its rank.
+struct KeptTotals<'a, S: Source, F, K> {
+    scan: &'a Scanning<S, F>,
+    sink: &'a K,
+    capacity: usize,
+}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value, K: Sink<S::Item>> Sink<Tally<S::Item>> for KeptTotals<'_, S, F, K> {
+    #[inline(always)]
+    unsafe fn put(&self, _: usize, tally: Tally<S::Item>) -> Result<(), Fault> {
+        let Scanning { start, operator, .. } = self.scan;
+        if tally.last.is_none() || tally.count > self.capacity {
+            return Ok(());
+        }
+        let own = if matches!(start, Start::Exclusive(_)) { None } else { tally.last };
+        match join(join(start.initial(), tally.before_last, operator), own, operator) {
+            // SAFETY: the rank is below the capacity, and each kept item has its own.
+            Some(total) => unsafe { self.sink.put(tally.count - 1, total) },
+            None => Ok(()),
+        }
+    }
+}

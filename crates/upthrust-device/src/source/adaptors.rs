@@ -1,0 +1,349 @@
+//! Views that rearrange or combine other views.
+
+use core::ops::Range;
+
+use super::{Context, Source, Value, View};
+use crate::divisor::Divisor;
+use crate::fault::{Cause, Fault, Faults};
+use crate::number::{Integer, Number};
+use crate::plan::Prepare;
+use crate::sealed::Sealed;
+use crate::tile::{Batch, Layout, Span};
+use crate::tuning::Profile;
+
+/// Two views, or two outputs, side by side.
+#[derive(Clone, Copy)]
+pub struct Zip<A, B>(pub(crate) A, pub(crate) B);
+
+impl<A, B> Sealed for Zip<A, B> {}
+
+impl<A: View, B: View> View for Zip<A, B> {}
+
+impl<A: View, B: View> Source for Zip<A, B> {
+    type Item = (A::Item, B::Item);
+    type Cursor = (A::Cursor, B::Cursor);
+    const PROFILE: Profile = A::PROFILE.and(B::PROFILE).yielding::<Self::Item>();
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.0.extent()
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        self.0.check()?;
+        self.1.check()?;
+        Fault::unless_equal(self.0.extent(), self.1.extent())
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, preparer: &mut impl Prepare) {
+        self.0.prepare(preparer);
+        self.1.prepare(preparer);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, position: usize) {
+        self.0.prefetch(position);
+        self.1.prefetch(position);
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<Self::Item>, Fault> {
+        // SAFETY: `check` found the extents equal.
+        match unsafe { (self.0.read(position), self.1.read(position)) } {
+            (Err(left), Err(right)) => Err(left.max(right)),
+            (left, right) => Ok(left?.zip(right?)),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn walk(&self, range: Range<usize>, mut visit: impl FnMut(usize, Self::Item)) -> Faults {
+        let mut faults = Faults::default();
+        // Only one side can step, so let it be one that would otherwise search for every item.
+        // SAFETY: as in `read`.
+        let stepped = unsafe {
+            if B::PROFILE.searches {
+                self.1.walk(range, |position, right| {
+                    if let Some(Some(left)) = faults.sift(self.0.read(position)) {
+                        visit(position, (left, right));
+                    }
+                })
+            } else {
+                self.0.walk(range, |position, left| {
+                    if let Some(Some(right)) = faults.sift(self.1.read(position)) {
+                        visit(position, (left, right));
+                    }
+                })
+            }
+        };
+        stepped.and(faults)
+    }
+
+    #[inline(always)]
+    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut Self::Cursor, context: &mut Context) -> Batch<Self::Item, L> {
+        // SAFETY: as in `read`.
+        let (left, right) = unsafe { (self.0.load(span, &mut cursor.0, context), self.1.load(span, &mut cursor.1, context)) };
+        Batch::from_fn(
+            span,
+            &mut context.faults,
+            #[inline(always)]
+            |item| Ok(left.get(span, item).zip(right.get(span, item))),
+        )
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Chain<A, B>(pub(super) A, pub(super) B);
+
+impl<A, B> Sealed for Chain<A, B> {}
+
+impl<A: View, B: View<Item = A::Item>> View for Chain<A, B> {}
+
+impl<A: View, B: View<Item = A::Item>> Source for Chain<A, B> {
+    type Item = A::Item;
+    type Cursor = ();
+    const PROFILE: Profile = A::PROFILE.and(B::PROFILE).scattered();
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.0.extent().saturating_add(self.1.extent())
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        self.0.check()?;
+        self.1.check()?;
+        Fault::unless_countable(self.extent())
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, preparer: &mut impl Prepare) {
+        self.0.prepare(preparer);
+        self.1.prepare(preparer);
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<A::Item>, Fault> {
+        // SAFETY: a position past the first view is within the second.
+        unsafe {
+            match position.checked_sub(self.0.extent()) {
+                None => self.0.read(position),
+                Some(position) => self.1.read(position),
+            }
+        }
+    }
+}
+
+/// Every `step`th item of a view, counted from its front or its back.
+#[derive(Clone, Copy)]
+pub struct Stepped<V> {
+    view: V,
+    start: usize,
+    step: usize,
+    from_back: bool,
+}
+
+impl<V> Stepped<V> {
+    #[inline(always)]
+    pub(crate) fn forward(view: V, start: usize, step: usize) -> Self {
+        Self { view, start, step, from_back: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn reversed(view: V) -> Self {
+        Self { view, start: 0, step: 1, from_back: true }
+    }
+}
+
+impl<V> Sealed for Stepped<V> {}
+
+impl<V: View> View for Stepped<V> {}
+
+impl<V: View> Source for Stepped<V> {
+    type Item = V::Item;
+    type Cursor = ();
+    const PROFILE: Profile = V::PROFILE.scattered();
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.view.extent().saturating_sub(self.start).div_ceil(self.step.max(1))
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        if self.step > 0 { self.view.check() } else { Err(Fault::new(Cause::ZeroStep, 0)) }
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, preparer: &mut impl Prepare) {
+        self.view.prepare(preparer);
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<V::Item>, Fault> {
+        let distance = self.start + position * self.step;
+        // SAFETY: the extent counts only the distances that are within the view.
+        unsafe { self.view.read(if self.from_back { self.view.extent() - 1 - distance } else { distance }) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Permute<V, I> {
+    pub(super) values: V,
+    pub(super) indices: I,
+}
+
+impl<V: View, I: View<Item: Integer>> Permute<V, I> {
+    /// # Safety
+    /// The values must be ready to read.
+    #[inline(always)]
+    unsafe fn follow(&self, position: usize, index: I::Item) -> Result<Option<V::Item>, Fault> {
+        let index = I::Item::FORMAT.extend(index) as usize;
+        if index >= self.values.extent() {
+            return Err(Fault::new(Cause::OutOfRange, position));
+        }
+        // SAFETY: the index is in range.
+        unsafe { self.values.read(index) }
+    }
+}
+
+impl<V, I> Sealed for Permute<V, I> {}
+
+impl<V: View, I: View<Item: Integer>> View for Permute<V, I> {}
+
+impl<V: View, I: View<Item: Integer>> Source for Permute<V, I> {
+    type Item = V::Item;
+    type Cursor = I::Cursor;
+    const PROFILE: Profile = Profile { fallible: true, ..I::PROFILE.and(V::PROFILE.scattered()) };
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.indices.extent()
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        self.values.check().and(self.indices.check())
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, preparer: &mut impl Prepare) {
+        self.values.prepare(preparer);
+        self.indices.prepare(preparer);
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<V::Item>, Fault> {
+        // SAFETY: the indices have the same extent, and the values were prepared with them.
+        unsafe { self.indices.read(position)?.map_or(Ok(None), |index| self.follow(position, index)) }
+    }
+
+    #[inline(always)]
+    unsafe fn walk(&self, range: Range<usize>, mut visit: impl FnMut(usize, V::Item)) -> Faults {
+        let mut faults = Faults::default();
+        // SAFETY: as in `read`.
+        let of_indices = unsafe {
+            self.indices.walk(range, |position, index| {
+                if let Some(Some(item)) = faults.sift(self.follow(position, index)) {
+                    visit(position, item);
+                }
+            })
+        };
+        of_indices.and(faults)
+    }
+
+    #[inline(always)]
+    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut I::Cursor, context: &mut Context) -> Batch<V::Item, L> {
+        // SAFETY: as in `read`.
+        unsafe {
+            self.indices.load(span, cursor, context).then(
+                span,
+                &mut context.faults,
+                #[inline(always)]
+                |position, index| self.follow(position, index),
+            )
+        }
+    }
+}
+
+/// `make(item, part)` for each of `parts` parts of each item. This lets one kernel move items of any size, as a
+/// number of equal units, at no cost to items of one unit.
+#[inline(always)]
+pub fn in_parts<V: View, U: Value>(view: V, parts: Divisor, make: impl Fn(V::Item, usize) -> U + Value) -> impl View<Item = U> {
+    InParts { view, parts, make }
+}
+
+#[derive(Clone, Copy)]
+struct InParts<V, F> {
+    view: V,
+    parts: Divisor,
+    make: F,
+}
+
+impl<V, F> Sealed for InParts<V, F> {}
+
+impl<V: View, U: Value, F: Fn(V::Item, usize) -> U + Value> View for InParts<V, F> {}
+
+impl<V: View, U: Value, F: Fn(V::Item, usize) -> U + Value> Source for InParts<V, F> {
+    type Item = U;
+    type Cursor = V::Cursor;
+    const PROFILE: Profile = V::PROFILE.yielding::<U>();
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.view.extent().saturating_mul(self.parts.get())
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        self.view.check()?;
+        Fault::unless_countable(self.extent())
+    }
+
+    #[inline(always)]
+    fn prepare(&mut self, preparer: &mut impl Prepare) {
+        self.view.prepare(preparer);
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<U>, Fault> {
+        let (whole, part) = self.parts.divide(position);
+        // SAFETY: each item of the view has `parts` positions.
+        Ok(unsafe { self.view.read(whole) }?.map(|item| (self.make)(item, part)))
+    }
+
+    #[inline(always)]
+    unsafe fn walk(&self, range: Range<usize>, mut visit: impl FnMut(usize, U)) -> Faults {
+        let parts = self.parts.get();
+        // SAFETY: as in `read`.
+        unsafe {
+            if parts == 1 {
+                return self.view.walk(range, |position, item| visit(position, (self.make)(item, 0)));
+            }
+            self.view.walk(range.start / parts..range.end.div_ceil(parts), |whole, item| {
+                for position in range.start.max(whole * parts)..range.end.min((whole + 1) * parts) {
+                    visit(position, (self.make)(item, position - whole * parts));
+                }
+            })
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut V::Cursor, context: &mut Context) -> Batch<U, L> {
+        // SAFETY: as in `read`.
+        unsafe {
+            if self.parts.get() == 1 {
+                let batch = self.view.load(span, cursor, context);
+                batch.then(span, &mut context.faults, |_, item| Ok(Some((self.make)(item, 0))))
+            } else {
+                Batch::from_fn(
+                    span,
+                    &mut context.faults,
+                    #[inline(always)]
+                    |item| self.read(span.position(item)),
+                )
+            }
+        }
+    }
+}

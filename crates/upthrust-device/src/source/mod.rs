@@ -1,0 +1,347 @@
+//! Where items come from: the `Source` and `View` traits, whose adaptors are a pipeline's vocabulary.
+//!
+//! A source is a range of positions, each of which gives an item, nothing (it was filtered out) or a fault. It can
+//! be asked for one position (`read`), for a range in order (`walk`, on the CPU) or for a warp's span (`load`).
+
+mod adaptors;
+mod generated;
+mod integers;
+mod slice;
+mod stage;
+
+use core::ops::Range;
+
+pub use adaptors::{Stepped, Zip, in_parts};
+use adaptors::{Chain, Permute};
+pub use generated::{constant, counting, tabulate};
+pub use integers::Integers;
+#[cfg(not(target_arch = "nvptx64"))]
+pub use slice::ReadOutsideClosure;
+pub use slice::Slice;
+pub use stage::{Densified, Placing, Stage};
+use stage::{Filtering, Mapping, TryMapping};
+
+use crate::expand::{self, Segments};
+use crate::fault::{Cause, Fault, Faults};
+use crate::number::{Combine, Integer, Operator};
+use crate::output::{Output, SliceMut};
+use crate::plan::{self, Partition, Prepare, Reduce, Scan, Start, Store};
+use crate::sealed::Sealed;
+use crate::tile::{Batch, Layout, Span};
+use crate::tuning::Profile;
+
+/// What flows between stages: any plain value, tuples and slices included.
+pub trait Value: Copy + Send + Sync {}
+
+impl<T: Copy + Send + Sync> Value for T {}
+
+/// What a warp brings to a `load`.
+pub struct Context {
+    pub faults: Faults,
+    /// The address of shared memory that the warp may use until the `load` returns.
+    pub workspace: u32,
+}
+
+/// A lazy sequence of items, built like an [`Iterator`] and run by a back end. Its stages are fused: no array is
+/// stored between them. A pipeline that returns a source yields its items, in order.
+///
+/// Closures should be pure, and are only given real items. The order of their calls is unspecified.
+///
+/// ```
+/// use upthrust::prelude::*;
+///
+/// #[pipeline]
+/// fn squares_above(numbers: Slice<u32>, floor: u32) -> impl Source<Item = u32> {
+///     numbers.map(|n| n * n).filter(move |&square| square > floor)
+/// }
+///
+/// let numbers = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[3, 1, 4])?;
+/// assert_eq!(squares_above(&numbers, 5).collect()?.to_vec()?, [9, 16]);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+#[must_use = "a source does nothing until a pipeline returns it"]
+pub trait Source: Value + Sealed {
+    /// The type of the items.
+    type Item: Value;
+
+    /// What a warp remembers from one span to the next.
+    #[doc(hidden)]
+    type Cursor: Default;
+    #[doc(hidden)]
+    const PROFILE: Profile;
+
+    /// The number of positions, once prepared.
+    #[doc(hidden)]
+    fn extent(&self) -> usize;
+
+    /// Finds what is wrong with the shapes, once prepared.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Gives each expansion its offsets, the innermost first.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prepare(&mut self, _preparer: &mut impl Prepare) {}
+
+    /// Hints that a position within the extent will be read soon.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(&self, _position: usize) {}
+
+    /// # Safety
+    /// The source must be prepared and checked, its memory must be this processor's, and the position must be within
+    /// its extent.
+    #[doc(hidden)]
+    unsafe fn read(&self, position: usize) -> Result<Option<Self::Item>, Fault>;
+
+    /// # Safety
+    /// As for `read`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn walk(&self, range: Range<usize>, mut visit: impl FnMut(usize, Self::Item)) -> Faults {
+        let mut faults = Faults::default();
+        for position in range {
+            // SAFETY: the caller's promise.
+            if let Some(Some(item)) = faults.sift(unsafe { self.read(position) }) {
+                visit(position, item);
+            }
+        }
+        faults
+    }
+
+    /// # Safety
+    /// As for `read`. The whole warp must call it, with spans in rising order for one cursor.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn load<L: Layout>(&self, span: Span<L>, _: &mut Self::Cursor, context: &mut Context) -> Batch<Self::Item, L> {
+        Batch::from_fn(
+            span,
+            &mut context.faults,
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            |item| unsafe { self.read(span.position(item)) },
+        )
+    }
+
+    /// Transforms each item. Mapping a [`View`] gives a view.
+    #[inline(always)]
+    fn map<U: Value, F: Fn(Self::Item) -> U + Value>(self, transform: F) -> Stage<Self, Mapping<F>> {
+        Stage::new(self, Mapping(transform))
+    }
+
+    /// Transforms each item, or fails. The result then carries an error that names the lowest such position.
+    #[inline(always)]
+    fn try_map<U: Value, F>(self, transform: F) -> Stage<Self, TryMapping<F>>
+    where
+        F: Fn(Self::Item) -> Result<U, Cause> + Value,
+    {
+        Stage::new(self, TryMapping(transform))
+    }
+
+    /// Keeps the items that pass a test.
+    #[inline(always)]
+    fn filter(self, keep: impl Fn(&Self::Item) -> bool + Value) -> impl Source<Item = Self::Item> {
+        self.filter_map(
+            #[inline(always)]
+            move |item| keep(&item).then_some(item),
+        )
+    }
+
+    /// Transforms each item, and keeps the results that are `Some`.
+    #[inline(always)]
+    fn filter_map<U: Value>(self, transform: impl Fn(Self::Item) -> Option<U> + Value) -> impl Source<Item = U> {
+        Stage::new(self, Filtering(transform))
+    }
+
+    /// Turns each item into a row of `size(&item)` items, `make(item, 0)`, `make(item, 1)` and so on. The work is
+    /// spread evenly, whatever the sizes.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn countdowns(starts: Slice<u32>) -> impl View<Item = u32> {
+    ///     starts.expand(|&start| start as usize, |start, rank| start - rank as u32)
+    /// }
+    ///
+    /// let starts = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[3, 0, 2])?;
+    /// assert_eq!(countdowns(&starts).collect()?.to_vec()?, [3, 2, 1, 2, 1]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    fn expand<U: Value>(
+        self,
+        size: impl Fn(&Self::Item) -> usize + Value,
+        make: impl Fn(Self::Item, usize) -> U + Value,
+    ) -> impl View<Item = U> {
+        expand::by_size(self, size, make)
+    }
+
+    /// Combines the items, from the left, with an associative operator. It need not be commutative.
+    #[inline(always)]
+    fn reduce(self, operator: impl Fn(Self::Item, Self::Item) -> Self::Item + Value) -> impl Reduce<Item = Self::Item> {
+        plan::Reduction { source: self, initial: None, operator }
+    }
+
+    /// Like [`reduce`](Self::reduce), with `initial` before the first item.
+    #[inline(always)]
+    fn reduce_from(
+        self,
+        initial: Self::Item,
+        operator: impl Fn(Self::Item, Self::Item) -> Self::Item + Value,
+    ) -> impl Reduce<Item = Self::Item> {
+        plan::Reduction { source: self, initial: Some(initial), operator }
+    }
+
+    /// The running totals under an associative operator, each including its own item.
+    #[inline(always)]
+    fn inclusive_scan(
+        self,
+        operator: impl Fn(Self::Item, Self::Item) -> Self::Item + Value,
+    ) -> impl Scan<Item = Self::Item> {
+        plan::Scanning::new(self, Start::Inclusive(None), operator)
+    }
+
+    /// Like [`inclusive_scan`](Self::inclusive_scan), with `initial` before the first item.
+    #[inline(always)]
+    fn inclusive_scan_from(
+        self,
+        initial: Self::Item,
+        operator: impl Fn(Self::Item, Self::Item) -> Self::Item + Value,
+    ) -> impl Scan<Item = Self::Item> {
+        plan::Scanning::new(self, Start::Inclusive(Some(initial)), operator)
+    }
+
+    /// For each item, the total of `initial` and the items before it.
+    #[inline(always)]
+    fn exclusive_scan(
+        self,
+        initial: Self::Item,
+        operator: impl Fn(Self::Item, Self::Item) -> Self::Item + Value,
+    ) -> impl Scan<Item = Self::Item> {
+        plan::Scanning::new(self, Start::Exclusive(initial), operator)
+    }
+
+    /// Sends the items that pass a test to one output and the rest to another, both in order.
+    #[inline(always)]
+    fn partition(self, is_first: impl Fn(&Self::Item) -> bool + Value) -> impl Partition<Item = Self::Item> {
+        plan::Partitioning(self.map(
+            #[inline(always)]
+            move |item| (item, is_first(&item)),
+        ))
+    }
+
+    /// Writes the items to an argument. Filtered items go to its front; otherwise the lengths must be equal.
+    #[inline(always)]
+    fn store(self, output: impl Output<Item = Self::Item>) -> impl Store {
+        plan::Storing { plan: self, output }
+    }
+
+    /// Writes each `(index, value)` to `output[index]`. Where an index repeats, the last item wins.
+    #[inline(always)]
+    fn scatter<W: Output>(self, output: W) -> impl Store
+    where
+        Self: Source<Item = (usize, W::Item)>,
+    {
+        // SAFETY: it does not claim that the indices are unique.
+        unsafe { plan::Scatter::new(self, output, false) }
+    }
+
+    /// Like [`scatter`](Self::scatter), without the extra pass and memory that settle repeated indices.
+    ///
+    /// # Safety
+    /// No index may occur twice.
+    #[inline(always)]
+    unsafe fn scatter_unique<W: Output>(self, output: W) -> impl Store
+    where
+        Self: Source<Item = (usize, W::Item)>,
+    {
+        // SAFETY: the caller's promise.
+        unsafe { plan::Scatter::new(self, output, true) }
+    }
+
+    /// Combines each `(index, value)` into `output[index]`.
+    #[inline(always)]
+    fn scatter_reduce<T: Integer, O: Operator>(self, output: SliceMut<T>, _operator: O) -> impl Store
+    where
+        Self: Source<Item = (usize, T)>,
+    {
+        plan::scatter_combine(self, output, Combine::of::<O, T>())
+    }
+}
+
+/// A [`Source`] that drops no item, so that its items can be matched up by position.
+///
+/// ```
+/// use upthrust::prelude::*;
+///
+/// #[pipeline]
+/// fn mirror_sums(numbers: Slice<i32>) -> impl View<Item = i32> {
+///     numbers.zip(numbers.rev()).map(|(front, back)| front + back)
+/// }
+///
+/// let numbers = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[1, 2, 4])?;
+/// assert_eq!(mirror_sums(&numbers).collect()?.to_vec()?, [5, 4, 5]);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+pub trait View: Source {
+    /// Pairs the items of two views. Unequal lengths are an error.
+    #[inline(always)]
+    fn zip<V: View>(self, other: V) -> impl View<Item = (Self::Item, V::Item)> {
+        Zip(self, other)
+    }
+
+    /// Pairs each item with its position.
+    #[inline(always)]
+    fn enumerate(self) -> impl View<Item = (usize, Self::Item)> {
+        Stage::new(self, Placing(|position, item| (position, item)))
+    }
+
+    /// This view's items, then the other's.
+    #[inline(always)]
+    fn chain(self, other: impl View<Item = Self::Item>) -> impl View<Item = Self::Item> {
+        Chain(self, other)
+    }
+
+    /// The items from last to first.
+    #[inline(always)]
+    fn rev(self) -> impl View<Item = Self::Item> {
+        Stepped::reversed(self)
+    }
+
+    /// The items at `start`, `start + step` and so on, to the end. A step of zero is an error.
+    #[inline(always)]
+    fn stride(self, start: usize, step: usize) -> impl View<Item = Self::Item> {
+        Stepped::forward(self, start, step)
+    }
+
+    /// The items at the given indices: a gather. An index out of range is an error.
+    #[inline(always)]
+    fn permute(self, indices: impl View<Item: Integer>) -> impl View<Item = Self::Item> {
+        Permute { values: self, indices }
+    }
+
+    /// Keeps the items whose flag is set.
+    #[inline(always)]
+    fn compact(self, mask: impl View<Item = bool>) -> impl Source<Item = Self::Item> {
+        self.zip(mask).filter_map(|(item, keep)| keep.then_some(item))
+    }
+
+    /// Sends the items whose flag is set to one output and the rest to another, both in order.
+    #[inline(always)]
+    fn partition_by(self, mask: impl View<Item = bool>) -> impl Partition<Item = Self::Item> {
+        plan::Partitioning(self.zip(mask))
+    }
+
+    /// Like [`expand`](Source::expand), into rows whose offsets are already known: one item for each segment.
+    #[inline(always)]
+    fn expand_over<U: Value>(
+        self,
+        segments: Segments,
+        make: impl Fn(Self::Item, usize) -> U + Value,
+    ) -> impl View<Item = U> {
+        expand::over_segments(self, segments, make)
+    }
+}

@@ -1,0 +1,173 @@
+//! Contiguous items on the device.
+
+use core::marker::PhantomData;
+use core::ops::{Index, Range};
+use core::ptr;
+
+use super::{Context, Source, View};
+use crate::arch;
+use crate::fault::{Cause, Fault};
+use crate::number::{Integer, Item};
+use crate::sealed::Sealed;
+use crate::tile::{Batch, Layout, Span};
+use crate::tuning::Profile;
+
+/// A pipeline's view of a device slice. The caller passes a `&DeviceSlice<T>`.
+///
+/// Closures may capture it and read its items. The rest of a pipeline's body may use only its length, since the
+/// body also runs on the host; reading an item there is an error on every back end.
+///
+/// ```
+/// use upthrust::prelude::*;
+///
+/// #[pipeline]
+/// fn decode(codes: Slice<u8>, table: Slice<f32>) -> impl View<Item = f32> {
+///     codes.try_map(move |code| table.lookup(code))
+/// }
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Slice<'a, T> {
+    pub(crate) items: *const T,
+    len: usize,
+    borrow: PhantomData<&'a [T]>,
+}
+
+// SAFETY: it is a shared borrow of items.
+unsafe impl<T: Sync> Send for Slice<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Slice<'_, T> {}
+
+/// What the host unwinds with when a pipeline's body reads an item.
+#[cfg(not(target_arch = "nvptx64"))]
+pub struct ReadOutsideClosure;
+
+impl<'a, T: Item> Slice<'a, T> {
+    /// # Safety
+    /// Wherever the slice is read, `items` must be valid for `len` items that nothing else writes.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub unsafe fn from_raw_parts(items: *const T, len: usize) -> Self {
+        Self { items, len, borrow: PhantomData }
+    }
+
+    /// A slice that has a length and refuses to be read.
+    pub(crate) fn hollow(len: usize) -> Self {
+        Self { items: ptr::null(), len, borrow: PhantomData }
+    }
+
+    /// The number of items.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no items.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    #[inline(always)]
+    fn readable(self) -> *const T {
+        #[cfg(not(target_arch = "nvptx64"))]
+        if self.items.is_null() {
+            std::panic::resume_unwind(Box::new(ReadOutsideClosure));
+        }
+        self.items
+    }
+
+    /// The item at `index`, if there is one.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Option<T> {
+        // SAFETY: the index is in range.
+        if index < self.len { Some(unsafe { arch::read(self.readable().add(index)) }) } else { None }
+    }
+
+    /// The item at an index of any integer type, or the cause for [`try_map`](Source::try_map) to fail with.
+    #[inline(always)]
+    pub fn lookup<I: Integer>(self, index: I) -> Result<T, Cause> {
+        self.get(I::FORMAT.extend(index) as usize).ok_or(Cause::OutOfRange)
+    }
+
+    /// The items in `range`, if it lies within the slice.
+    #[inline(always)]
+    pub fn slice(self, range: Range<usize>) -> Option<Self> {
+        (range.start <= range.end && range.end <= self.len).then(|| self.slice_within(range))
+    }
+
+    #[inline(always)]
+    pub(crate) fn slice_within(self, range: Range<usize>) -> Self {
+        #[cfg(not(target_arch = "nvptx64"))]
+        if self.items.is_null() {
+            return Self::hollow(range.end - range.start);
+        }
+        Self { items: self.items.wrapping_add(range.start), len: range.end - range.start, ..self }
+    }
+
+    /// The items in order, for a sequential loop within one closure call.
+    #[inline(always)]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator + use<'a, T> {
+        // SAFETY: the index is in range.
+        (0..self.len).map(move |index| unsafe { arch::read(self.readable().add(index)) })
+    }
+}
+
+/// Panics if the index is out of range, which on a GPU costs the process its CUDA context. [`Slice::lookup`] does not.
+impl<T: Item> Index<usize> for Slice<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: usize) -> &T {
+        assert!(index < self.len, "the index is out of range");
+        // SAFETY: the index is in range.
+        unsafe { &*self.readable().add(index) }
+    }
+}
+
+impl<T> Sealed for Slice<'_, T> {}
+
+impl<T: Item> View for Slice<'_, T> {}
+
+impl<T: Item> Source for Slice<'_, T> {
+    type Item = T;
+    type Cursor = ();
+    const PROFILE: Profile = Profile::contiguous(size_of::<T>());
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, position: usize) {
+        arch::prefetch(self.items.wrapping_add(position));
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<T>, Fault> {
+        // SAFETY: the position is within the slice.
+        Ok(Some(unsafe { arch::read(self.items.add(position)) }))
+    }
+
+    #[inline(always)]
+    unsafe fn load<L: Layout>(&self, span: Span<L>, (): &mut (), _: &mut Context) -> Batch<T, L> {
+        let (mut batch, first) = (Batch::unset(), self.items.wrapping_add(span.position(0)));
+        if span.moves_runs(self.items) {
+            for row in 0..L::ROWS {
+                let item = row * L::RUN;
+                // SAFETY: the span is full, so the run is within the slice; and it is aligned.
+                unsafe { arch::read_run(first.add(Span::<L>::distance(item)), batch.address_mut(item), L::RUN) };
+            }
+        } else {
+            for item in 0..L::ITEMS {
+                if span.covers(item) {
+                    // SAFETY: a covered position is within the slice.
+                    batch.set(item, unsafe { arch::read(first.add(Span::<L>::distance(item))) });
+                }
+            }
+        }
+        batch
+    }
+}

@@ -1,0 +1,203 @@
+//! A warp's share of a tile: which positions each thread takes, and the registers that hold their items.
+//!
+//! A thread's items come in runs of consecutive positions, and neighbouring lanes take neighbouring runs, so the
+//! warp moves a whole row of 32 runs with one instruction.
+
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use core::ops::Range;
+
+use crate::arch::{self, WARP_SIZE};
+use crate::fault::{Fault, Faults};
+use crate::tuning::Shape;
+use crate::warp;
+
+/// The most items of one thread: each has a bit in a word.
+pub const MAX_ITEMS: usize = 64;
+/// The most bytes of one thread's items, unless there is only one.
+pub const BATCH_BYTES: usize = 1024;
+
+/// A kernel's shape, as a type.
+pub trait Layout {
+    const SHAPE: Shape;
+    const ITEMS: usize = Self::SHAPE.items;
+    const RUN: usize = Self::SHAPE.run;
+    const ROWS: usize = Self::ITEMS / Self::RUN;
+}
+
+/// The consecutive positions that a warp takes at once, as seen by one of its threads.
+pub struct Span<L> {
+    pub origin: usize,
+    pub len: u32,
+    /// Whether the compiler knows that the span has its greatest length.
+    pub known_full: bool,
+    lane: u32,
+    layout: PhantomData<L>,
+}
+
+impl<L> Clone for Span<L> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<L> Copy for Span<L> {}
+
+impl<L: Layout> Span<L> {
+    pub const CAPACITY: u32 = L::SHAPE.span() as u32;
+
+    /// The span of that number within `range`. It is empty beyond the end.
+    #[inline(always)]
+    pub fn nth(range: &Range<usize>, number: usize) -> Self {
+        let origin = range.start + number * Self::CAPACITY as usize;
+        let len = range.end.saturating_sub(origin).min(Self::CAPACITY as usize) as u32;
+        Self { origin, len, known_full: false, lane: warp::lane(), layout: PhantomData }
+    }
+
+    /// Calls `work` from one of two places, so that a full span gets code with no bounds tests.
+    #[inline(always)]
+    pub fn specialise<R>(self, work: impl FnOnce(Self) -> R) -> R {
+        if self.len == Self::CAPACITY {
+            work(Self { len: Self::CAPACITY, known_full: true, ..self })
+        } else {
+            work(self.refreshed())
+        }
+    }
+
+    /// Makes the compiler repeat its bounds tests, where it would hold one result for each item in registers.
+    #[inline(always)]
+    pub fn refreshed(self) -> Self {
+        if self.known_full { self } else { Self { len: arch::opaque(self.len), ..self } }
+    }
+
+    /// How far a thread's `item` lies from its first.
+    #[inline(always)]
+    pub const fn distance(item: usize) -> usize {
+        item / L::RUN * L::RUN * WARP_SIZE as usize + item % L::RUN
+    }
+
+    /// How far this thread's `item` lies from the origin.
+    #[inline(always)]
+    pub fn offset(self, item: usize) -> u32 {
+        self.lane * L::RUN as u32 + Self::distance(item) as u32
+    }
+
+    #[inline(always)]
+    pub fn position(self, item: usize) -> usize {
+        self.origin + self.offset(0) as usize + Self::distance(item)
+    }
+
+    #[inline(always)]
+    pub fn covers(self, item: usize) -> bool {
+        self.known_full || (Self::distance(item) as i32) < self.len as i32 - self.offset(0) as i32
+    }
+
+    /// Whether whole runs can be moved to or from the array at `base`.
+    #[inline(always)]
+    pub fn moves_runs<T>(self, base: *const T) -> bool {
+        let width = arch::access_width(L::RUN * size_of::<T>());
+        self.known_full && (width <= align_of::<T>() || base.wrapping_add(self.origin).addr().is_multiple_of(width))
+    }
+}
+
+/// Stable Rust cannot size an array by an associated constant. The optimiser drops the bytes that go unused.
+#[derive(Clone, Copy)]
+#[repr(C)]
+union Registers<T: Copy> {
+    item: MaybeUninit<T>,
+    bytes: MaybeUninit<[u8; BATCH_BYTES]>,
+}
+
+/// One thread's items of a span. An item is present if the span covers it and it was not dropped.
+pub struct Batch<T: Copy, L> {
+    registers: Registers<T>,
+    /// A bit for each item that was filtered out or failed.
+    pub dropped: u64,
+    layout: PhantomData<L>,
+}
+
+impl<T: Copy, L: Layout> Batch<T, L> {
+    /// A batch whose maker must set or drop every item that its span covers.
+    #[inline(always)]
+    pub fn unset() -> Self {
+        const { assert!(L::ITEMS == 1 || L::ITEMS * size_of::<T>() <= BATCH_BYTES) };
+        Self { registers: Registers { item: MaybeUninit::uninit() }, dropped: 0, layout: PhantomData }
+    }
+
+    /// Makes each item from its number. `Ok(None)` drops it.
+    #[inline(always)]
+    pub fn from_fn(span: Span<L>, faults: &mut Faults, make: impl Fn(usize) -> Result<Option<T>, Fault>) -> Self {
+        let (mut batch, span) = (Self::unset(), span.refreshed());
+        for item in 0..L::ITEMS {
+            if span.covers(item) {
+                match faults.sift(make(item)) {
+                    Some(Some(value)) => batch.set(item, value),
+                    _ => batch.dropped |= 1 << item,
+                }
+            }
+        }
+        batch
+    }
+
+    /// Passes each present item, with its position, through a stage.
+    #[inline(always)]
+    pub fn then<U: Copy>(
+        &self,
+        span: Span<L>,
+        faults: &mut Faults,
+        stage: impl Fn(usize, T) -> Result<Option<U>, Fault>,
+    ) -> Batch<U, L> {
+        Batch::from_fn(
+            span,
+            faults,
+            #[inline(always)]
+            |item| match self.was_dropped(item) {
+                true => Ok(None),
+                // SAFETY: `from_fn` asks only for covered items, and this one was not dropped.
+                false => stage(span.position(item), unsafe { self.slot(item).assume_init() }),
+            },
+        )
+    }
+
+    #[inline(always)]
+    pub fn was_dropped(&self, item: usize) -> bool {
+        self.dropped >> item & 1 == 1
+    }
+
+    /// The item, if it is present.
+    #[inline(always)]
+    pub fn get(&self, span: Span<L>, item: usize) -> Option<T> {
+        // SAFETY: the batch's maker set every covered item that it did not drop.
+        if span.covers(item) && !self.was_dropped(item) { Some(unsafe { self.slot(item).assume_init() }) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, item: usize) -> MaybeUninit<T> {
+        // SAFETY: the address is within the registers.
+        unsafe { self.address(item).cast::<MaybeUninit<T>>().read() }
+    }
+
+    #[inline(always)]
+    pub fn set_slot(&mut self, item: usize, value: MaybeUninit<T>) {
+        // SAFETY: the address is within the registers.
+        unsafe { self.address_mut(item).cast::<MaybeUninit<T>>().write(value) }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, item: usize, value: T) {
+        self.set_slot(item, MaybeUninit::new(value));
+    }
+
+    #[inline(always)]
+    pub fn address(&self, item: usize) -> *const T {
+        debug_assert!(item < L::ITEMS);
+        (&raw const self.registers).cast::<T>().wrapping_add(item)
+    }
+
+    #[inline(always)]
+    pub fn address_mut(&mut self, item: usize) -> *mut T {
+        debug_assert!(item < L::ITEMS);
+        (&raw mut self.registers).cast::<T>().wrapping_add(item)
+    }
+}

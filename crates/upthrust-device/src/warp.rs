@@ -1,0 +1,140 @@
+//! What the 32 threads of a warp do together. All of them must make each call.
+
+use core::mem::MaybeUninit;
+
+use crate::arch::{self, WARP_SIZE};
+use crate::tile::{Batch, Layout, Span};
+
+pub const LAST_LANE: u32 = WARP_SIZE - 1;
+
+#[inline(always)]
+pub fn lane() -> u32 {
+    arch::thread_idx_x() % WARP_SIZE
+}
+
+/// The votes of the lanes before this one.
+#[inline(always)]
+pub fn votes_before(votes: u32) -> u32 {
+    (votes & ((1 << lane()) - 1)).count_ones()
+}
+
+/// Combines two values of which either may be missing, so that operators need no identity.
+#[inline(always)]
+pub fn join<T>(left: Option<T>, right: Option<T>, operator: &impl Fn(T, T) -> T) -> Option<T> {
+    match (left, right) {
+        (Some(left), Some(right)) => Some(operator(left, right)),
+        (left, None) => left,
+        (None, right) => right,
+    }
+}
+
+/// The inclusive scan of the first `lanes` lanes, a power of two.
+#[inline(always)]
+pub fn scan<T: Copy>(mut value: T, lanes: u32, operator: impl Fn(T, T) -> T) -> T {
+    for step in 0..lanes.ilog2() {
+        let earlier = arch::warp_shuffle_up(value, 1 << step);
+        if lane() >= 1 << step {
+            value = operator(earlier, value);
+        }
+    }
+    value
+}
+
+/// The sum over the warp, in every lane.
+#[inline(always)]
+pub fn sum(value: u32) -> u32 {
+    arch::warp_shuffle_idx(scan(value, WARP_SIZE, u32::wrapping_add), LAST_LANE)
+}
+
+/// Replaces the items of a span with their inclusive scan, and returns their total in every lane. The operator is
+/// applied only to neighbouring stretches of real items.
+///
+/// # Safety
+/// The span must not be empty, and no lane's batch may have dropped an item.
+#[inline(always)]
+pub unsafe fn scan_span<T: Copy, L: Layout>(span: Span<L>, batch: &mut Batch<T, L>, operator: &impl Fn(T, T) -> T) -> T {
+    let combine = |left: MaybeUninit<T>, right: MaybeUninit<T>| {
+        // SAFETY: each use below is guarded by the later operand being covered, and then so is the earlier.
+        MaybeUninit::new(unsafe { operator(left.assume_init(), right.assume_init()) })
+    };
+    let mut carry = MaybeUninit::uninit();
+    for row in 0..L::ROWS {
+        let (span, first) = (span.refreshed(), row * L::RUN);
+        let row_start = first as u32 * WARP_SIZE;
+        if row_start >= span.len {
+            continue;
+        }
+        let mut through = batch.slot(first);
+        for item in first + 1..first + L::RUN {
+            if span.covers(item) {
+                through = combine(through, batch.slot(item));
+                batch.set_slot(item, through);
+            }
+        }
+        for step in 0..WARP_SIZE.ilog2() {
+            let earlier = arch::warp_shuffle_up(through, 1 << step);
+            if span.covers(first) && lane() >= 1 << step {
+                through = combine(earlier, through);
+            }
+        }
+        let mut before = arch::warp_shuffle_up(through, 1);
+        if row > 0 && span.covers(first) {
+            before = if lane() == 0 { carry } else { combine(carry, before) };
+        }
+        for item in first..first + L::RUN {
+            if span.covers(item) && (row > 0 || lane() > 0) {
+                batch.set_slot(item, combine(before, batch.slot(item)));
+            }
+        }
+        let last_lane = ((span.len - row_start - 1) / L::RUN as u32).min(LAST_LANE);
+        let row_total = arch::warp_shuffle_idx(through, last_lane);
+        carry = if row == 0 { row_total } else { combine(carry, row_total) };
+    }
+    // SAFETY: the first row has an item.
+    unsafe { carry.assume_init() }
+}
+
+/// Moves each item of a span to the next position. The first item is left unspecified.
+#[inline(always)]
+pub fn shift_span<T: Copy, L: Layout>(batch: &mut Batch<T, L>) {
+    let mut last_of_previous_row = MaybeUninit::uninit();
+    for row in 0..L::ROWS {
+        let (first, last) = (row * L::RUN, batch.slot(row * L::RUN + L::RUN - 1));
+        for step in 1..L::RUN {
+            batch.set_slot(first + L::RUN - step, batch.slot(first + L::RUN - step - 1));
+        }
+        let handed_on = if lane() == LAST_LANE { last_of_previous_row } else { last };
+        batch.set_slot(first, arch::warp_shuffle_idx(handed_on, (lane() + LAST_LANE) % WARP_SIZE));
+        last_of_previous_row = last;
+    }
+}
+
+/// Numbers the items whose bits are set in `chosen`, in the span's order, and calls `place` with each item and rank.
+#[inline(always)]
+pub fn rank_span<L: Layout>(chosen: u64, mut place: impl FnMut(usize, u32)) {
+    // One scan serves several rows, whose counts lie side by side in a word.
+    let field_bits = if L::RUN * (WARP_SIZE as usize) < 256 { 8 } else { 16 };
+    let (rows_per_word, field_mask) = (32 / field_bits, (1 << field_bits) - 1);
+    let mut earlier_rows = 0;
+    for word in 0..L::ROWS.div_ceil(rows_per_word) {
+        let rows = (L::ROWS - word * rows_per_word).min(rows_per_word);
+        let mut counts = 0;
+        for field in 0..rows {
+            let run = (chosen >> ((word * rows_per_word + field) * L::RUN)) as u32 & ((1 << L::RUN) - 1);
+            counts |= run.count_ones() << (field * field_bits);
+        }
+        let through = scan(counts, WARP_SIZE, u32::wrapping_add);
+        let (before, totals) = (through - counts, arch::warp_shuffle_idx(through, LAST_LANE));
+        for field in 0..rows {
+            let first = (word * rows_per_word + field) * L::RUN;
+            let mut rank = earlier_rows + (before >> (field * field_bits) & field_mask);
+            for item in first..first + L::RUN {
+                if chosen >> item & 1 == 1 {
+                    place(item, rank);
+                    rank += 1;
+                }
+            }
+            earlier_rows += totals >> (field * field_bits) & field_mask;
+        }
+    }
+}

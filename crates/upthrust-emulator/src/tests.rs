@@ -1,0 +1,107 @@
+//! Each hazard is planted in a tiny kernel, beside the same kernel without it.
+
+use std::cell::{Cell, RefCell};
+
+use upthrust_device::internal::arch::*;
+
+use crate::{Dimensions, Hazard, launch};
+
+fn run(blocks: u32, seed: u64, kernel: impl Fn()) -> Result<(), Hazard> {
+    launch(Dimensions { blocks, threads: 64, shared_bytes: 256 }, seed, &kernel)
+}
+
+fn misuse(kernel: impl Fn()) -> Option<&'static str> {
+    match run(1, 0, kernel) {
+        Err(Hazard::SharedMemory { misuse, .. }) => Some(misuse),
+        outcome => outcome.map(|()| None).unwrap(),
+    }
+}
+
+fn write(slot: u32) {
+    // SAFETY: the emulator checks every access.
+    unsafe { write_shared(4 * slot, slot) }
+}
+
+fn read(slot: u32) {
+    // SAFETY: as above.
+    assert_eq!(unsafe { read_shared::<u32>(4 * slot) }, slot);
+}
+
+#[test]
+fn shuffles_and_votes_stay_within_a_warp() {
+    let kernel = || {
+        let thread = thread_idx_x();
+        assert_eq!(warp_shuffle_idx([thread; 3], 5), [thread / 32 * 32 + 5; 3]);
+        assert_eq!(warp_shuffle_up(thread, 2), if thread % 32 < 2 { thread } else { thread - 2 });
+        assert_eq!(warp_vote_ballot(thread == 33), if thread < 32 { 0 } else { 2 });
+    };
+    assert_eq!(run(2, 0, kernel), Ok(()));
+}
+
+#[test]
+fn shared_memory_needs_the_right_barrier() {
+    let swap = |partner: u32, barrier: fn()| {
+        misuse(move || {
+            write(thread_idx_x());
+            barrier();
+            read(thread_idx_x() ^ partner);
+        })
+    };
+    assert_eq!(swap(32, sync_threads), None);
+    assert_eq!(swap(1, sync_warp), None);
+    assert_eq!(swap(32, sync_warp), Some("a read of what nothing wrote"));
+    assert_eq!(swap(1, || _ = warp_vote_ballot(true)), Some("a race with a write"));
+}
+
+#[test]
+fn a_write_must_wait_for_earlier_reads() {
+    let kernel = || {
+        write(thread_idx_x());
+        sync_threads();
+        read(thread_idx_x() ^ 1);
+        warp_vote_ballot(true);
+        write(thread_idx_x());
+    };
+    assert_eq!(misuse(kernel), Some("a race with a read"));
+}
+
+#[test]
+fn shared_memory_has_bounds() {
+    assert_eq!(misuse(|| write(thread_idx_x() + 1)), Some("an access out of bounds"));
+}
+
+#[test]
+#[allow(clippy::if_same_then_else)]
+fn divergent_barriers_are_reported() {
+    let kernels: [fn(); 3] = [
+        || (thread_idx_x() < 32).then(|| sync_threads()).unwrap_or(()),
+        || if thread_idx_x() < 32 { sync_threads() } else { sync_threads() },
+        || (thread_idx_x() != 7).then(|| _ = warp_vote_ballot(true)).unwrap_or(()),
+    ];
+    for kernel in kernels {
+        assert!(matches!(run(1, 0, kernel), Err(Hazard::Divergence { .. })));
+    }
+}
+
+#[test]
+fn waiting_for_a_block_that_has_not_started_is_a_deadlock() {
+    let finished = Cell::new(0);
+    let in_block_order = || {
+        while finished.get() < 64 * block_idx_x() {
+            nanosleep(0);
+        }
+        finished.set(finished.get() + 1);
+    };
+    assert_eq!(run(100, 0, in_block_order), Err(Hazard::Deadlock));
+}
+
+#[test]
+fn the_seed_decides_the_order() {
+    let order = |seed| {
+        let order = RefCell::new(Vec::new());
+        run(5, seed, || order.borrow_mut().push((block_idx_x(), thread_idx_x()))).unwrap();
+        order.into_inner()
+    };
+    assert_eq!(order(1), order(1));
+    assert_ne!(order(1), order(2));
+}

@@ -1,0 +1,159 @@
+//! One GPU thread: a coroutine, and the machine that its kernel sees.
+
+use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::panic::Location;
+use std::ptr;
+use std::rc::Rc;
+
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use upthrust_device::internal::{Collective, Machine, set_machine};
+
+use crate::shared::{Access, SharedMemory};
+use crate::{Dimensions, Hazard};
+
+/// Enough for items of 1 KiB in an unoptimised build. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 1 << 20;
+/// Stacks beyond this many are unmapped, since a process may have only about 65,000 mappings.
+const SPARE_STACKS: usize = 1024;
+
+thread_local! {
+    static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Why a thread is not running.
+#[derive(Clone, Copy)]
+pub enum State {
+    Ready,
+    /// It waits for others. The operation is on its stack, which stays put until it is resumed.
+    Joined(*mut Collective<'static>, &'static Location<'static>),
+    /// It polled, and found nothing.
+    Paused,
+    /// It wrote what another block may be polling for.
+    Announced,
+    Finished,
+}
+
+/// What the threads of a block have in common.
+pub struct Common {
+    pub block: u32,
+    pub dimensions: Dimensions,
+    pub shared: RefCell<SharedMemory>,
+    pub hazard: RefCell<Option<Hazard>>,
+}
+
+struct Seat {
+    number: u32,
+    common: Rc<Common>,
+    yielder: Cell<*const Yielder<(), State>>,
+}
+
+impl Seat {
+    fn suspend(&self, state: State) {
+        // SAFETY: the coroutine set this first, and only that coroutine gets here.
+        unsafe { &*self.yielder.get() }.suspend(state);
+    }
+
+    /// Stops the thread for good if the access is a mistake.
+    fn access(&self, address: u32, len: usize, access: Access, work: impl FnOnce(&mut [MaybeUninit<u8>])) {
+        let outcome = self.common.shared.borrow_mut().access(self.number, address, len, access).map(work);
+        if let Err(misuse) = outcome {
+            let hazard = Hazard::SharedMemory { block: self.common.block, thread: self.number, address, misuse };
+            self.common.hazard.replace(Some(hazard));
+            self.suspend(State::Finished);
+        }
+    }
+}
+
+impl Machine for Seat {
+    fn thread(&self) -> u32 {
+        self.number
+    }
+
+    fn block(&self) -> u32 {
+        self.common.block
+    }
+
+    fn blocks(&self) -> u32 {
+        self.common.dimensions.blocks
+    }
+
+    fn join(&self, mut collective: Collective<'_>, place: &'static Location<'static>) {
+        self.suspend(State::Joined((&raw mut collective).cast(), place));
+    }
+
+    fn pause(&self) {
+        self.suspend(State::Paused);
+    }
+
+    fn announce(&self) {
+        self.suspend(State::Announced);
+    }
+
+    fn read_shared(&self, address: u32, bytes: &mut [MaybeUninit<u8>]) {
+        self.access(address, bytes.len(), Access::Read, |shared| bytes.copy_from_slice(shared));
+    }
+
+    fn write_shared(&self, address: u32, bytes: &[MaybeUninit<u8>]) {
+        self.access(address, bytes.len(), Access::Write, |shared| shared.copy_from_slice(bytes));
+    }
+
+    fn or_shared(&self, address: u32, bits: u32) {
+        self.access(address, 4, Access::Atomic, |shared| {
+            for (byte, bits) in shared.iter_mut().zip(bits.to_ne_bytes()) {
+                // SAFETY: the word was written, and a kernel applies atomics only to integers.
+                *unsafe { byte.assume_init_mut() } |= bits;
+            }
+        });
+    }
+}
+
+pub struct Thread<'kernel> {
+    pub state: State,
+    coroutine: Option<Coroutine<(), State, ()>>,
+    seat: Rc<Seat>,
+    kernel: PhantomData<&'kernel dyn Fn()>,
+}
+
+impl<'kernel> Thread<'kernel> {
+    pub fn new(number: u32, common: Rc<Common>, kernel: &'kernel dyn Fn()) -> Self {
+        let stack = STACKS.with_borrow_mut(Vec::pop);
+        let stack = stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a GPU thread's stack"));
+        let seat = Rc::new(Seat { number, common, yielder: Cell::new(ptr::null()) });
+        let own_seat = Rc::clone(&seat);
+        let body = move |yielder: &Yielder<(), State>, ()| {
+            own_seat.yielder.set(yielder);
+            kernel();
+        };
+        // SAFETY: the coroutine is dropped with `self`, which cannot outlive the kernel.
+        let coroutine = unsafe { Coroutine::with_stack_unchecked(stack, body) };
+        Self { state: State::Ready, coroutine: Some(coroutine), seat, kernel: PhantomData }
+    }
+
+    /// Runs until the thread has to wait.
+    pub fn resume(&mut self) {
+        struct Restore(Option<*const dyn Machine>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                // SAFETY: it puts back what was there.
+                unsafe { set_machine(self.0) };
+            }
+        }
+        // SAFETY: the seat outlives the guard, which also runs when the kernel panics.
+        let _restore = Restore(unsafe { set_machine(Some(Rc::as_ptr(&self.seat) as *const dyn Machine)) });
+        self.state = match self.coroutine.as_mut().map(|coroutine| coroutine.resume(())) {
+            Some(CoroutineResult::Yield(state)) => state,
+            _ => State::Finished,
+        };
+    }
+}
+
+impl Drop for Thread<'_> {
+    fn drop(&mut self) {
+        if let Some(coroutine) = self.coroutine.take().filter(Coroutine::done) {
+            STACKS.with_borrow_mut(|stacks| stacks.extend((stacks.len() < SPARE_STACKS).then(|| coroutine.into_stack())));
+        }
+    }
+}

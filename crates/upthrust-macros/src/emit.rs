@@ -1,0 +1,167 @@
+//! Writes a pipeline's three parts: its body, the GPU's entry points and the host's launcher.
+
+use std::path::Path;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{FnArg, Ident, Type, parse_quote};
+
+use crate::pipeline::{Pipeline, Role};
+
+pub fn all(pipeline: &Pipeline) -> TokenStream {
+    let (body, launcher) = (body(pipeline), launcher(pipeline));
+    let instances = pipeline.instances.iter().enumerate().map(|(number, types)| {
+        let key = pipeline.key(number);
+        let (entries, kernels) = (entries(pipeline, &key, types), kernels(pipeline, &key, types));
+        quote! {
+            #[cfg(target_arch = "nvptx64")]
+            #entries
+            #[cfg(not(target_arch = "nvptx64"))]
+            #kernels
+        }
+    });
+    quote!(#body #launcher #(#instances)*)
+}
+
+/// `name::plan`. Types and functions have separate namespaces, so the type can share the launcher's name.
+fn body(pipeline: &Pipeline) -> TokenStream {
+    let mut plan = pipeline.function.clone();
+    let (name, visibility) = (&pipeline.function.sig.ident, &pipeline.function.vis);
+    plan.sig.ident = Ident::new("plan", name.span());
+    // One lifetime for all lets a body treat two slices as the same type.
+    if pipeline.borrows() {
+        plan.sig.generics.params.insert(0, parse_quote!('job));
+    }
+    for (input, parameter) in plan.sig.inputs.iter_mut().zip(&pipeline.parameters) {
+        if let (FnArg::Typed(input), Some(borrowed)) = (input, parameter.with_lifetime()) {
+            *input.ty = borrowed;
+        }
+    }
+    plan.attrs.retain(|attribute| !attribute.path().is_ident("doc"));
+    quote! {
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        #visibility enum #name {}
+
+        impl #name {
+            #[inline(always)]
+            #[allow(missing_docs, clippy::missing_safety_doc, clippy::needless_lifetimes)]
+            #plan
+        }
+    }
+}
+
+fn pack(parts: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
+    parts.rfold(quote!(()), |tail, head| quote!(::upthrust::internal::Pack(#head, #tail)))
+}
+
+fn names(pipeline: &Pipeline) -> Vec<&Ident> {
+    pipeline.parameters.iter().map(|parameter| &parameter.name).collect()
+}
+
+fn type_parameters(pipeline: &Pipeline) -> Vec<&Ident> {
+    pipeline.function.sig.generics.type_params().map(|parameter| &parameter.ident).collect()
+}
+
+/// One entry for each pass. The builder drops those for which the plan has no use.
+fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
+    let (name, names, generics) = (&pipeline.function.sig.ident, names(pipeline), type_parameters(pipeline));
+    let pattern = pack(names.iter().map(|name| quote!(#name)));
+    let packed = pipeline.parameters.iter().rfold(quote!(()), |tail, parameter| {
+        let head = &parameter.declared;
+        quote!(::upthrust::internal::Pack<#head, #tail>)
+    });
+    let launch = Ident::new("launch", Span::mixed_site());
+    let entries = ["Sizes", "Claims", "Main"].map(|pass| {
+        let (entry, pass) = (format_ident!("{key}_{}", pass.to_lowercase()), format_ident!("{pass}"));
+        let run = quote_spanned! {pipeline.plan_type.span()=>
+            ::upthrust::internal::run_pass::<{ ::upthrust::internal::Pass::#pass as u8 }, _, _>(
+                &mut ::upthrust::internal::Gpu, &#launch, #name::plan::<#(#generics),*>(#(#names),*))
+        };
+        quote! {
+            #[unsafe(no_mangle)]
+            unsafe extern "ptx-kernel" fn #entry(#launch: ::upthrust::internal::Launch, #pattern: #packed) {
+                unsafe { #run }
+            }
+        }
+    });
+    quote! {
+        const _: () = {
+            #(type #generics = #types;)*
+            #(#entries)*
+        };
+    }
+}
+
+/// Embeds an instance's PTX, if the build script has made it.
+fn kernels(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
+    let name = &pipeline.function.sig.ident;
+    let file = std::env::var("UPTHRUST_PTX_DIR").map(|folder| format!("{folder}/{key}.ptx"));
+    let ptx = match file {
+        Ok(file) if Path::new(&file).exists() => quote!(::core::option::Option::Some(::core::include_str!(#file))),
+        _ => quote!(::core::option::Option::None),
+    };
+    quote! {
+        impl ::upthrust::internal::BuiltFor<(#(#types,)*)> for #name {
+            const KERNELS: ::upthrust::internal::Kernels =
+                ::upthrust::internal::Kernels { pipeline: ::core::stringify!(#name), key: #key, ptx: #ptx };
+        }
+    }
+}
+
+fn launcher(pipeline: &Pipeline) -> TokenStream {
+    let Pipeline { function, parameters, plan_type, .. } = pipeline;
+    let (attributes, visibility, safety, name) = (&function.attrs, &function.vis, &function.sig.safety, &function.sig.ident);
+    let (names, generics, declared_generics) = (names(pipeline), type_parameters(pipeline), &function.sig.generics.params);
+    let bounds = function.sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let [bindings, device] = ["bindings", "device"].map(|local| Ident::new(local, Span::mixed_site()));
+
+    let host_types = parameters.iter().map(|parameter| match (&parameter.role, &parameter.declared) {
+        (Role::Slice(item), _) => quote!(&'job ::upthrust::DeviceSlice<#item>),
+        (Role::SliceMut(item), _) => quote!(&'job mut ::upthrust::DeviceSlice<#item>),
+        (Role::Rows(item), _) => quote!(&'job ::upthrust::Jagged<#item, impl ::upthrust::Values<#item>>),
+        (Role::Segments, _) => quote!(&'job ::upthrust::Offsets),
+        (Role::Value, declared) => quote!(#declared),
+    });
+    let bound = pack(parameters.iter().map(|parameter| {
+        let method = match parameter.role {
+            Role::Slice(_) => "slice",
+            Role::SliceMut(_) => "slice_mut",
+            Role::Rows(_) => "rows",
+            Role::Segments => "segments",
+            Role::Value => "value",
+        };
+        let (method, name, declared) = (Ident::new(method, parameter.declared.span()), &parameter.name, &parameter.declared);
+        let turbofish = matches!(parameter.role, Role::Value).then(|| quote!(::<#declared>));
+        quote!(#bindings.#method #turbofish(#name))
+    }));
+    let (device_parameter, new_bindings) = match pipeline.borrows() {
+        false => (quote!(#device: &'job ::upthrust::Device,), quote!(::upthrust::internal::Bindings::on(#device))),
+        true => (quote!(), quote!(::upthrust::internal::Bindings::default())),
+    };
+    let pattern = pack(names.iter().map(|name| quote!(#name)));
+    let new_job = quote_spanned!(plan_type.span()=> ::upthrust::internal::new_job);
+    quote! {
+        #[cfg(not(target_arch = "nvptx64"))]
+        #(#attributes)*
+        #[allow(clippy::too_many_arguments)]
+        #visibility #safety fn #name<'job, #declared_generics>(
+            #device_parameter #(#names: #host_types),*
+        ) -> ::upthrust::Job<'job, #plan_type>
+        where
+            #name: ::upthrust::internal::BuiltFor<(#(#generics,)*)>,
+            #(#bounds,)*
+        {
+            let mut #bindings = #new_bindings;
+            unsafe {
+                #new_job(
+                    #bound,
+                    #bindings,
+                    |#pattern| #name::plan::<#(#generics),*>(#(#names),*),
+                    <#name as ::upthrust::internal::BuiltFor<(#(#generics,)*)>>::KERNELS,
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Reads and checks the function under `#[pipeline]`.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use proc_macro2::TokenStream;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat, PathArguments, Result, ReturnType, Token, Type};
+
+pub struct Pipeline {
+    pub function: ItemFn,
+    pub parameters: Vec<Parameter>,
+    pub plan_type: Type,
+    /// The type arguments of each copy that is built.
+    pub instances: Vec<Vec<Type>>,
+}
+
+pub struct Parameter {
+    pub name: Ident,
+    /// The type as written.
+    pub declared: Type,
+    pub role: Role,
+}
+
+/// What a parameter stands for, with the type of its items.
+pub enum Role {
+    Slice(Type),
+    SliceMut(Type),
+    Rows(Type),
+    Segments,
+    Value,
+}
+
+/// `T = [u32, f32]`
+struct Choices {
+    parameter: Ident,
+    types: Punctuated<Type, Token![,]>,
+}
+
+impl Parse for Choices {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let parameter = input.parse()?;
+        input.parse::<Token![=]>()?;
+        let types;
+        syn::bracketed!(types in input);
+        Ok(Self { parameter, types: Punctuated::parse_terminated(&types)? })
+    }
+}
+
+impl Pipeline {
+    pub fn parse(attribute: TokenStream, function: TokenStream) -> Result<Self> {
+        let function: ItemFn = syn::parse2(function)?;
+        let ReturnType::Type(_, plan_type) = &function.sig.output else {
+            return Err(Error::new_spanned(&function.sig, "a pipeline returns a plan, such as `impl View<Item = u32>`"));
+        };
+        Ok(Self {
+            parameters: function.sig.inputs.iter().enumerate().map(Parameter::parse).collect::<Result<_>>()?,
+            plan_type: (**plan_type).clone(),
+            instances: instances(&function, attribute)?,
+            function,
+        })
+    }
+
+    /// Whether any parameter is device memory.
+    pub fn borrows(&self) -> bool {
+        self.parameters.iter().any(|parameter| !matches!(parameter.role, Role::Value))
+    }
+
+    /// The name of an instance's kernels. The host's build and the GPU's must agree on it, though their crates and
+    /// module paths differ, so it comes from the place in the source.
+    pub fn key(&self, instance: usize) -> String {
+        let name = &self.function.sig.ident;
+        let (span, mut hasher) = (name.span().unwrap(), DefaultHasher::new());
+        let file = span.local_file().and_then(|file| file.canonicalize().ok());
+        (file, span.line(), span.column(), name.to_string()).hash(&mut hasher);
+        let ascii: String = name.unraw().to_string().chars().filter(char::is_ascii).collect();
+        format!("{ascii}_{instance}_{:08x}", hasher.finish() as u32)
+    }
+}
+
+fn instances(function: &ItemFn, attribute: TokenStream) -> Result<Vec<Vec<Type>>> {
+    let choices = Punctuated::<Choices, Token![,]>::parse_terminated.parse2(attribute)?;
+    let generics = &function.sig.generics;
+    if let Some(stray) = choices.iter().find(|listed| generics.type_params().all(|own| own.ident != listed.parameter)) {
+        return Err(Error::new_spanned(&stray.parameter, "the pipeline has no such type parameter"));
+    }
+    let mut instances = vec![Vec::new()];
+    for parameter in &generics.params {
+        let GenericParam::Type(parameter) = parameter else {
+            return Err(Error::new_spanned(parameter, "a pipeline can be generic only over types"));
+        };
+        let name = &parameter.ident;
+        let Some(listed) = choices.iter().find(|listed| listed.parameter == *name) else {
+            let advice = format!("list the types to build this pipeline for: `#[pipeline({name} = [u32, f32])]`");
+            return Err(Error::new_spanned(name, advice));
+        };
+        let extended = |earlier: Vec<Type>| listed.types.iter().map(move |next| [&earlier[..], &[next.clone()]].concat());
+        instances = instances.into_iter().flat_map(extended).collect();
+    }
+    Ok(instances)
+}
+
+impl Parameter {
+    /// The declared type with the lifetime `'job`, if it has a lifetime.
+    pub fn with_lifetime(&self) -> Option<Type> {
+        let mut path = path_of(&self.declared)?.clone();
+        path.segments.last_mut()?.arguments = PathArguments::AngleBracketed(match &self.role {
+            Role::Slice(item) | Role::SliceMut(item) | Role::Rows(item) => syn::parse_quote!(<'job, #item>),
+            Role::Segments => syn::parse_quote!(<'job>),
+            Role::Value => return None,
+        });
+        Some(syn::parse_quote!(#path))
+    }
+
+    fn parse((index, input): (usize, &FnArg)) -> Result<Self> {
+        let FnArg::Typed(input) = input else {
+            return Err(Error::new_spanned(input, "a pipeline is a free function"));
+        };
+        if matches!(*input.ty, Type::Reference(_) | Type::ImplTrait(_)) {
+            let advice = "a pipeline takes `Slice<T>`, `SliceMut<T>`, `Rows<T>`, `Segments` and plain values";
+            return Err(Error::new_spanned(&input.ty, advice));
+        }
+        let name = match &*input.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => quote::format_ident!("argument_{index}"),
+        };
+        Ok(Self { name, declared: (*input.ty).clone(), role: Role::of(&input.ty).unwrap_or(Role::Value) })
+    }
+}
+
+fn path_of(declared: &Type) -> Option<&syn::Path> {
+    match declared {
+        Type::Group(group) => path_of(&group.elem),
+        Type::Path(path) => Some(&path.path),
+        _ => None,
+    }
+}
+
+impl Role {
+    fn of(declared: &Type) -> Option<Self> {
+        let last = path_of(declared)?.segments.last()?;
+        let item = || match &last.arguments {
+            PathArguments::AngleBracketed(arguments) => match arguments.args.last()? {
+                GenericArgument::Type(item) => Some(item.clone()),
+                _ => None,
+            },
+            _ => None,
+        };
+        match last.ident.to_string().as_str() {
+            "Slice" => item().map(Self::Slice),
+            "SliceMut" => item().map(Self::SliceMut),
+            "Rows" => item().map(Self::Rows),
+            "Segments" => Some(Self::Segments),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The built-in algorithms, as methods of `DeviceSlice`.
+//!
+//! Each method erases its types and calls a plain function, so the kernels' host code is compiled here, once.
+
+mod moves;
+mod numbers;
+mod segmented;
+
+use upthrust_device::internal::{Divisor, Format};
+
+use crate::{DeviceSlice, Integer, Item};
+
+/// A slice of items of some size.
+#[derive(Clone, Copy)]
+pub(crate) struct Erased<'a> {
+    pub bytes: &'a DeviceSlice<u8>,
+    pub item_size: usize,
+}
+
+/// A slice of integers of some type.
+#[derive(Clone, Copy)]
+pub(crate) struct Indices<'a> {
+    pub bytes: &'a DeviceSlice<u8>,
+    pub format: Format,
+}
+
+impl<T: Item> DeviceSlice<T> {
+    pub(crate) fn erased(&self) -> Erased<'_> {
+        Erased { bytes: self.cast(), item_size: size_of::<T>() }
+    }
+}
+
+impl<I: Integer> DeviceSlice<I> {
+    pub(crate) fn indices(&self) -> Indices<'_> {
+        Indices { bytes: self.cast(), format: I::FORMAT }
+    }
+}
+
+/// The size of the units in which items of this size are moved. Buffers are aligned for any of them.
+pub(crate) fn unit_size(item_size: usize) -> usize {
+    1 << (item_size | 16).trailing_zeros()
+}
+
+/// How many units make an item of this size.
+pub(crate) fn parts(item_size: usize) -> Divisor {
+    Divisor::new(item_size / unit_size(item_size))
+}
+
+/// Evaluates an expression with a type alias set to the first type whose pattern matches.
+macro_rules! with_type {
+    ($key:expr, $alias:ident in [$($pattern:pat => $chosen:ty),*] => $work:expr) => {
+        match $key {
+            $($pattern => {
+                type $alias = $chosen;
+                $work
+            })*
+        }
+    };
+}
+
+/// Evaluates an expression with a type alias set to the unit for items of some size.
+macro_rules! with_unit {
+    ($item_size:expr, $alias:ident => $work:expr) => {
+        $crate::algorithms::with_type!(
+            $crate::algorithms::unit_size($item_size),
+            $alias in [1 => u8, 2 => u16, 4 => u32, 8 => u64, _ => u128] => $work
+        )
+    };
+}
+
+pub(crate) use {with_type, with_unit};

@@ -1,0 +1,71 @@
+//! A pipeline's kernels, compiled by the driver on first use. Everything here needs the context to be current.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr;
+
+use cust::sys::{self, CUfunction_attribute, CUjit_option};
+use upthrust_device::internal::{PanicReport, Pass};
+
+use super::driver::call;
+use crate::job::Kernels;
+use crate::{Error, Result};
+
+pub struct Module {
+    handle: sys::CUmodule,
+    key: &'static str,
+    /// For each pass that has run: its function, and the shared memory that it has been allowed.
+    functions: [Option<(sys::CUfunction, u32)>; 3],
+}
+
+impl Module {
+    pub fn load(kernels: Kernels, panic_report: *mut PanicReport) -> Result<Self> {
+        let not_built = Error::NotBuilt { pipeline: kernels.pipeline };
+        let ptx = kernels.ptx.and_then(|ptx| CString::new(ptx).ok()).ok_or(not_built)?;
+        let (mut handle, mut log) = (ptr::null_mut(), [0u8; 4096]);
+        let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len())];
+        // SAFETY: the text ends in a zero, and each option has its value.
+        let mut loaded = unsafe { call!(cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())) };
+        if let Err(Error::Driver { detail, .. }) = &mut loaded {
+            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+            *detail = format!("{detail}, in the pipeline `{}`\n{log}", kernels.pipeline).trim_end().into();
+        }
+        loaded?;
+        let module = Self { handle, key: kernels.key, functions: [None; 3] };
+        let (mut global, mut bytes) = (0, 0);
+        // SAFETY: the global, which only a module that can panic has, starts with a word for this address.
+        unsafe {
+            if call!(cuModuleGetGlobal_v2(&mut global, &mut bytes, handle, c"upthrust_panic".as_ptr())).is_ok() {
+                call!(cuMemcpyHtoD_v2(global, (&raw const panic_report).cast(), size_of::<usize>()))?;
+                // That copy is on the default stream, with which ours does not synchronise.
+                call!(cuStreamSynchronize(ptr::null_mut()))?;
+            }
+        }
+        Ok(module)
+    }
+
+    pub fn function(&mut self, pass: Pass, shared_bytes: u32) -> Result<sys::CUfunction> {
+        let slot = &mut self.functions[pass as usize];
+        if let Some((function, allowed)) = *slot
+            && allowed >= shared_bytes
+        {
+            return Ok(function);
+        }
+        let name = format!("{}_{}\0", self.key, format!("{pass:?}").to_lowercase());
+        let (mut function, most_shared) = (ptr::null_mut(), CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+        // SAFETY: the name ends in a zero, and the module is loaded.
+        unsafe {
+            call!(cuModuleGetFunction(&mut function, self.handle, name.as_ptr().cast()))?;
+            call!(cuFuncSetAttribute(function, most_shared, shared_bytes as i32))?;
+        }
+        *slot = Some((function, shared_bytes));
+        Ok(function)
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: its owner has waited for its kernels.
+        _ = unsafe { call!(cuModuleUnload(self.handle)) };
+    }
+}

@@ -1,0 +1,100 @@
+//! The back ends whose memory is the host's, and whose work is done when its call returns.
+
+use std::alloc::{self, Layout};
+use std::ptr;
+#[cfg(feature = "emulator")]
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use upthrust_device::internal::{Grid, Launch, Pass};
+
+use super::{ALIGNMENT, Backend, StopClock};
+use crate::job::{Program, catch_panic};
+use crate::{Error, Result};
+
+pub(crate) enum Host {
+    Cpu,
+    #[cfg(feature = "emulator")]
+    Emulator {
+        /// The seed of the next launch.
+        seed: AtomicU64,
+    },
+}
+
+impl Backend for Host {
+    fn name(&self) -> &str {
+        if self.runs_grids() { "emulator" } else { "CPU" }
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
+        let layout = Layout::from_size_align(bytes, ALIGNMENT).map_err(|_| Error::OutOfMemory { bytes })?;
+        // SAFETY: the size is not zero.
+        let address = unsafe { alloc::alloc(layout) };
+        if address.is_null() {
+            return Err(Error::OutOfMemory { bytes });
+        }
+        if self.runs_grids() {
+            // A kernel that counts on fresh memory being zero should fail its tests.
+            // SAFETY: the bytes were just allocated.
+            unsafe { address.write_bytes(0xA5, bytes) };
+        }
+        Ok(address)
+    }
+
+    unsafe fn free(&self, address: *mut u8, bytes: usize) {
+        // SAFETY: it came from `allocate`, with this layout.
+        unsafe { alloc::dealloc(address, Layout::from_size_align_unchecked(bytes, ALIGNMENT)) }
+    }
+
+    unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(to, from.as_ptr(), from.len()) }
+    }
+
+    unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(to, from, bytes) }
+    }
+
+    unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { ptr::copy_nonoverlapping(from, to, bytes) };
+        Ok(())
+    }
+
+    unsafe fn zero(&self, address: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { address.write_bytes(0, bytes) };
+        Ok(())
+    }
+
+    fn runs_grids(&self) -> bool {
+        !matches!(self, Self::Cpu)
+    }
+
+    unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, _grid: Grid) -> Result<()> {
+        let pipeline = program.kernels().pipeline;
+        match self {
+            // SAFETY: the caller's promise.
+            Self::Cpu => catch_panic(pipeline, || unsafe { program.run_on_cpu(pass, launch) }),
+            #[cfg(feature = "emulator")]
+            Self::Emulator { seed } => {
+                let Grid { blocks, threads, shared_bytes, .. } = _grid;
+                let dimensions = upthrust_emulator::Dimensions { blocks: blocks as u32, threads, shared_bytes };
+                // SAFETY: the caller's promise.
+                let thread = || unsafe { program.run_gpu_thread(pass, launch) };
+                catch_panic(pipeline, || upthrust_emulator::launch(dimensions, seed.fetch_add(1, Relaxed), &thread))?
+                    .map_err(|hazard| Error::Emulator { pipeline, hazard: hazard.to_string() })
+            }
+        }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn start_clock(&self) -> Result<StopClock<'_>> {
+        let start = Instant::now();
+        Ok(Box::new(move || Ok(start.elapsed())))
+    }
+}

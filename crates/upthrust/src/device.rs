@@ -1,0 +1,192 @@
+//! The handle to a GPU, or to the CPU's cores.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, MutexGuard};
+use std::time::Duration;
+
+use crate::backend::{self, Backend};
+use crate::memory::{Pool, lock};
+use crate::{Error, Result};
+
+/// Where memory lives and work runs: a GPU, or all the CPU's cores.
+///
+/// A GPU's work is queued, in order, on the device's own stream. Clones share that stream and a pool of memory, and
+/// any thread may use them. Two devices made separately share nothing, even on one GPU.
+///
+/// ```
+/// let device = upthrust::Device::best()?;
+/// if let Some(reason) = device.fallback_reason() {
+///     eprintln!("using {} because {reason}", device.name());
+/// }
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Device(Arc<Inner>);
+
+struct Inner {
+    backend: Box<dyn Backend>,
+    pool: std::sync::Mutex<Pool>,
+    fallback_reason: Option<Error>,
+    tallies: [AtomicU64; Tally::COUNT],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Tally {
+    Uploads,
+    UploadedBytes,
+    Downloads,
+    DownloadedBytes,
+    Launches,
+    Waits,
+}
+
+impl Tally {
+    const COUNT: usize = Self::Waits as usize + 1;
+}
+
+/// What a [`Device`] has done since it was made. The CPU counts as a GPU would.
+///
+/// ```
+/// let device = upthrust::Device::cpu();
+/// let _numbers = upthrust::DeviceVec::from_slice(&device, &[1u32, 2, 3])?;
+/// assert_eq!((device.counters().uploaded_bytes, device.counters().downloads), (12, 0));
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Copies from the host.
+    pub uploads: u64,
+    /// Their bytes.
+    pub uploaded_bytes: u64,
+    /// Copies to the host, those of a length or a status included.
+    pub downloads: u64,
+    /// Their bytes.
+    pub downloaded_bytes: u64,
+    /// Kernels launched.
+    pub launches: u64,
+    /// Times that the host waited for queued work.
+    pub waits: u64,
+    /// Allocations that the pool could not serve from what it had.
+    pub allocations: u64,
+    /// The bytes that buffers hold now.
+    pub bytes_in_use: usize,
+    /// The most that they have held.
+    pub peak_bytes: usize,
+}
+
+impl Device {
+    /// The first GPU, or else the CPU; see [`Self::fallback_reason`].
+    pub fn best() -> Result<Self> {
+        Self::cuda(0).or_else(|reason| Ok(Self::new(Box::new(backend::Host::Cpu), Some(reason))))
+    }
+
+    /// All the CPU's cores, through rayon.
+    pub fn cpu() -> Self {
+        Self::new(Box::new(backend::Host::Cpu), None)
+    }
+
+    /// The GPU of that number.
+    pub fn cuda(number: usize) -> Result<Self> {
+        Ok(Self::new(backend::cuda(number)?, None))
+    }
+
+    /// A device that runs the GPU's kernels on one CPU core, slowly, and reports their mistakes. The seed decides how
+    /// threads interleave.
+    #[cfg(feature = "emulator")]
+    pub fn emulator(seed: u64) -> Self {
+        Self::new(Box::new(backend::Host::Emulator { seed: seed.into() }), None)
+    }
+
+    fn new(backend: Box<dyn Backend>, fallback_reason: Option<Error>) -> Self {
+        Self(Arc::new(Inner { backend, pool: Default::default(), fallback_reason, tallies: Default::default() }))
+    }
+
+    /// The GPU's model, `CPU` or `emulator`.
+    pub fn name(&self) -> &str {
+        self.backend().name()
+    }
+
+    /// Why [`Self::best`] chose the CPU, if it did.
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.0.fallback_reason.as_ref()
+    }
+
+    /// Waits for all queued work. Bad data is not reported here, but by the output that it spoilt.
+    pub fn synchronize(&self) -> Result<()> {
+        self.tally(Tally::Waits, 1);
+        self.backend().synchronize()
+    }
+
+    /// Runs `work`, waits for what it queued, and returns how long that took by the device's clock.
+    pub fn time<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
+        let stop = self.backend().start_clock()?;
+        let value = work()?;
+        self.tally(Tally::Waits, 1);
+        Ok((value, stop()?))
+    }
+
+    /// Limits the bytes that buffers and the pool may hold together, from the next allocation on.
+    pub fn set_memory_cap(&self, cap: Option<usize>) {
+        self.pool().cap = cap;
+    }
+
+    /// Hands the pool's idle memory back to the system.
+    pub fn release_idle_memory(&self) {
+        self.pool().release_idle(self.backend());
+    }
+
+    /// What the device has done so far.
+    pub fn counters(&self) -> Counters {
+        let (pool, tally) = (self.pool(), |tally: Tally| self.0.tallies[tally as usize].load(Relaxed));
+        Counters {
+            uploads: tally(Tally::Uploads),
+            uploaded_bytes: tally(Tally::UploadedBytes),
+            downloads: tally(Tally::Downloads),
+            downloaded_bytes: tally(Tally::DownloadedBytes),
+            launches: tally(Tally::Launches),
+            waits: tally(Tally::Waits),
+            allocations: pool.allocations,
+            bytes_in_use: pool.in_use,
+            peak_bytes: pool.peak,
+        }
+    }
+
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        &*self.0.backend
+    }
+
+    pub(crate) fn pool(&self) -> MutexGuard<'_, Pool> {
+        lock(&self.0.pool)
+    }
+
+    pub(crate) fn tally(&self, tally: Tally, amount: usize) {
+        self.0.tallies[tally as usize].fetch_add(amount as u64, Relaxed);
+    }
+
+    pub(crate) fn expect_same(&self, other: &Self) -> Result<()> {
+        if self == other { Ok(()) } else { Err(Error::MixedDevices) }
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        lock(&self.pool).release_idle(&*self.backend);
+    }
+}
+
+/// Devices are equal if one is a clone of the other.
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Device").field(&self.name()).finish()
+    }
+}

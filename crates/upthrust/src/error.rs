@@ -1,0 +1,138 @@
+//! Everything that can go wrong.
+
+use upthrust_device::internal::Fault;
+
+use crate::Cause;
+
+/// A result whose error is upthrust's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. The device stays usable after any of these but [`Error::GpuPanic`] and [`Error::Driver`].
+///
+/// ```
+/// use upthrust::{Cause, Device, DeviceVec};
+///
+/// let device = Device::best()?;
+/// let values = DeviceVec::from_slice(&device, &[10, 20])?;
+/// let picked = values.gather(&DeviceVec::from_slice(&device, &[1, 2, 0, 9])?)?;
+/// // What is found on the device follows the output, and surfaces at the first wait.
+/// assert_eq!(picked.to_vec().unwrap_err().bad_data(), Some((Cause::OutOfRange, 1)));
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An input is at fault.
+    #[error("{cause} at position {position}")]
+    #[non_exhaustive]
+    BadData {
+        /// What is wrong.
+        cause: Cause,
+        /// The lowest position at which it is wrong.
+        position: usize,
+    },
+    /// The device has no room.
+    #[error("the device is out of memory: {bytes} more bytes were needed")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the allocation, or `usize::MAX` if even that overflowed.
+        bytes: usize,
+    },
+    /// An allocation would exceed [`Device::set_memory_cap`](crate::Device::set_memory_cap).
+    #[error("{bytes} more bytes would exceed the device's memory cap of {cap}")]
+    #[non_exhaustive]
+    MemoryCap {
+        /// The size of the allocation.
+        bytes: usize,
+        /// The cap.
+        cap: usize,
+    },
+    /// One call was given memory of two devices.
+    #[error("the arguments belong to different devices")]
+    MixedDevices,
+    /// A pipeline's body read an item of a slice outside its closures.
+    #[error("the pipeline `{pipeline}` reads an item outside a closure, where only lengths are known")]
+    #[non_exhaustive]
+    ReadOutsideClosure {
+        /// The pipeline's name.
+        pipeline: &'static str,
+    },
+    /// A pipeline panicked on the CPU.
+    #[error("the pipeline `{pipeline}` panicked: {message}")]
+    #[non_exhaustive]
+    Panic {
+        /// The pipeline's name.
+        pipeline: &'static str,
+        /// The panic's message.
+        message: String,
+    },
+    /// A closure panicked on the GPU.
+    #[error("a closure panicked on the GPU at {file}:{line}; this process has lost its CUDA context")]
+    #[non_exhaustive]
+    GpuPanic {
+        /// The source file.
+        file: String,
+        /// The line in it.
+        line: u32,
+    },
+    /// A pipeline was run on a GPU, but no build script compiled it.
+    #[error("the pipeline `{pipeline}` has no GPU code: give its module to `upthrust_build::pipelines` in build.rs")]
+    #[non_exhaustive]
+    NotBuilt {
+        /// The pipeline's name.
+        pipeline: &'static str,
+    },
+    /// A GPU was asked for in a build without the `cuda` feature.
+    #[error("this program was built without upthrust's `cuda` feature")]
+    CudaDisabled,
+    /// The CUDA driver refused a call.
+    #[error("{call} failed with {name} ({code}): {detail}")]
+    #[non_exhaustive]
+    Driver {
+        /// The driver's function.
+        call: &'static str,
+        /// The driver's name for the error.
+        name: String,
+        /// The driver's code for it.
+        code: u32,
+        /// The driver's description, and its compiler's log if there is one.
+        detail: String,
+    },
+    /// The emulator found a mistake in a kernel.
+    #[error("the emulator stopped the pipeline `{pipeline}`: {hazard}")]
+    #[non_exhaustive]
+    Emulator {
+        /// The pipeline's name.
+        pipeline: &'static str,
+        /// The mistake.
+        hazard: String,
+    },
+}
+
+impl Error {
+    /// The cause and the position, if this is [`Error::BadData`].
+    pub fn bad_data(&self) -> Option<(Cause, usize)> {
+        match *self {
+            Self::BadData { cause, position } => Some((cause, position)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn at(cause: Cause, position: usize) -> Self {
+        Self::BadData { cause, position }
+    }
+
+    /// Turns a status's fault word into a result.
+    pub(crate) fn unless_clear(word: u64) -> Result<()> {
+        Fault::unpack(word).map_or(Ok(()), |(cause, position)| Err(Self::at(cause, position)))
+    }
+
+    /// Turns a check of shapes into a result.
+    pub(crate) fn unless_sound(check: Result<(), Fault>) -> Result<()> {
+        Self::unless_clear(check.err().map_or(0, Fault::pack))
+    }
+
+    pub(crate) fn unless_equal(left: usize, right: usize) -> Result<()> {
+        Self::unless_sound(Fault::unless_equal(left, right))
+    }
+}

@@ -1,0 +1,66 @@
+//! The host's side of a plan's outputs: a vector for an item, or one for each member of a tuple.
+
+use upthrust_device::internal::{Tuple, Whole};
+
+use crate::memory::Region;
+use crate::{DeviceSlice, DeviceVec, Item, Result};
+
+/// An item that a job can store.
+pub trait Collect<Marker>: Sized {
+    /// A `DeviceVec`, or a tuple of them.
+    type Vecs;
+    /// A `&mut DeviceSlice`, or a tuple of them.
+    type Slices<'a>;
+
+    #[doc(hidden)]
+    const SIZES: &[usize];
+    /// Takes a column for each size, and keeps the first `len` items.
+    #[doc(hidden)]
+    fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> Self::Vecs;
+    #[doc(hidden)]
+    fn into_columns(slices: Self::Slices<'_>) -> Vec<Region>;
+    #[doc(hidden)]
+    fn first(vecs: &Self::Vecs) -> Result<Self>;
+}
+
+impl<T: Item> Collect<Whole> for T {
+    type Vecs = DeviceVec<T>;
+    type Slices<'a> = &'a mut DeviceSlice<T>;
+    const SIZES: &[usize] = &[DeviceSlice::<T>::ITEM_SIZE];
+
+    fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> DeviceVec<T> {
+        DeviceVec::from_region(columns.next().expect("there is a column for each size")).trimmed(len)
+    }
+
+    fn into_columns(slice: &mut DeviceSlice<T>) -> Vec<Region> {
+        vec![slice.region().clone()]
+    }
+
+    fn first(vec: &DeviceVec<T>) -> Result<T> {
+        vec.get(0)
+    }
+}
+
+macro_rules! tuples {
+    ($(($($member:ident $index:tt),*))*) => {$(
+        impl<$($member: Item),*> Collect<Tuple> for ($($member,)*) {
+            type Vecs = ($(DeviceVec<$member>,)*);
+            type Slices<'a> = ($(&'a mut DeviceSlice<$member>,)*);
+            const SIZES: &[usize] = &[$(DeviceSlice::<$member>::ITEM_SIZE),*];
+
+            fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> Self::Vecs {
+                ($($member::into_vecs(columns, len),)*)
+            }
+
+            fn into_columns(slices: Self::Slices<'_>) -> Vec<Region> {
+                vec![$(slices.$index.region().clone()),*]
+            }
+
+            fn first(vecs: &Self::Vecs) -> Result<Self> {
+                Ok(($(vecs.$index.get(0)?,)*))
+            }
+        }
+    )*};
+}
+
+upthrust_device::for_each_tuple!(tuples);

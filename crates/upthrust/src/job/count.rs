@@ -1,0 +1,48 @@
+//! A length that may still be on the device.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::memory::Outcome;
+use crate::{Device, Result};
+
+/// How many items a call wrote. Asking waits; handing it to [`Job::take`](crate::Job::take) does not.
+///
+/// ```
+/// use upthrust::{Device, DeviceVec};
+///
+/// let device = Device::best()?;
+/// let (letters, mut kept) = (DeviceVec::from_slice(&device, b"abc")?, DeviceVec::zeroed(&device, 3)?);
+/// let count = letters.compact_into(&DeviceVec::from_slice(&device, &[true, false, true])?, &mut kept)?;
+/// assert_eq!(kept.slice(..count.get()?)?.to_vec()?, b"ac");
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Count {
+    pub(super) device: Device,
+    pub(super) outcome: Option<Arc<Outcome>>,
+    /// The count, unless it is the outcome's.
+    pub(super) known: Option<usize>,
+    pub(super) side: usize,
+}
+
+impl Count {
+    /// Waits for the count, or for the error that the call met.
+    pub fn get(&self) -> Result<usize> {
+        let counts = self.outcome.as_ref().map(|outcome| outcome.wait()).transpose()?;
+        Ok(self.known.unwrap_or(counts.unwrap_or_default()[self.side]))
+    }
+
+    /// Its address on the device, unless the host has it.
+    pub(super) fn address(&self) -> Option<*const usize> {
+        let status = self.outcome.as_ref().filter(|_| self.known.is_none())?.address();
+        let counts = status.wrapping_byte_add(std::mem::offset_of!(upthrust_device::internal::Status, counts));
+        Some(counts.cast::<usize>().wrapping_add(self.side))
+    }
+}
+
+impl fmt::Debug for Count {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Count").finish_non_exhaustive()
+    }
+}

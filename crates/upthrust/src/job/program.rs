@@ -1,0 +1,182 @@
+//! A pipeline with its arguments, and with its types erased, so that the code that launches it is compiled once.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+use upthrust_device::internal::{
+    Arguments, Columns, Engine, Fault, Grid, Launch, Length, Measure, Pass, Plan, Prepare, Profile, ReadOutsideClosure,
+    Table, Work, measure_table, run_pass,
+};
+use upthrust_device::prelude::{Source, View};
+
+use crate::backend::Cpu;
+use crate::{Error, Result};
+
+/// A pipeline's GPU code.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernels {
+    /// The name of the function.
+    pub pipeline: &'static str,
+    /// What the names of its entries start with.
+    pub key: &'static str,
+    /// Its module, if a build script made one.
+    pub ptx: Option<&'static str>,
+}
+
+/// Says that a pipeline is built for these type arguments.
+#[diagnostic::on_unimplemented(
+    message = "the pipeline `{Self}` is not built for `{Types}`",
+    note = "add the types to the list in its `#[pipeline(...)]`"
+)]
+pub trait BuiltFor<Types> {
+    /// Its code for them.
+    const KERNELS: Kernels;
+}
+
+/// What a plan needs next, given the tables that are ready.
+pub(crate) enum Outline {
+    /// The offsets of this many rows.
+    Table { rows: usize, shapes: Result<(), Fault>, grid: Grid },
+    /// Nothing more: it can run.
+    Ready { extent: usize, shapes: Result<(), Fault>, own_capacity: Option<usize> },
+}
+
+/// The grid of a plan's last pass, and the words for its claims, if it has a pass for those.
+pub(crate) struct Needs {
+    pub grid: Grid,
+    pub claim_words: Option<usize>,
+}
+
+pub(crate) trait Program {
+    fn kernels(&self) -> Kernels;
+    fn profile(&self) -> Profile;
+    fn length(&self) -> Length;
+    fn outline(&self, launch: &Launch) -> Result<Outline>;
+    fn needs(&self, launch: &Launch, end: usize) -> Result<Needs>;
+
+    /// The kernels' second parameter.
+    #[cfg(feature = "cuda")]
+    fn arguments(&self) -> *const std::ffi::c_void;
+    /// # Safety
+    /// As for [`run_pass`].
+    unsafe fn run_on_cpu(&self, pass: Pass, launch: &Launch);
+    /// # Safety
+    /// As for [`run_pass`].
+    #[cfg(feature = "emulator")]
+    unsafe fn run_gpu_thread(&self, pass: Pass, launch: &Launch);
+}
+
+/// Turns a panic in a pipeline into an error.
+pub(crate) fn catch_panic<T>(pipeline: &'static str, work: impl FnOnce() -> T) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload: Box<dyn Any + Send>| {
+        if payload.is::<ReadOutsideClosure>() {
+            return Error::ReadOutsideClosure { pipeline };
+        }
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Error::Panic { pipeline, message: text.unwrap_or_default().into() }
+    })
+}
+
+pub(super) struct Typed<A, F, Marker> {
+    pub arguments: A,
+    pub body: F,
+    pub kernels: Kernels,
+    pub marker: PhantomData<Marker>,
+}
+
+impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Typed<A, F, Marker> {
+    fn arguments(&self) -> A {
+        // SAFETY: arguments are plain bits, and the engines keep the users of a mutable slice apart.
+        unsafe { ptr::read(&self.arguments) }
+    }
+
+    /// Runs the body for its shape alone, and gives it the tables that are ready.
+    fn inspect<T>(&self, launch: &Launch, look: impl FnOnce(P, Option<Outline>) -> T) -> Result<T> {
+        catch_panic(self.kernels.pipeline, || {
+            let (mut plan, mut survey) = ((self.body)(self.arguments().concealed()), Survey { launch, next: 0, missing: None });
+            plan.input().prepare(&mut survey);
+            look(plan, survey.missing)
+        })
+    }
+
+    unsafe fn run(&self, engine: &mut impl Engine, pass: Pass, launch: &Launch) {
+        let plan = (self.body)(self.arguments());
+        // SAFETY: the caller's promise.
+        unsafe {
+            match pass {
+                Pass::Sizes => run_pass::<{ Pass::Sizes as u8 }, Marker, P>(engine, launch, plan),
+                Pass::Claims => run_pass::<{ Pass::Claims as u8 }, Marker, P>(engine, launch, plan),
+                Pass::Main => run_pass::<{ Pass::Main as u8 }, Marker, P>(engine, launch, plan),
+            }
+        }
+    }
+}
+
+impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Program for Typed<A, F, Marker> {
+    fn kernels(&self) -> Kernels {
+        self.kernels
+    }
+
+    fn profile(&self) -> Profile {
+        P::Input::PROFILE
+    }
+
+    fn length(&self) -> Length {
+        P::LENGTH
+    }
+
+    fn outline(&self, launch: &Launch) -> Result<Outline> {
+        self.inspect(launch, |mut plan, missing| {
+            missing.unwrap_or_else(|| {
+                let extent = plan.input().extent();
+                let shapes = plan.input().check().and(plan.check_outputs(extent));
+                Outline::Ready { extent, shapes, own_capacity: plan.own_capacity() }
+            })
+        })
+    }
+
+    fn needs(&self, launch: &Launch, end: usize) -> Result<Needs> {
+        self.inspect(launch, |mut plan, _| {
+            let (mut measure, work) = (Measure::default(), Work { source: *plan.input(), range: launch.start..end, launch });
+            // SAFETY: this engine reads and writes nothing.
+            unsafe { plan.run(&mut measure, work, [&P::Item::sink(&launch.columns[0], 0); 2]) };
+            Needs { grid: measure.0, claim_words: plan.claim_words(end - launch.start) }
+        })
+    }
+
+    #[cfg(feature = "cuda")]
+    fn arguments(&self) -> *const std::ffi::c_void {
+        (&raw const self.arguments).cast()
+    }
+
+    unsafe fn run_on_cpu(&self, pass: Pass, launch: &Launch) {
+        // SAFETY: the caller's promise.
+        unsafe { self.run(&mut Cpu, pass, launch) }
+    }
+
+    #[cfg(feature = "emulator")]
+    unsafe fn run_gpu_thread(&self, pass: Pass, launch: &Launch) {
+        // SAFETY: the caller's promise.
+        unsafe { self.run(&mut upthrust_device::internal::Gpu, pass, launch) }
+    }
+}
+
+/// Hands out the tables that are ready, and describes the first that is not.
+struct Survey<'a> {
+    launch: &'a Launch,
+    next: usize,
+    missing: Option<Outline>,
+}
+
+impl Prepare for Survey<'_> {
+    fn table(&mut self, sizes: &impl View<Item = usize>) -> Table {
+        if self.next == self.launch.ready_tables {
+            let grid = measure_table(sizes);
+            self.missing = Some(Outline::Table { rows: sizes.extent(), shapes: sizes.check(), grid });
+        }
+        self.next += 1;
+        self.launch.tables[..self.launch.ready_tables].get(self.next - 1).copied().unwrap_or(Table::NONE)
+    }
+}

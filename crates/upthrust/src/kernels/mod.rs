@@ -1,0 +1,19 @@
+//! The built-in pipelines. This module is also compiled for the GPU, as a user's is.
+//!
+//! To keep them few, items that are only moved go as units of 1, 2, 4, 8 or 16 bytes, `parts` to an item; indices and
+//! counts go as bytes with a `Format`; and signed and unsigned numbers share a kernel.
+
+mod moves;
+mod numbers;
+mod rows;
+
+pub use moves::*;
+pub use numbers::*;
+pub use rows::*;
+use upthrust::prelude::*;
+
+/// Does only what every launch does: it passes on its upstream's fault.
+#[pipeline]
+pub fn nothing() -> impl View<Item = ()> {
+    constant((), 0)
+}

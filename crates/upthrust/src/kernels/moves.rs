@@ -1,0 +1,52 @@
+//! Pipelines that move items of any type.
+
+use upthrust::internal::{Divisor, Format, Integers, Scatter, in_parts};
+use upthrust::prelude::*;
+
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub fn fill<U: Item>(value: U, len: usize) -> impl View<Item = U> {
+    constant(value, len)
+}
+
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub fn fill_parts<U: Item + Default>(item: Slice<U>, parts: Divisor, len: usize) -> impl View<Item = U> {
+    tabulate(len * parts.get(), move |position| item.get(parts.divide(position).1).unwrap_or_default())
+}
+
+/// The index of each unit of the items at `indices`, among `len` items.
+#[inline(always)]
+fn unit_indices(indices: Integers, len: usize, parts: Divisor) -> impl View<Item = usize> {
+    let checked = indices.try_map(move |index| if index < len { Ok(index) } else { Err(Cause::OutOfRange) });
+    in_parts(checked, parts, move |index, part| index * parts.get() + part)
+}
+
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub fn gather<U: Item>(values: Slice<U>, parts: Divisor, indices: Slice<u8>, format: Format) -> impl View<Item = U> {
+    values.permute(unit_indices(Integers::new(indices, format), parts.divide(values.len()).0, parts))
+}
+
+/// # Safety
+/// If `is_unique`, no index may occur twice.
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub unsafe fn scatter<U: Item>(
+    values: Slice<U>,
+    parts: Divisor,
+    indices: Slice<u8>,
+    format: Format,
+    output: SliceMut<U>,
+    is_unique: bool,
+) -> impl Store {
+    let indices = unit_indices(Integers::new(indices, format), parts.divide(output.len()).0, parts);
+    // SAFETY: the caller's promise.
+    unsafe { Scatter::new(indices.zip(values), output, is_unique) }
+}
+
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub fn compact<U: Item>(values: Slice<U>, parts: Divisor, mask: Slice<bool>) -> impl Source<Item = U> {
+    values.compact(in_parts(mask, parts, |keep, _| keep))
+}
+
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub fn partition<U: Item>(values: Slice<U>, parts: Divisor, mask: Slice<bool>) -> impl Partition<Item = U> {
+    values.partition_by(in_parts(mask, parts, |is_first, _| is_first))
+}

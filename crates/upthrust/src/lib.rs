@@ -1,0 +1,53 @@
+//! Thrust-style parallel primitives for Rust. Kernels and closures are plain Rust, compiled to PTX.
+//!
+//! A [`Device`] is a GPU or all CPU cores. It holds [`DeviceVec`]s and [`Jagged`] arrays, whose built-in algorithms
+//! are methods of [`DeviceSlice`] and `Jagged`:
+//!
+//! ```
+//! use upthrust::{Device, Jagged, Sum};
+//!
+//! let device = Device::best()?;
+//! let a = Jagged::from_rows(&device, [vec![1, 2, 3], vec![4]])?;
+//! let b = Jagged::from_rows(&device, [vec![5], vec![6, 7]])?;
+//! let c = a.cartesian_concat(&b)?;
+//! assert_eq!(c.to_rows()?, [vec![1, 2, 3, 5], vec![1, 2, 3, 6, 7], vec![4, 5], vec![4, 6, 7]]);
+//! assert_eq!(c.values().reduce(Sum)?, Some(56));
+//! # Ok::<(), upthrust::Error>(())
+//! ```
+//!
+//! Logic of your own goes in a [`pipeline`](prelude::pipeline), written with the [`prelude`].
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cuda` | NVIDIA GPUs from sm_75 on. Without it, [`Device::best`] is the CPU. |
+//! | `emulator` | `Device::emulator`, which runs the GPU's kernels on the CPU, for tests. |
+
+// Lets the built-in pipelines name this crate as a user's do.
+extern crate self as upthrust;
+
+mod algorithms;
+mod backend;
+mod device;
+mod error;
+mod jagged;
+mod job;
+mod kernels;
+mod memory;
+
+pub use device::{Counters, Device};
+pub use error::{Error, Result};
+pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
+pub use job::{Count, Job};
+pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
+#[doc(inline)]
+pub use upthrust_device::prelude;
+#[doc(no_inline)]
+pub use upthrust_device::prelude::{Cause, Integer, Item, Max, Min, Number, Operator, Sum};
+
+/// What generated code uses. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use upthrust_device::internal::*;
+
+    pub use crate::job::{Bindings, BuiltFor, Kernels, new_job};
+}

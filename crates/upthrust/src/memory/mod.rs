@@ -1,0 +1,21 @@
+//! Device memory: the pool, untyped regions of it, and the vectors and slices that users hold.
+
+mod outcome;
+mod pool;
+mod region;
+mod slice;
+mod vec;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use outcome::Outcome;
+pub(crate) use pool::{Allocation, Pool};
+pub use region::Region;
+pub(crate) use slice::resolve;
+pub use slice::{DeviceSlice, SubSlice, SubSliceMut};
+pub use vec::DeviceVec;
+
+/// No code that holds one of this crate's locks leaves its data half changed, so poison means nothing.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,42 @@
+//! What a launch found, while that is still on the device.
+
+use std::sync::{Arc, OnceLock};
+
+use upthrust_device::internal::Status;
+
+use super::Allocation;
+use crate::{Device, Error, Result};
+
+/// A launch's status. The buffers that it wrote hold on to it, until a wait shows that it is clean.
+pub(crate) struct Outcome {
+    status: Allocation,
+    known: OnceLock<Status>,
+}
+
+impl Outcome {
+    pub fn new(device: &Device) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { status: Allocation::zeroed(device, size_of::<Status>())?, known: OnceLock::new() }))
+    }
+
+    pub fn address(&self) -> *mut Status {
+        self.status.address().cast()
+    }
+
+    pub fn is_known_clean(&self) -> bool {
+        self.known.get().is_some_and(|status| status.fault == 0)
+    }
+
+    /// The launch's counts, or its fault. The launch must have been queued.
+    pub fn wait(&self) -> Result<[usize; 2]> {
+        let mut status = Status::default();
+        match self.known.get() {
+            Some(known) => status = *known,
+            None => {
+                // SAFETY: both hold a status.
+                unsafe { self.status.download(0, (&raw mut status).cast(), size_of::<Status>()) }?;
+                _ = self.known.set(status);
+            }
+        }
+        Error::unless_clear(status.fault).map(|()| status.counts)
+    }
+}

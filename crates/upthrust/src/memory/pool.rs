@@ -1,0 +1,132 @@
+//! Reuses a device's memory. All work is on one stream, so a block can be reused as soon as its owner drops it.
+
+use std::collections::BTreeMap;
+use std::ptr;
+
+use crate::backend::{ALIGNMENT, Backend};
+use crate::device::Tally;
+use crate::{Device, Error, Result};
+
+/// The pool may keep this much idle even if its users never needed as much at once.
+const ALWAYS_KEPT: usize = 64 << 20;
+
+struct Address(*mut u8);
+
+// SAFETY: it is only an address; the types that use it say who may touch the memory.
+unsafe impl Send for Address {}
+// SAFETY: as above.
+unsafe impl Sync for Address {}
+
+#[derive(Default)]
+pub(crate) struct Pool {
+    idle: BTreeMap<usize, Vec<Address>>,
+    idle_bytes: usize,
+    pub cap: Option<usize>,
+    pub in_use: usize,
+    pub peak: usize,
+    pub allocations: u64,
+}
+
+impl Pool {
+    /// A block of at least `bytes`, and its true size.
+    fn take(&mut self, backend: &dyn Backend, bytes: usize) -> Result<(Address, usize)> {
+        let room = self.cap.map_or(usize::MAX, |cap| cap.saturating_sub(self.in_use));
+        if let Some(cap) = self.cap.filter(|_| bytes > room) {
+            return Err(Error::MemoryCap { bytes, cap });
+        }
+        let (address, size) = match self.reuse(bytes, bytes.saturating_add(bytes / 4).min(room)) {
+            Some(block) => block,
+            None => {
+                // Sizes that never recur would otherwise pile up.
+                if self.idle_bytes > room - bytes || self.idle_bytes > ALWAYS_KEPT.max(2 * self.peak) {
+                    self.release_idle(backend);
+                }
+                let address = backend.allocate(bytes).or_else(|_| {
+                    self.release_idle(backend);
+                    backend.allocate(bytes)
+                })?;
+                self.allocations += 1;
+                (Address(address), bytes)
+            }
+        };
+        self.in_use += size;
+        self.peak = self.peak.max(self.in_use);
+        Ok((address, size))
+    }
+
+    fn reuse(&mut self, least: usize, most: usize) -> Option<(Address, usize)> {
+        let block = self.idle.range_mut(least..=most).find_map(|(&size, blocks)| Some((blocks.pop()?, size)))?;
+        self.idle_bytes -= block.1;
+        Some(block)
+    }
+
+    pub fn release_idle(&mut self, backend: &dyn Backend) {
+        for (size, blocks) in std::mem::take(&mut self.idle) {
+            // SAFETY: the block came from this back end, and has no owner.
+            blocks.into_iter().for_each(|block| unsafe { backend.free(block.0, size) });
+        }
+        self.idle_bytes = 0;
+    }
+}
+
+/// A block of the pool, with unspecified contents. It keeps its device alive.
+pub(crate) struct Allocation {
+    device: Device,
+    address: Address,
+    size: usize,
+}
+
+impl Allocation {
+    pub fn new(device: &Device, bytes: usize) -> Result<Self> {
+        let (address, size) = match bytes.checked_next_multiple_of(ALIGNMENT).filter(|&size| size <= isize::MAX as usize) {
+            None => return Err(Error::OutOfMemory { bytes }),
+            Some(0) => return Ok(Self::empty(device)),
+            Some(size) => device.pool().take(device.backend(), size)?,
+        };
+        Ok(Self { device: device.clone(), address, size })
+    }
+
+    pub fn empty(device: &Device) -> Self {
+        Self { device: device.clone(), address: Address(ptr::without_provenance_mut(ALIGNMENT)), size: 0 }
+    }
+
+    pub fn zeroed(device: &Device, bytes: usize) -> Result<Self> {
+        let allocation = Self::new(device, bytes)?;
+        if bytes > 0 {
+            // SAFETY: the block has that many bytes, and no other user.
+            unsafe { device.backend().zero(allocation.address(), bytes) }?;
+        }
+        Ok(allocation)
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub fn address(&self) -> *mut u8 {
+        self.address.0
+    }
+
+    /// Waits for `bytes` from `offset` on to reach the host.
+    ///
+    /// # Safety
+    /// They must lie in the block, and `to` must have room for them.
+    pub unsafe fn download(&self, offset: usize, to: *mut u8, bytes: usize) -> Result<()> {
+        self.device.tally(Tally::Downloads, 1);
+        self.device.tally(Tally::DownloadedBytes, bytes);
+        self.device.tally(Tally::Waits, 1);
+        // SAFETY: the caller's promise.
+        unsafe { self.device.backend().download(to, self.address().wrapping_add(offset), bytes) }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if self.size > 0 {
+            let mut pool = self.device.pool();
+            pool.in_use -= self.size;
+            pool.idle_bytes += self.size;
+            pool.idle.entry(self.size).or_default().push(Address(self.address()));
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! A range of bytes of a buffer, and the faults that may have spoilt it.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use super::{Allocation, Outcome, lock};
+use crate::device::Tally;
+use crate::{Device, Result};
+
+struct Buffer {
+    allocation: Allocation,
+    /// The launches whose faults would spoil the contents. After a fault the bytes may be uninitialised, so they
+    /// reach neither the host nor a kernel.
+    doubts: Mutex<Vec<Arc<Outcome>>>,
+}
+
+/// Untyped device memory. It does not police aliasing: the typed wrappers do, by borrowing.
+#[derive(Clone)]
+pub struct Region {
+    buffer: Arc<Buffer>,
+    bytes: Range<usize>,
+    /// Whether it is all of the buffer that anyone can read.
+    is_whole: bool,
+}
+
+impl Region {
+    /// Room for `len` items of `size` bytes, which must be written before they are read.
+    pub(crate) fn unwritten(device: &Device, len: usize, size: usize) -> Result<Self> {
+        let bytes = len.saturating_mul(size);
+        Ok(Self::of(Allocation::new(device, bytes)?, bytes))
+    }
+
+    pub(crate) fn of(allocation: Allocation, bytes: usize) -> Self {
+        Self { buffer: Arc::new(Buffer { allocation, doubts: Mutex::default() }), bytes: 0..bytes, is_whole: true }
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        self.buffer.allocation.device()
+    }
+
+    pub(crate) fn address(&self) -> *mut u8 {
+        self.buffer.allocation.address().wrapping_add(self.bytes.start)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Moves the end, within the allocation.
+    pub(crate) fn set_bytes(&mut self, bytes: usize) {
+        self.bytes.end = self.bytes.start + bytes;
+    }
+
+    /// A part, within the allocation.
+    pub(crate) fn part(&self, bytes: Range<usize>) -> Self {
+        let is_whole = self.is_whole && bytes == (0..self.bytes());
+        Self { buffer: Arc::clone(&self.buffer), bytes: self.bytes.start + bytes.start..self.bytes.start + bytes.end, is_whole }
+    }
+
+    pub(crate) fn doubts(&self) -> Vec<Arc<Outcome>> {
+        let mut doubts = lock(&self.buffer.doubts);
+        doubts.retain(|outcome| !outcome.is_known_clean());
+        doubts.clone()
+    }
+
+    /// Records that queued work writes here. `added` stands for the doubts of that work, `absorbed` among them.
+    pub(crate) fn note_write(&self, is_overwritten: bool, absorbed: &[Arc<Outcome>], added: &[Arc<Outcome>]) {
+        let is_among = |outcome: &Arc<Outcome>, list: &[Arc<Outcome>]| list.iter().any(|other| Arc::ptr_eq(outcome, other));
+        let mut doubts = lock(&self.buffer.doubts);
+        doubts.retain(|old| !(is_overwritten && self.is_whole || is_among(old, absorbed) || is_among(old, added)));
+        doubts.extend_from_slice(added);
+    }
+
+    /// Waits to learn whether the contents are sound.
+    pub(crate) fn verify(&self) -> Result<()> {
+        self.doubts().iter().try_for_each(|outcome| outcome.wait().map(drop))
+    }
+
+    /// # Safety
+    /// `to` must have room for the bytes.
+    pub(crate) unsafe fn download(&self, to: *mut u8) -> Result<()> {
+        self.verify()?;
+        // SAFETY: the region is within its allocation.
+        if self.bytes.is_empty() { Ok(()) } else { unsafe { self.buffer.allocation.download(self.bytes.start, to, self.bytes()) } }
+    }
+
+    /// # Safety
+    /// Nothing else may be using the region, and `from` must be as long.
+    pub(crate) unsafe fn upload(&self, from: &[u8]) -> Result<()> {
+        if !from.is_empty() {
+            self.device().tally(Tally::Uploads, 1);
+            self.device().tally(Tally::UploadedBytes, from.len());
+            // SAFETY: the caller's promise.
+            unsafe { self.device().backend().upload(self.address(), from) }?;
+        }
+        self.note_write(true, &[], &[]);
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for `upload`.
+    pub(crate) unsafe fn copy_from(&self, from: &Self) -> Result<()> {
+        self.device().expect_same(from.device())?;
+        if !self.bytes.is_empty() {
+            // SAFETY: the caller's promise.
+            unsafe { self.device().backend().copy(self.address(), from.address(), self.bytes()) }?;
+        }
+        self.note_write(true, &[], &from.doubts());
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! Owned device memory.
+
+use std::marker::PhantomData;
+use std::ops::DerefMut;
+
+use bytemuck::Zeroable;
+
+use super::{Allocation, DeviceSlice, Region};
+use crate::{Device, Error, Item, Result};
+
+/// A growable array on a [`Device`]. It dereferences to a [`DeviceSlice`], which has the algorithms.
+///
+/// ```
+/// use upthrust::{Device, DeviceVec};
+///
+/// let mut numbers = DeviceVec::filled(&Device::best()?, 7u32, 2)?;
+/// numbers.push(8)?;
+/// numbers.extend_from_slice(&[9, 10])?;
+/// numbers.truncate(4);
+/// assert_eq!(numbers.to_vec()?, [7, 7, 8, 9]);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+pub struct DeviceVec<T> {
+    pub(super) region: Region,
+    capacity: usize,
+    items: PhantomData<T>,
+}
+
+impl<T: Item> DeviceVec<T> {
+    const ITEM_SIZE: usize = DeviceSlice::<T>::ITEM_SIZE;
+
+    /// Takes a whole region of items of this type.
+    pub(crate) fn from_region(region: Region) -> Self {
+        Self { capacity: region.bytes() / Self::ITEM_SIZE, region, items: PhantomData }
+    }
+
+    /// Items that must be written, or truncated, before anyone sees them.
+    pub(crate) fn unwritten(device: &Device, len: usize) -> Result<Self> {
+        Ok(Self::from_region(Region::unwritten(device, len, Self::ITEM_SIZE)?))
+    }
+
+    /// `write` must write every item, and read none.
+    pub(crate) fn written_by(device: &Device, len: usize, write: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>) -> Result<Self> {
+        let mut vec = Self::unwritten(device, len)?;
+        write(&mut vec)?;
+        Ok(vec)
+    }
+
+    /// An empty vector, which allocates nothing.
+    pub fn new(device: &Device) -> Self {
+        Self::from_region(Region::of(Allocation::empty(device), 0))
+    }
+
+    /// An empty vector with room for `capacity` items.
+    pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
+        let mut vec = Self::unwritten(device, capacity)?;
+        vec.clear();
+        Ok(vec)
+    }
+
+    /// A copy of a host slice.
+    pub fn from_slice(device: &Device, items: &[T]) -> Result<Self> {
+        Self::written_by(device, items.len(), |vec| vec.copy_from_slice(items))
+    }
+
+    /// `len` copies of a value.
+    pub fn filled(device: &Device, value: T, len: usize) -> Result<Self> {
+        Self::written_by(device, len, |vec| vec.fill(value))
+    }
+
+    /// `len` items whose bytes are zero.
+    pub fn zeroed(device: &Device, len: usize) -> Result<Self>
+    where
+        T: Zeroable,
+    {
+        let bytes = len.saturating_mul(Self::ITEM_SIZE);
+        Ok(Self::from_region(Region::of(Allocation::zeroed(device, bytes)?, bytes)))
+    }
+
+    /// A copy on the same device. `clone` does the same, and panics where this fails.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.to_device_vec()
+    }
+
+    /// The items that fit before the vector has to move.
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Makes room for `additional` more items. The capacity at least doubles, if the device has room for that.
+    pub fn reserve(&mut self, additional: usize) -> Result<()> {
+        let needed = self.len().checked_add(additional).ok_or(Error::OutOfMemory { bytes: usize::MAX })?;
+        if needed <= self.capacity {
+            return Ok(());
+        }
+        self.move_to(needed.max(2 * self.capacity)).or_else(|_| self.move_to(needed))
+    }
+
+    /// Moves the items to memory of just their size.
+    pub fn shrink_to_fit(&mut self) -> Result<()> {
+        if self.len() < self.capacity { self.move_to(self.len()) } else { Ok(()) }
+    }
+
+    fn move_to(&mut self, capacity: usize) -> Result<()> {
+        let mut moved = Self::with_capacity(self.device(), capacity)?;
+        moved.extend_from_device(self)?;
+        *self = moved;
+        Ok(())
+    }
+
+    /// Drops the items from `len` on.
+    pub fn truncate(&mut self, len: usize) {
+        self.region.set_bytes(self.len().min(len) * Self::ITEM_SIZE);
+    }
+
+    /// Keeps the first `len` items of an output that was sized for the worst case, in memory that suits them.
+    pub(crate) fn trimmed(mut self, len: usize) -> Self {
+        self.truncate(len);
+        if len < self.capacity / 4 {
+            // If there is no room for the smaller copy, the larger one is still right.
+            _ = self.shrink_to_fit();
+        }
+        self
+    }
+
+    /// Drops all the items, and any error that came with them.
+    pub fn clear(&mut self) {
+        self.truncate(0);
+        self.region.note_write(true, &[], &[]);
+    }
+
+    /// Truncates, or appends copies of `value`.
+    pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
+        self.truncate(len);
+        self.append(len - self.len(), |tail| tail.fill(value))
+    }
+
+    /// Appends an item. Each call is a transfer, so prefer [`Self::extend_from_slice`] for many.
+    pub fn push(&mut self, item: T) -> Result<()> {
+        self.extend_from_slice(&[item])
+    }
+
+    /// Removes the last item, and waits for it.
+    pub fn pop(&mut self) -> Result<Option<T>> {
+        let Some(last) = self.len().checked_sub(1) else { return Ok(None) };
+        let item = self.get(last)?;
+        self.truncate(last);
+        Ok(Some(item))
+    }
+
+    /// Appends the items of an iterator, in one transfer.
+    pub fn extend(&mut self, items: impl IntoIterator<Item = T>) -> Result<()> {
+        self.extend_from_slice(&Vec::from_iter(items))
+    }
+
+    /// Appends a host slice.
+    pub fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
+        self.append(items.len(), |tail| tail.copy_from_slice(items))
+    }
+
+    /// Appends a slice of the same device.
+    pub fn extend_from_device(&mut self, items: &DeviceSlice<T>) -> Result<()> {
+        self.append(items.len(), |tail| tail.copy_from(items))
+    }
+
+    /// `write` must write every item, and read none.
+    fn append(&mut self, additional: usize, write: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>) -> Result<()> {
+        self.reserve(additional)?;
+        let (start, end) = (self.region.bytes(), (self.len() + additional) * Self::ITEM_SIZE);
+        write(DeviceSlice::wrap_mut(&mut self.region.part(start..end)))?;
+        self.region.set_bytes(end);
+        Ok(())
+    }
+}
+
+impl<T: Item> DerefMut for DeviceVec<T> {
+    fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
+        DeviceSlice::wrap_mut(&mut self.region)
+    }
+}
+
+impl<T: Item> Clone for DeviceVec<T> {
+    #[track_caller]
+    fn clone(&self) -> Self {
+        self.try_clone().expect("could not clone a DeviceVec")
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::error::{Error, Result};
 
-/// A kernel leaves this comment, followed by its threads per block and its resident blocks.
+/// A kernel leaves this comment, followed by its threads per block and its resident blocks, or zero.
 const BOUNDS_MARKER: &str = "// upthrust launch bounds ";
 
 /// A function, a variable, or the declaration of one.
@@ -71,7 +71,8 @@ fn parse(ptx: &str) -> (String, Vec<Definition>) {
 
 fn with_launch_bounds(entry: &str) -> Option<String> {
     let (threads, blocks) = entry.lines().find_map(|line| line.strip_prefix(BOUNDS_MARKER))?.split_once(' ')?;
-    Some(entry.replacen("\n{\n", &format!("\n.maxntid {threads}, 1, 1\n.minnctapersm {blocks}\n{{\n"), 1))
+    let resident = if blocks == "0" { String::new() } else { format!(".minnctapersm {blocks}\n") };
+    Some(entry.replacen("\n{\n", &format!("\n.maxntid {threads}, 1, 1\n{resident}{{\n"), 1))
 }
 
 #[cfg(test)]

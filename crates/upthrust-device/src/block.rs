@@ -6,10 +6,10 @@ use crate::arch::{self, WARP_SIZE};
 use crate::tile::Layout;
 use crate::warp;
 
-/// This thread's warp in the block.
+/// This thread's warp in the block. The shuffle tells ptxas that the lanes agree, which spares tests for divergence.
 #[inline(always)]
 pub fn warp_index() -> u32 {
-    arch::thread_idx_x() / WARP_SIZE
+    arch::warp_shuffle_idx(arch::thread_idx_x() / WARP_SIZE, 0)
 }
 
 /// An array in the block's shared memory.

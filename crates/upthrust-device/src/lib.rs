@@ -21,6 +21,7 @@ mod launch;
 mod number;
 mod output;
 mod plan;
+mod profile;
 mod source;
 mod tile;
 mod tuning;
@@ -66,7 +67,7 @@ pub mod internal {
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::source::ReadOutsideClosure;
     pub use crate::source::{Integers, Value, in_parts};
-    pub use crate::tuning::Profile;
+    pub use crate::profile::Profile;
     pub use crate::warp::join;
 
     /// Where this crate's sources are, for the build that compiles them for the GPU.

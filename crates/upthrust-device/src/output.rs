@@ -9,7 +9,7 @@ use crate::plan::{Scan, Store};
 use crate::sealed::Sealed;
 use crate::source::{Slice, Source, Stepped, Value, View, Zip};
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::max;
+use crate::profile::max;
 
 /// Takes the item of each position.
 pub trait Sink<T: Copy>: Send + Sync {

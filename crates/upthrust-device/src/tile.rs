@@ -10,7 +10,6 @@ use core::ops::Range;
 use crate::arch::{self, WARP_SIZE};
 use crate::fault::{Fault, Faults};
 use crate::tuning::Shape;
-use crate::warp;
 
 /// The most items of one thread: each has a bit in a word.
 pub const MAX_ITEMS: usize = 64;
@@ -32,6 +31,8 @@ pub struct Span<L> {
     /// Whether the compiler knows that the span has its greatest length.
     pub known_full: bool,
     lane: u32,
+    /// The position of this thread's first item.
+    first: usize,
     layout: PhantomData<L>,
 }
 
@@ -52,7 +53,10 @@ impl<L: Layout> Span<L> {
     pub fn nth(range: &Range<usize>, number: usize) -> Self {
         let origin = range.start + number * Self::CAPACITY as usize;
         let len = range.end.saturating_sub(origin).min(Self::CAPACITY as usize) as u32;
-        Self { origin, len, known_full: false, lane: warp::lane(), layout: PhantomData }
+        // Otherwise a loop over spans would keep each item's offset in a register of its own.
+        let lane = arch::opaque(arch::thread_idx_x()) % WARP_SIZE;
+        let first = arch::opaque_usize(origin + lane as usize * L::RUN);
+        Self { origin, len, known_full: false, lane, first, layout: PhantomData }
     }
 
     /// Calls `work` from one of two places, so that a full span gets code with no bounds tests.
@@ -85,7 +89,7 @@ impl<L: Layout> Span<L> {
 
     #[inline(always)]
     pub fn position(self, item: usize) -> usize {
-        self.origin + self.offset(0) as usize + Self::distance(item)
+        self.first + Self::distance(item)
     }
 
     #[inline(always)]
@@ -131,10 +135,7 @@ impl<T: Copy, L: Layout> Batch<T, L> {
         let (mut batch, span) = (Self::unset(), span.refreshed());
         for item in 0..L::ITEMS {
             if span.covers(item) {
-                match faults.sift(make(item)) {
-                    Some(Some(value)) => batch.set(item, value),
-                    _ => batch.dropped |= 1 << item,
-                }
+                batch.settle(item, faults.sift(make(item)).flatten());
             }
         }
         batch
@@ -148,20 +149,25 @@ impl<T: Copy, L: Layout> Batch<T, L> {
         faults: &mut Faults,
         stage: impl Fn(usize, T) -> Result<Option<U>, Fault>,
     ) -> Batch<U, L> {
-        Batch::from_fn(
-            span,
-            faults,
-            #[inline(always)]
-            |item| match self.was_dropped(item) {
-                true => Ok(None),
-                // SAFETY: `from_fn` asks only for covered items, and this one was not dropped.
-                false => stage(span.position(item), unsafe { self.slot(item).assume_init() }),
-            },
-        )
+        let (mut next, span) = (Batch { dropped: self.dropped, ..Batch::unset() }, span.refreshed());
+        for item in 0..L::ITEMS {
+            if let Some(value) = self.get(span, item) {
+                next.settle(item, faults.sift(stage(span.position(item), value)).flatten());
+            }
+        }
+        next
     }
 
     #[inline(always)]
-    pub fn was_dropped(&self, item: usize) -> bool {
+    fn settle(&mut self, item: usize, value: Option<T>) {
+        match value {
+            Some(value) => self.set(item, value),
+            None => self.dropped |= 1 << item,
+        }
+    }
+
+    #[inline(always)]
+    fn was_dropped(&self, item: usize) -> bool {
         self.dropped >> item & 1 == 1
     }
 

@@ -120,6 +120,10 @@ pub fn opaque(value: u32) -> u32 {
     value
 }
 
+pub fn opaque_usize(value: usize) -> usize {
+    value
+}
+
 pub fn trap(reason: &'static str) -> ! {
     panic!("{reason}")
 }

@@ -9,65 +9,101 @@ use crate::block::Shared;
 use crate::fault::Fault;
 use crate::source::Context;
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::{PREFETCHED_ROWS, ROW_TABLE_BYTES, SPARSE_ROWS_PER_ITEM, max};
+use crate::tuning::{PREFETCHED_ROWS, SPARSE_ROWS_PER_ITEM, Shape};
 use crate::warp::{self, LAST_LANE};
 
 const HEAD_BYTES: u32 = 4 * WARP_SIZE;
-/// The shared memory that one warp needs.
-pub const WORKSPACE_BYTES: u32 = HEAD_BYTES + ROW_TABLE_BYTES as u32;
 
-/// A warp's list of the pieces that cover the offsets `start..end` of its span.
+/// The shared memory that one warp needs: at worst, each position has a piece of its own.
+pub const fn workspace_bytes(shape: Shape, entry_bytes: usize) -> u32 {
+    HEAD_BYTES + (shape.span() * entry_bytes) as u32
+}
+
+/// A warp's list of the pieces that cover its span, up to the offset `end`.
 struct PieceList<E> {
     heads: Shared<u32>,
     entries: Shared<E>,
     len: u32,
-    start: u32,
     end: u32,
 }
 
 impl<E: Copy> PieceList<E> {
-    const CAPACITY: u32 = (ROW_TABLE_BYTES / max(size_of::<E>(), 1)) as u32;
-
     /// # Safety
     /// The workspace must be this warp's, and out of use since its last barrier.
     #[inline(always)]
-    unsafe fn new(workspace: u32, start: u32) -> Self {
+    unsafe fn new(workspace: u32) -> Self {
         let heads = Shared::at(workspace);
         // SAFETY: each lane clears a word of its own.
         unsafe { heads.write(warp::lane(), 0) };
         arch::sync_warp();
-        Self { heads, entries: Shared::at(workspace + HEAD_BYTES), len: 0, start, end: start }
+        Self { heads, entries: Shared::at(workspace + HEAD_BYTES), len: 0, end: 0 }
     }
 
-    /// Gives the items that the list covers their entries.
+    /// Adds each lane's row, and returns the lanes that added something. A lane may repeat the row before it, and
+    /// empty rows may be left out.
     ///
     /// # Safety
-    /// Every entry must have been written.
+    /// The rows must follow on from the list's end, and none may end before the span starts.
     #[inline(always)]
-    unsafe fn hand_out<L: Layout>(&self, span: Span<L>, batch: &mut Batch<E, L>, covers_all: bool) {
-        // SAFETY: the bits were cleared and set before a barrier.
-        let heads = unsafe { self.heads.read(warp::lane()) };
-        let earlier = warp::scan(heads.count_ones(), WARP_SIZE, u32::wrapping_add) - heads.count_ones();
-        for row in 0..L::ROWS {
-            let first = span.offset(row * L::RUN);
-            let (word, bit) = (first / 32, span.offset(0) % 32);
-            let heads = arch::warp_shuffle_idx(heads, word);
-            let through_first = arch::warp_shuffle_idx(earlier, word) + (heads & (!0 >> (31 - bit))).count_ones();
-            let mut slot = through_first.wrapping_sub(1);
-            for step in 0..L::RUN {
-                if step > 0 {
-                    slot = slot.wrapping_add(heads >> bit >> step & 1);
+    unsafe fn extend<L: Layout>(&mut self, span: Span<L>, bounds: Bounds, pieces: usize, mut open: impl FnMut(usize) -> Option<E>) -> u32 {
+        let clip = |offset: usize| offset.min(span.len as usize) as u32;
+        let end = clip(bounds.edges[2] - span.origin);
+        let previous_end = arch::warp_shuffle_up(end, 1);
+        let start = if warp::lane() == 0 { self.end } else { previous_end };
+        let middle = if pieces == 1 { end } else { clip(bounds.edges[1].saturating_sub(span.origin)).max(start) };
+        let edges = [start, middle, end];
+
+        let (mut slot, mut adders) = (self.len, 0);
+        for piece in 0..pieces {
+            let votes = arch::warp_vote_ballot(edges[piece] < edges[piece + 1]);
+            slot += warp::votes_before(votes);
+            self.len += votes.count_ones();
+            adders |= votes;
+        }
+        for piece in 0..pieces {
+            if edges[piece] < edges[piece + 1] {
+                // SAFETY: the slot is this lane's, and the bit is within the span.
+                unsafe {
+                    if let Some(entry) = open(piece) {
+                        self.entries.write(slot, entry);
+                    }
+                    arch::or_shared(self.heads.address(edges[piece] / 32), 1 << (edges[piece] % 32));
                 }
-                if covers_all || (self.start..self.end).contains(&(first + step as u32)) {
-                    // SAFETY: a covered offset has a head at or before it, and each head has an entry.
-                    batch.set(row * L::RUN + step, unsafe { self.entries.read(slot) });
-                }
+                slot += 1;
             }
         }
+        self.end = arch::warp_shuffle_idx(end, LAST_LANE);
+        adders
+    }
+
+    /// Gives each item its entry. Those beyond the span get the last.
+    ///
+    /// # Safety
+    /// The list must cover the span, with every entry written before a barrier.
+    #[inline(always)]
+    unsafe fn hand_out<L: Layout>(&self, span: Span<L>) -> Batch<E, L> {
+        let mut batch = Batch::unset();
+        // SAFETY: the bits were cleared and set before the barrier.
+        let heads = unsafe { self.heads.read(warp::lane()) };
+        let earlier = warp::scan(heads.count_ones(), WARP_SIZE, u32::wrapping_add) - heads.count_ones();
+        let (first_word, bit) = (span.offset(0) / 32, span.offset(0) % 32);
+        for row in 0..L::ROWS {
+            let word = first_word + (row * L::RUN) as u32;
+            let heads = arch::warp_shuffle_idx(heads, word);
+            let mut slot = arch::warp_shuffle_idx(earlier, word) + (heads & (!0 >> (31 - bit))).count_ones() - 1;
+            for step in 0..L::RUN {
+                if step > 0 {
+                    slot += heads >> bit >> step & 1;
+                }
+                // SAFETY: the span's first position is a head, and each head has an entry.
+                batch.set(row * L::RUN + step, unsafe { self.entries.read(slot) });
+            }
+        }
+        batch
     }
 }
 
-impl<R: RowSet> Expansion<R> {
+impl<R: RowSet, F> Expansion<R, F> {
     /// The row that holds `position`, by a search that the lanes widen 32-fold.
     #[inline(always)]
     unsafe fn seek(&self, position: usize) -> usize {
@@ -83,128 +119,72 @@ impl<R: RowSet> Expansion<R> {
         first
     }
 
-    /// Gives each position of the span what `open` makes of its piece. If that fails for any, all are dropped.
+    /// Makes each item of the span from its piece's entry. If any piece fails to open, all items are dropped.
     ///
     /// # Safety
-    /// As for `Source::load`.
+    /// As for `Source::load`, with a workspace for entries of this size.
     #[inline(always)]
-    pub(super) unsafe fn locate<E: Copy, L: Layout>(
+    pub(super) unsafe fn locate<E: Copy, U: Copy, L: Layout>(
         &self,
         span: Span<L>,
         cursor: &mut Option<usize>,
         context: &mut Context,
         open: impl Fn(usize, usize, Bounds) -> Result<E, Fault>,
-    ) -> Batch<E, L> {
+        make: impl Fn(usize, E) -> Result<U, Fault>,
+    ) -> Batch<U, L> {
         const { assert!(L::ITEMS <= 32, "a lane holds the heads of 32 positions") };
-        let mut batch = Batch::unset();
+        let (mut batch, lane, last_row) = (Batch::unset(), warp::lane(), self.0.count().wrapping_sub(1));
         if span.len == 0 {
             return batch;
         }
-        let mut walker = Walker {
-            // SAFETY: the span is within the extent.
-            row: cursor.unwrap_or_else(
-                #[inline(always)]
-                || unsafe { self.seek(span.origin) },
-            ),
-            is_sparse: false,
-            failed: false,
-        };
-        let mut done = 0;
-        while done < span.len {
-            // SAFETY: a barrier follows each use of the workspace, and the list is never overfilled.
-            unsafe {
-                let mut list = PieceList::new(context.workspace, done);
-                loop {
-                    walker.list_rows(self, span, &mut list, context, &open);
-                    if list.end == span.len || list.len + WARP_SIZE * R::PIECES as u32 > PieceList::<E>::CAPACITY {
-                        break;
-                    }
+        // SAFETY: the span is within the extent, so rows from the cursor on cover it. A barrier follows each use of
+        // the workspace.
+        unsafe {
+            let mut next = match *cursor {
+                Some(row) => row,
+                None => self.seek(span.origin),
+            };
+            let (mut list, mut is_sparse, mut failed) = (PieceList::new(context.workspace), false, false);
+            loop {
+                let mut row = (next + lane as usize).min(last_row);
+                if is_sparse {
+                    // Nearly all rows are empty here, so each lane looks for the row of one position instead.
+                    row = self.gallop(span.origin + (list.end + lane).min(span.len - 1) as usize, next);
                 }
-                arch::sync_warp();
-                if R::PROFILE.fallible && arch::warp_vote_ballot(walker.failed) != 0 {
-                    batch.dropped = !0;
-                } else if span.known_full && list.start == 0 && list.end == span.len {
-                    list.hand_out(span, &mut batch, true);
-                } else {
-                    list.hand_out(span, &mut batch, false);
+                self.0.prefetch((row + PREFETCHED_ROWS).min(last_row));
+                let (bounds, covered) = (self.0.bounds(row), list.end);
+                let adders = list.extend(
+                    span,
+                    bounds,
+                    R::PIECES,
+                    #[inline(always)]
+                    |piece| {
+                        let entry = context.faults.sift(open(row, piece, bounds));
+                        failed |= entry.is_none();
+                        entry
+                    },
+                );
+                if list.end == span.len {
+                    *cursor = Some(arch::warp_shuffle_idx(row, LAST_LANE - adders.leading_zeros()));
+                    break;
                 }
-                arch::sync_warp();
-                done = list.end;
+                let passed = if is_sparse { arch::warp_shuffle_idx(row, LAST_LANE) + 1 - next } else { WARP_SIZE as usize };
+                next += passed;
+                is_sparse = passed > (SPARSE_ROWS_PER_ITEM * (list.end - covered)) as usize;
             }
+            arch::sync_warp();
+            if R::PROFILE.fallible && arch::warp_vote_ballot(failed) != 0 {
+                batch.dropped = !0;
+            } else {
+                batch = list.hand_out(span).then(
+                    span,
+                    &mut context.faults,
+                    #[inline(always)]
+                    |position, entry| make(position, entry).map(Some),
+                );
+            }
+            arch::sync_warp();
         }
-        *cursor = Some(walker.row);
         batch
-    }
-}
-
-/// A warp's progress through the rows.
-struct Walker {
-    /// The first row that is not yet wholly listed.
-    row: usize,
-    /// Whether so many rows are empty that lanes search for the rows of the next 32 positions.
-    is_sparse: bool,
-    /// Whether this lane failed to open a row.
-    failed: bool,
-}
-
-impl Walker {
-    /// Extends the list by one row for each lane.
-    ///
-    /// # Safety
-    /// The list must have room, and end before the span does.
-    #[inline(always)]
-    unsafe fn list_rows<R: RowSet, E: Copy, L: Layout>(
-        &mut self,
-        expansion: &Expansion<R>,
-        span: Span<L>,
-        list: &mut PieceList<E>,
-        context: &mut Context,
-        open: &impl Fn(usize, usize, Bounds) -> Result<E, Fault>,
-    ) {
-        let (rows, lane) = (&expansion.0, warp::lane());
-        let (row, is_new) = if self.is_sparse {
-            // SAFETY: the position is in the span, and no row before `self.row` holds it.
-            let row = unsafe { expansion.gallop(span.origin + (list.end + lane).min(span.len - 1) as usize, self.row) };
-            let previous = arch::warp_shuffle_up(row, 1);
-            (row, lane == 0 || row != previous)
-        } else {
-            let (row, last) = (self.row + lane as usize, rows.count() - 1);
-            rows.prefetch((row + PREFETCHED_ROWS).min(last));
-            (row.min(last), row <= last)
-        };
-        // SAFETY: the row exists.
-        let bounds = unsafe { rows.bounds(row) };
-        let clip = |bound: usize| (bound.wrapping_sub(span.origin) as isize).clamp(0, span.len as isize) as u32;
-        let edges = [clip(bounds.edges[0]).max(list.end), clip(bounds.edges[1]).max(list.end), clip(bounds.edges[2]).max(list.end)];
-
-        let mut slot = list.len;
-        for piece in 0..R::PIECES {
-            let votes = arch::warp_vote_ballot(is_new && edges[piece] < edges[piece + 1]);
-            slot += warp::votes_before(votes);
-            list.len += votes.count_ones();
-        }
-        for piece in 0..R::PIECES {
-            if is_new && edges[piece] < edges[piece + 1] {
-                // SAFETY: the slot is this lane's, and the bit is within the span.
-                unsafe {
-                    match context.faults.sift(open(row, piece, bounds)) {
-                        Some(entry) => list.entries.write(slot, entry),
-                        None => self.failed = true,
-                    }
-                    arch::or_shared(list.heads.address(edges[piece] / 32), 1 << (edges[piece] % 32));
-                }
-                slot += 1;
-            }
-        }
-
-        let end = arch::warp_shuffle_idx(edges[2], LAST_LANE);
-        let is_finished = bounds.edges[2] <= span.origin + span.len as usize;
-        let next = if self.is_sparse {
-            arch::warp_shuffle_idx(row + usize::from(is_finished), LAST_LANE)
-        } else {
-            self.row + arch::warp_vote_ballot(is_new && is_finished).count_ones() as usize
-        };
-        self.is_sparse = next - self.row > SPARSE_ROWS_PER_ITEM * (end - list.end) as usize;
-        (self.row, list.end) = (next, end);
     }
 }

@@ -1,7 +1,7 @@
 //! Expansion: rows of any lengths, laid end to end, as a view.
 //!
-//! Work is divided by output position, so a long row is shared among warps and an empty row costs nothing. An
-//! [`Expansion`] gives each position the entry of its row; a stage after it makes the item.
+//! Work is divided by output position, so a long row is shared among warps and an empty row costs nothing. A row is
+//! opened once, into an entry, and each of its items is made from that entry and its position.
 
 mod locate;
 mod product;
@@ -14,15 +14,16 @@ pub use product::{ProductRows, ProductWindow};
 pub use ragged::{by_size, gather_ranges, over_segments, spread};
 pub use segments::{Rows, Segments};
 
-pub(crate) use self::locate::WORKSPACE_BYTES;
+pub(crate) use self::locate::workspace_bytes;
 use crate::arch;
 use crate::fault::{Fault, Faults};
 use crate::number::Item;
 use crate::plan::Prepare;
 use crate::sealed::Sealed;
-use crate::source::{Context, Placing, Source, Stage, Value, View};
+use crate::source::{Context, Source, Value, View};
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::{Profile, WIDEST_ROW_ENTRY};
+use crate::profile::{Profile, max};
+use crate::tuning::WIDEST_ROW_ENTRY;
 
 /// Where a row lies.
 #[derive(Clone, Copy)]
@@ -67,11 +68,14 @@ pub unsafe trait RowSet: Value {
     unsafe fn open(&self, row: usize, piece: usize, bounds: Bounds) -> Result<Self::Entry, Fault>;
 }
 
-/// For each position, the entry of the piece that holds it.
+/// Rows, and what makes an item from its position and its piece's entry.
 #[derive(Clone, Copy)]
-pub struct Expansion<R>(R);
+pub struct Expansion<R, F>(R, F);
 
-impl<R: RowSet> Expansion<R> {
+impl<R: RowSet, F> Expansion<R, F> {
+    const LISTS_ENTRIES: bool = size_of::<R::Entry>() <= WIDEST_ROW_ENTRY;
+    const LISTED_BYTES: usize = if Self::LISTS_ENTRIES { max(size_of::<R::Entry>(), 1) } else { size_of::<usize>() };
+
     /// The row that holds `position`, among the `rows`.
     ///
     /// # Safety
@@ -107,18 +111,18 @@ impl<R: RowSet> Expansion<R> {
     }
 }
 
-impl<R> Sealed for Expansion<R> {}
+impl<R, F> Sealed for Expansion<R, F> {}
 
-impl<R: RowSet> View for Expansion<R> {}
+impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> View for Expansion<R, F> {}
 
-impl<R: RowSet> Source for Expansion<R> {
-    type Item = R::Entry;
-    /// A row at or before the next span's first.
+impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> Source for Expansion<R, F> {
+    type Item = U;
+    /// The last row of the last span.
     type Cursor = Option<usize>;
     const PROFILE: Profile =
-        Profile { searches: true, stream: 0, loaded: size_of::<R::Entry>(), filters: false, ..R::PROFILE }
+        Profile { entry: Self::LISTED_BYTES, stream: 0, loaded: max(Self::LISTED_BYTES, size_of::<R::Entry>()) + size_of::<U>(), filters: false, ..R::PROFILE }
             .yielding::<R::Entry>()
-            .yielding::<usize>();
+            .yielding::<U>();
 
     #[inline(always)]
     fn extent(&self) -> usize {
@@ -136,17 +140,17 @@ impl<R: RowSet> Source for Expansion<R> {
     }
 
     #[inline(always)]
-    unsafe fn read(&self, position: usize) -> Result<Option<R::Entry>, Fault> {
+    unsafe fn read(&self, position: usize) -> Result<Option<U>, Fault> {
         // SAFETY: the rows tile the extent, so one of them holds the position.
         unsafe {
             let row = self.bisect(position, 0..self.0.count());
             let bounds = self.0.bounds(row);
-            self.open(row, usize::from(position >= bounds.edges[1]), bounds).map(Some)
+            self.open(row, usize::from(position >= bounds.edges[1]), bounds).map(|entry| Some(self.1(position, entry)))
         }
     }
 
     #[inline(always)]
-    unsafe fn walk(&self, Range { mut start, end }: Range<usize>, mut visit: impl FnMut(usize, R::Entry)) -> Faults {
+    unsafe fn walk(&self, Range { mut start, end }: Range<usize>, mut visit: impl FnMut(usize, U)) -> Faults {
         let (mut faults, mut row) = (Faults::default(), 0);
         while start < end {
             // SAFETY: `start` is within the extent, so `row` or a later one holds it.
@@ -161,7 +165,7 @@ impl<R: RowSet> Source for Expansion<R> {
                     if !positions.is_empty()
                         && let Some(entry) = faults.sift(self.open(row, piece, bounds))
                     {
-                        positions.for_each(|position| visit(position, entry));
+                        positions.for_each(|position| visit(position, self.1(position, entry)));
                     }
                 }
                 (start, row) = (bounds.edges[2], row + 1);
@@ -171,23 +175,27 @@ impl<R: RowSet> Source for Expansion<R> {
     }
 
     #[inline(always)]
-    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut Option<usize>, context: &mut Context) -> Batch<R::Entry, L> {
+    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut Option<usize>, context: &mut Context) -> Batch<U, L> {
         // SAFETY: `locate` asks only for pieces that have items.
         unsafe {
-            if const { size_of::<R::Entry>() <= WIDEST_ROW_ENTRY } {
+            if Self::LISTS_ENTRIES {
                 self.locate(
                     span,
                     cursor,
                     context,
                     #[inline(always)]
                     |row, piece, bounds| self.open(row, piece, bounds),
+                    #[inline(always)]
+                    |position, entry| Ok(self.1(position, entry)),
                 )
             } else {
-                self.locate(span, cursor, context, |row, piece, _| Ok(2 * row + piece)).then(
+                self.locate(
                     span,
-                    &mut context.faults,
+                    cursor,
+                    context,
+                    |row, piece, _| Ok(2 * row + piece),
                     #[inline(always)]
-                    |_, number| self.open(number / 2, number % 2, self.0.bounds(number / 2)).map(Some),
+                    |position, number| Ok(self.1(position, self.open(number / 2, number % 2, self.0.bounds(number / 2))?)),
                 )
             }
         }
@@ -219,5 +227,5 @@ impl<T> Origin<T> {
 unsafe fn copied<T: Item>(rows: impl RowSet<Entry = Origin<T>>) -> impl View<Item = T> {
     // SAFETY: the caller's promise.
     let read = |position, origin: Origin<T>| unsafe { arch::read(origin.0.wrapping_add(position)) };
-    Stage::new(Expansion(rows), Placing(read))
+    Expansion(rows, read)
 }

@@ -7,7 +7,7 @@ use crate::divisor::Divisor;
 use crate::fault::Fault;
 use crate::number::Item;
 use crate::source::{Slice, View, tabulate};
-use crate::tuning::Profile;
+use crate::profile::Profile;
 
 /// The consecutive rows of a product that are wanted.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

@@ -5,8 +5,8 @@ use crate::fault::{Cause, Fault};
 use crate::launch::Table;
 use crate::number::Item;
 use crate::plan::Prepare;
-use crate::source::{Densified, Placing, Slice, Source, Stage, Value, View};
-use crate::tuning::Profile;
+use crate::source::{Densified, Slice, Source, Value, View};
+use crate::profile::Profile;
 
 /// One item of `heads` for each segment. `open` turns it and the segment's start and end into the entry.
 #[derive(Clone, Copy)]
@@ -135,7 +135,7 @@ fn ranked<H: Value, U: Value>(
     rows: impl RowSet<Entry = (H, usize)>,
     make: impl Fn(H, usize) -> U + Value,
 ) -> impl View<Item = U> {
-    Stage::new(Expansion(rows), Placing(move |position, (head, start): (H, usize)| make(head, position - start)))
+    Expansion(rows, move |position, (head, start): (H, usize)| make(head, position - start))
 }
 
 #[inline(always)]
@@ -164,7 +164,7 @@ pub fn over_segments<V: View, U: Value>(
 /// Each head, once for each item of its segment. It is leaner than `expand_over`, since it keeps no rank.
 #[inline(always)]
 pub fn spread<V: View>(heads: V, segments: Segments) -> impl View<Item = V::Item> {
-    Expansion(Ragged::<_, _, false> { heads, segments, open: |head: V::Item, _, _| Ok(head) })
+    Expansion(Ragged::<_, _, false> { heads, segments, open: |head: V::Item, _, _| Ok(head) }, |_, head| head)
 }
 
 /// For each segment, as many items of `values` as it holds, from its start on. The range is checked once for a row.

@@ -8,7 +8,7 @@ use crate::fault::{Cause, Fault};
 use crate::number::{Integer, Item};
 use crate::sealed::Sealed;
 use crate::source::{Slice, Source, Value, View};
-use crate::tuning::Profile;
+use crate::profile::Profile;
 
 /// A pipeline's view of `Offsets`: for each row, the `(start, end)` of its items, with the first row starting at 0.
 ///

@@ -11,7 +11,8 @@ use crate::output::Sink;
 use crate::plan::Work;
 use crate::source::{Source, Value};
 use crate::tile::{Batch, Layout};
-use crate::tuning::{Shape, WIDEST_STAGED_ITEM, max};
+use crate::profile::max;
+use crate::tuning::{Shape, WIDEST_STAGED_ITEM};
 use crate::warp;
 
 struct Tiling<T, S>(PhantomData<(T, S)>);
@@ -24,7 +25,7 @@ impl<T, S: Source> Tiling<T, S> {
     const IS_STAGED: bool = size_of::<T>() <= WIDEST_STAGED_ITEM;
     const STAGE_BYTES: usize = if Self::IS_STAGED { Self::SHAPE.span() * size_of::<T>() } else { 0 };
     /// The stage takes the place of the source's workspace.
-    const WARP_BYTES: u32 = max(Self::STAGE_BYTES, workspace_bytes::<S>() as usize) as u32;
+    const WARP_BYTES: u32 = max(Self::STAGE_BYTES, workspace_bytes::<S, Self>() as usize) as u32;
 }
 
 pub fn grid<T, S: Source, const SIDES: usize>(len: usize) -> Grid {

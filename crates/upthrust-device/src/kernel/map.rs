@@ -18,17 +18,17 @@ impl<S: Source, K: Sink<S::Item>> Layout for Tiling<S, K> {
 
 pub fn grid<S: Source, K: Sink<S::Item>>(work: &Work<S>, _: &K) -> Grid {
     let (shape, len) = (Tiling::<S, K>::SHAPE, work.range.len());
-    let most_spans = if S::PROFILE.searches { SEARCHING_SPANS_PER_WARP } else { 1 };
+    let most_spans = if S::PROFILE.searches() { SEARCHING_SPANS_PER_WARP } else { 1 };
     let spans_per_warp = (len / shape.tile() / ENOUGH_BLOCKS).clamp(1, most_spans);
-    Grid::new(shape, len, spans_per_warp, shape.warps * workspace_bytes::<S>())
+    Grid::new(shape, len, spans_per_warp, shape.warps * workspace_bytes::<S, Tiling<S, K>>())
 }
 
 #[inline(always)]
 pub unsafe fn run<S: Source, K: Sink<S::Item>>(Work { source, range, launch }: Work<S>, sink: &K) {
     arch::launch_bounds::<Tiling<S, K>>();
-    let (mut context, mut cursor) = (context(0, workspace_bytes::<S>()), S::Cursor::default());
+    let (mut context, mut cursor) = (context(0, workspace_bytes::<S, Tiling<S, K>>()), S::Cursor::default());
     let warp = arch::block_idx_x() as usize * Tiling::<S, K>::SHAPE.warps as usize + block::warp_index() as usize;
-    let spans = if S::PROFILE.searches { launch.spans_per_warp } else { 1 };
+    let spans = if S::PROFILE.searches() { launch.spans_per_warp } else { 1 };
     for number in warp * spans..(warp + 1) * spans {
         Span::<Tiling<S, K>>::nth(&range, number).specialise(
             #[inline(always)]

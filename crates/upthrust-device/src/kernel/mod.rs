@@ -8,7 +8,8 @@ mod scan;
 
 use crate::arch;
 use crate::block;
-use crate::expand::WORKSPACE_BYTES;
+use crate::expand;
+use crate::tile::Layout;
 use crate::fault::Faults;
 use crate::output::Sink;
 use crate::plan::{Engine, Start, Work};
@@ -38,8 +39,8 @@ impl Grid {
 }
 
 /// The shared memory that a warp needs in order to load from a source.
-const fn workspace_bytes<S: Source>() -> u32 {
-    if S::PROFILE.searches { WORKSPACE_BYTES } else { 0 }
+const fn workspace_bytes<S: Source, L: Layout>() -> u32 {
+    if S::PROFILE.searches() { expand::workspace_bytes(L::SHAPE, S::PROFILE.entry) } else { 0 }
 }
 
 /// This warp's context, when each warp has `bytes` of shared memory from `start` on.

@@ -27,7 +27,7 @@ impl<S: Source> Tiling<S> {
 pub fn grid<S: Source>(len: usize) -> Grid {
     let shape = Tiling::<S>::SHAPE;
     let spans_per_warp = len.div_ceil(shape.tile() * MOST_REDUCING_BLOCKS).max(1);
-    let grid = Grid::new(shape, len, spans_per_warp, Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S>());
+    let grid = Grid::new(shape, len, spans_per_warp, Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S>>());
     Grid { scratch_bytes: Tiles::<S::Item>::bytes(grid.blocks), ..grid }
 }
 
@@ -63,7 +63,7 @@ pub unsafe fn run<S: Source>(
 ) {
     arch::launch_bounds::<Tiling<S>>();
     let (shape, spans) = (Tiling::<S>::SHAPE, launch.spans_per_warp);
-    let (mut context, mut cursor) = (context(Tiling::<S>::WORKSPACES, workspace_bytes::<S>()), S::Cursor::default());
+    let (mut context, mut cursor) = (context(Tiling::<S>::WORKSPACES, workspace_bytes::<S, Tiling<S>>()), S::Cursor::default());
     // SAFETY: the launch has the memory that `grid` asked for, and the spans are within the range.
     unsafe {
         let tiles = Tiles::new(launch.scratch);

@@ -9,7 +9,7 @@ use crate::number::{Integer, Number};
 use crate::plan::Prepare;
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::Profile;
+use crate::profile::Profile;
 
 /// Two views, or two outputs, side by side.
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ impl<A: View, B: View> Source for Zip<A, B> {
         // Only one side can step, so let it be one that would otherwise search for every item.
         // SAFETY: as in `read`.
         let stepped = unsafe {
-            if B::PROFILE.searches {
+            if B::PROFILE.searches() {
                 self.1.walk(range, |position, right| {
                     if let Some(Some(left)) = faults.sift(self.0.read(position)) {
                         visit(position, (left, right));

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::{Source, Value, View};
 use crate::fault::Fault;
 use crate::sealed::Sealed;
-use crate::tuning::Profile;
+use crate::profile::Profile;
 
 /// The view whose item at each position below `len` is `make(position)`.
 ///
@@ -48,7 +48,7 @@ impl View for Positions {}
 impl Source for Positions {
     type Item = usize;
     type Cursor = ();
-    const PROFILE: Profile = Profile::GENERATED.yielding::<usize>();
+    const PROFILE: Profile = Profile { loaded: 4, ..Profile::GENERATED }.yielding::<usize>();
 
     #[inline(always)]
     fn extent(&self) -> usize {

@@ -5,7 +5,7 @@ use crate::fault::{Cause, Fault};
 use crate::number::{Format, Number};
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::Profile;
+use crate::profile::Profile;
 
 /// A view of integers as `usize`. Negative ones wrap, and so are out of any range.
 #[derive(Clone, Copy)]

@@ -18,8 +18,8 @@ pub use integers::Integers;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use slice::ReadOutsideClosure;
 pub use slice::Slice;
-pub use stage::{Densified, Placing, Stage};
-use stage::{Filtering, Mapping, TryMapping};
+pub use stage::{Densified, Stage};
+use stage::{Filtering, Mapping, Placing, TryMapping};
 
 use crate::expand::{self, Segments};
 use crate::fault::{Cause, Fault, Faults};
@@ -28,7 +28,7 @@ use crate::output::{Output, SliceMut};
 use crate::plan::{self, Partition, Prepare, Reduce, Scan, Start, Store};
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::Profile;
+use crate::profile::Profile;
 
 /// What flows between stages: any plain value, tuples and slices included.
 pub trait Value: Copy + Send + Sync {}

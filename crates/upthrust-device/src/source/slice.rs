@@ -10,7 +10,7 @@ use crate::fault::{Cause, Fault};
 use crate::number::{Integer, Item};
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::Profile;
+use crate::profile::Profile;
 
 /// A pipeline's view of a device slice. The caller passes a `&DeviceSlice<T>`.
 ///

@@ -7,7 +7,7 @@ use crate::fault::{Cause, Fault, Faults};
 use crate::plan::Prepare;
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::Profile;
+use crate::profile::Profile;
 
 /// What a stage does to an item.
 pub trait Step<In>: Value {
@@ -37,7 +37,7 @@ impl<In, Out: Value, F: Fn(In) -> Out + Value> Step<In> for Mapping<F> {
 
 /// A map that also sees the position.
 #[derive(Clone, Copy)]
-pub struct Placing<F>(pub(crate) F);
+pub struct Placing<F>(pub(super) F);
 
 impl<F> OneToOne for Placing<F> {}
 

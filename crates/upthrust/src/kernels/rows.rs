@@ -11,11 +11,9 @@ pub fn rows_of_lengths(lengths: Slice<u8>, format: Format) -> impl View<Item = (
 
 #[pipeline]
 pub fn rising_offsets(offsets: Slice<usize>) -> impl Reduce<Item = bool> {
-    let check = move |position: usize| match offsets.get(position) < offsets.get(position.saturating_sub(1)) {
-        true => Err(Cause::DecreasingOffset),
-        false => Ok(true),
-    };
-    counting(0..offsets.len()).try_map(check).reduce(|left, _| left)
+    let previous = tabulate(offsets.len(), move |position| offsets.get(position.wrapping_sub(1)).unwrap_or(0));
+    let rises = previous.zip(offsets).try_map(|(previous, offset)| (previous <= offset).then_some(true).ok_or(Cause::DecreasingOffset));
+    rises.reduce(|left, _| left)
 }
 
 #[pipeline]

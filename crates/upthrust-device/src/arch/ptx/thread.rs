@@ -104,6 +104,13 @@ pub fn opaque(mut value: u32) -> u32 {
 }
 
 #[inline(always)]
+pub fn opaque_usize(mut value: usize) -> usize {
+    // SAFETY: it does nothing.
+    unsafe { asm!("// opaque {}", inout(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+#[inline(always)]
 pub fn trap(_reason: &'static str) -> ! {
     // SAFETY: it ends the kernel.
     unsafe { asm!("trap;", options(noreturn)) }

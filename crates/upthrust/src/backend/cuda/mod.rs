@@ -147,15 +147,7 @@ impl Backend for Cuda {
 
     fn start_clock(&self) -> Result<StopClock<'_>> {
         let start = self.record_event()?;
-        Ok(Box::new(move || {
-            let (end, mut milliseconds) = (self.record_event()?, 0.0);
-            // SAFETY: both events are live.
-            self.enter(|| unsafe {
-                call!(cuEventSynchronize(end.handle))?;
-                call!(cuEventElapsedTime(&mut milliseconds, start.handle, end.handle))
-            })?;
-            Ok(Duration::from_secs_f64(f64::from(milliseconds) / 1e3))
-        }))
+        Ok(Box::new(move || self.record_event()?.since(&start)))
     }
 }
 
@@ -174,6 +166,19 @@ impl Drop for Cuda {
 struct Event<'a> {
     handle: sys::CUevent,
     cuda: &'a Cuda,
+}
+
+impl Event<'_> {
+    /// Waits for this event.
+    fn since(&self, start: &Self) -> Result<Duration> {
+        let mut milliseconds = 0.0;
+        // SAFETY: both events are live.
+        self.cuda.enter(|| unsafe {
+            call!(cuEventSynchronize(self.handle))?;
+            call!(cuEventElapsedTime(&mut milliseconds, start.handle, self.handle))
+        })?;
+        Ok(Duration::from_secs_f64(f64::from(milliseconds) / 1e3))
+    }
 }
 
 impl Drop for Event<'_> {

@@ -1,0 +1,47 @@
+//! The benchmarks' own pipelines. The inputs are those of `peers/inputs.cuh`.
+
+use upthrust::prelude::*;
+
+pub fn scramble(index: usize) -> u32 {
+    let spread = (index as u32).wrapping_mul(2_654_435_761);
+    (spread ^ (spread >> 15)).wrapping_mul(2_246_822_519)
+}
+
+/// A length from 0 to twice the mean.
+pub fn random_length(seed: usize, mean: u32) -> u32 {
+    (scramble(seed) >> 8) % (2 * mean + 1)
+}
+
+/// A start that leaves room for the longest row.
+pub fn random_start(row: usize, len: usize, mean: u32) -> u32 {
+    scramble(row + 7) % (len as u32 - 2 * mean)
+}
+
+pub fn scrambled_pair(index: usize) -> u64 {
+    u64::from(scramble(2 * index)) | u64::from(scramble(2 * index + 1)) << 32
+}
+
+#[pipeline]
+pub fn scrambled(len: usize) -> impl View<Item = u32> {
+    tabulate(len, scramble)
+}
+
+#[pipeline]
+pub fn scrambled_pairs(len: usize) -> impl View<Item = u64> {
+    tabulate(len, scrambled_pair)
+}
+
+#[pipeline]
+pub fn random_ranges(rows: usize, len: usize, mean: u32) -> impl View<Item = (u32, u32)> {
+    tabulate(rows, move |row| (random_start(row, len, mean), random_length(row, mean)))
+}
+
+#[pipeline]
+pub fn keep_below(items: Slice<u32>, limit: u32) -> impl Source<Item = u32> {
+    items.filter(move |&item| item < limit)
+}
+
+#[pipeline]
+pub fn split_at_limit(items: Slice<u32>, limit: u32) -> impl Partition<Item = u32> {
+    items.partition(move |&item| item < limit)
+}

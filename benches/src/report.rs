@@ -1,0 +1,82 @@
+//! Sets our times beside the peers', as a table and as JSON.
+
+use std::fmt;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::measure::Measurement;
+use crate::workloads::{MODERNGPU_COPY_MS, N, Row};
+
+/// A line of the peers' output.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct PeerTime {
+    #[serde(skip_serializing)]
+    row: String,
+    peer: String,
+    ms: f64,
+    #[serde(skip_serializing)]
+    checksum: u64,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    device: String,
+    items: usize,
+    copy_ms: f64,
+    fill_ms: f64,
+    rows: Vec<Comparison>,
+    #[serde(skip)]
+    peer_times: Vec<PeerTime>,
+}
+
+#[derive(Serialize)]
+struct Comparison {
+    name: &'static str,
+    ms: f64,
+    /// The fastest first.
+    peers: Vec<PeerTime>,
+    ratio: f64,
+    target: f64,
+    floor_ms: f64,
+    share_of_floor: f64,
+}
+
+impl Report {
+    pub fn new(device: &str, peer_times: Vec<PeerTime>) -> Result<Self> {
+        let ms_of = |row| peer_times.iter().find(|time| time.row == row).map(|time| time.ms).context("the peers timed no copy or fill");
+        Ok(Self { device: device.into(), items: N, copy_ms: ms_of("copy")?, fill_ms: ms_of("fill")?, rows: Vec::new(), peer_times })
+    }
+
+    pub fn add(&mut self, row: &Row, Measurement { ms, checksum, traffic }: Measurement) -> Result<()> {
+        let mut peers: Vec<_> = self.peer_times.iter().filter(|time| time.row == row.name).cloned().collect();
+        for time in &peers {
+            ensure!(time.checksum == checksum, "the answer of the peer `{}` is wrong", time.peer);
+        }
+        if let Some(ms) = row.moderngpu_ms.filter(|_| self.device.contains("H100")) {
+            let (peer, ms) = ("moderngpu (scaled)".into(), ms / MODERNGPU_COPY_MS * self.copy_ms);
+            peers.push(PeerTime { row: row.name.into(), peer, ms, checksum });
+        }
+        peers.sort_by(|left, right| left.ms.total_cmp(&right.ms));
+        let ratio = peers.first().context("no peer was timed")?.ms / ms;
+        // Reads and writes that pair up go at the rate of a copy, and the rest at that of a fill.
+        let (paired, unpaired) = (traffic.0.min(traffic.1) as f64, traffic.0.abs_diff(traffic.1) as f64);
+        let floor_ms = (paired * self.copy_ms + unpaired * self.fill_ms) / (4 * N) as f64;
+        self.rows.push(Comparison { name: row.name, ms, peers, ratio, target: row.target, floor_ms, share_of_floor: floor_ms / ms });
+        Ok(())
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { device, items, copy_ms, fill_ms, .. } = self;
+        writeln!(out, "{device}: {items} items, copied in {copy_ms:.3} ms and filled in {fill_ms:.3} ms\n")?;
+        writeln!(out, "| Work           | Ours, ms | Best peer          | Its ms | Ratio | Target | Share of floor |")?;
+        writeln!(out, "|----------------|---------:|--------------------|-------:|------:|-------:|---------------:|")?;
+        for Comparison { name, ms, peers, ratio, target, share_of_floor, .. } in &self.rows {
+            let (PeerTime { peer, ms: peer_ms, .. }, percent) = (&peers[0], 100.0 * share_of_floor);
+            writeln!(out, "| {name:14} | {ms:8.3} | {peer:18} | {peer_ms:6.3} | {ratio:4.2}× | {target:5.2}× | {percent:13.0}% |")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! What the types of a source say about how it should be run.
+
+/// A summary of a source, worked out at compile time from those of its parts.
+#[derive(Clone, Copy, Debug)]
+pub struct Profile {
+    /// Whether an item can fail.
+    pub fallible: bool,
+    /// Whether a stage can drop an item.
+    pub filters: bool,
+    /// How many expansions need a pass for their sizes.
+    pub expansions: usize,
+    /// The size of the widest entry that a search for rows lists, or zero if there is no search.
+    pub(crate) entry: usize,
+    /// The size of the widest item that is read contiguously, or zero.
+    pub(crate) stream: usize,
+    /// The bytes of registers that loading one item takes.
+    pub(crate) loaded: usize,
+    /// The size of the widest item between stages.
+    pub(crate) widest: usize,
+}
+
+pub(crate) const fn max(left: usize, right: usize) -> usize {
+    if left > right { left } else { right }
+}
+
+pub(crate) const fn min(left: usize, right: usize) -> usize {
+    if left < right { left } else { right }
+}
+
+impl Profile {
+    /// A source that reads nothing.
+    pub(crate) const GENERATED: Self =
+        Self { fallible: false, filters: false, expansions: 0, entry: 0, stream: 0, loaded: 0, widest: 0 };
+
+    pub(crate) const fn contiguous(bytes: usize) -> Self {
+        // Narrow items arrive packed, but mostly end up in a register each.
+        Self { stream: bytes, loaded: max(bytes, 3), widest: bytes, ..Self::GENERATED }
+    }
+
+    pub(crate) const fn searches(self) -> bool {
+        self.entry > 0
+    }
+
+    /// This source, followed by a stage that yields a `T`.
+    pub(crate) const fn yielding<T>(self) -> Self {
+        Self { widest: max(self.widest, size_of::<T>()), ..self }
+    }
+
+    /// This source, read an item at a time.
+    pub(crate) const fn scattered(self) -> Self {
+        Self { entry: 0, stream: 0, ..self }
+    }
+
+    pub(crate) const fn and(self, other: Self) -> Self {
+        Self {
+            fallible: self.fallible || other.fallible,
+            filters: self.filters || other.filters,
+            expansions: self.expansions + other.expansions,
+            entry: max(self.entry, other.entry),
+            stream: max(self.stream, other.stream),
+            loaded: self.loaded + other.loaded,
+            widest: max(self.widest, other.widest),
+        }
+    }
+}

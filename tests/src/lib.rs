@@ -1,0 +1,3 @@
+//! The pipelines that the suite runs, built as any user's crate would build them.
+
+pub mod pipelines;

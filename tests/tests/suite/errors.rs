@@ -1,0 +1,103 @@
+//! Faults found on the device, and panics.
+
+use std::process::Command;
+
+use upthrust::{Cause, Device, DeviceVec, Error, Jagged, Sum};
+use upthrust_tests::pipelines::*;
+
+use crate::support::*;
+
+on_every_device! {
+    fn every_sink_names_the_lowest_bad_position(device) {
+        let table = upload(device, &random::<u32>(10, 1));
+        for lowest in [0, 4099, 39_999] {
+            let indices: Vec<i32> = (0..40_000).map(|at| if at == lowest || at > lowest && at % 7 == 0 { 10 - at } else { at % 10 }).collect();
+            let (indices, lowest) = (upload(device, &indices), lowest as usize);
+            assert_refused(looked_up(&indices, &table).collect()?.to_vec(), Cause::OutOfRange, lowest);
+            assert_refused(running_lookups(&indices, &table).collect()?.get(0), Cause::OutOfRange, lowest);
+            assert_refused(total_of_lookups(&indices, &table).get(), Cause::OutOfRange, lowest);
+            assert_refused(odd_lookups(&indices, &table).collect(), Cause::OutOfRange, lowest);
+            assert_refused(expanded_lookups(&indices, &table).collect(), Cause::OutOfRange, lowest);
+
+            let (mut slots, values) = (upload(device, &[[0u8; 3]; 10]), DeviceVec::zeroed(device, 40_000)?);
+            assert_refused(slots.gather(&indices)?.verify(), Cause::OutOfRange, lowest);
+            slots.scatter(&indices, &values)?;
+            assert_refused(slots.verify(), Cause::OutOfRange, lowest);
+            let mut totals = table.clone();
+            totals.scatter_reduce(&indices, &*DeviceVec::zeroed(device, 40_000)?, Sum)?;
+            assert_refused(totals.verify(), Cause::OutOfRange, lowest);
+        }
+    }
+
+    fn sound_lookups_pass_through_every_sink(device) {
+        let (table, picks) = (random::<u32>(10, 1), random_below(10, 20_000, 2));
+        let found: Vec<u32> = picks.iter().map(|&pick| table[pick as usize]).collect();
+        let (table, indices) = (upload(device, &table), upload(device, bytemuck::cast_slice(&picks)));
+        let sums = running(found.iter().copied(), u32::wrapping_add);
+        assert_holds(&*running_lookups(&indices, &table).collect()?, &sums);
+        assert_eq!(total_of_lookups(&indices, &table).get()?, sums.last().copied());
+        assert_holds(&*expanded_lookups(&indices, &table).collect()?, &found.iter().flat_map(|&item| [item; 2]).collect::<Vec<_>>());
+        assert_holds(&*odd_lookups(&indices, &table).collect()?, &found.into_iter().filter(|item| item % 2 == 1).collect::<Vec<_>>());
+    }
+
+    fn a_fault_follows_what_is_derived_and_nothing_else(device) {
+        let table = upload(device, &[7u32, 1]);
+        let (sound, spoilt) = (table.gather(&upload(device, &[1, 1, 1]))?, table.gather(&upload(device, &[0, 0, 2]))?);
+        // Run on the spoilt items, this closure would panic.
+        let mut derived = refuses_seven(&*differences(&spoilt, &sound).collect()?.inclusive_scan(Sum)?).collect()?.clone();
+        derived.push(1)?;
+        let product = Jagged::from_lengths(spoilt.clone(), &upload(device, &[3]))?.cartesian_concat(&Jagged::from_rows(device, [[1]])?)?;
+
+        assert_holds(&sound, &[1, 1, 1]);
+        assert_holds(&table, &[7, 1]);
+        device.synchronize()?;
+        assert_refused(derived.reduce(Sum), Cause::OutOfRange, 2);
+        assert_refused(derived.to_vec(), Cause::OutOfRange, 2);
+        assert_refused(product.to_rows(), Cause::OutOfRange, 2);
+        assert_refused(refuses_seven(&spoilt).collect()?.to_vec(), Cause::OutOfRange, 2);
+
+        derived.slice_mut(1..)?.fill(0)?;
+        assert_refused(derived.verify(), Cause::OutOfRange, 2);
+        derived.fill(4)?;
+        assert_holds(&derived, &[4; 4]);
+    }
+
+    fn unequal_lengths_write_nothing(device) {
+        let (long, short) = (upload(device, &[1, 2, 3]), upload(device, &[1, 2]));
+        assert_writes(device, (0, 3), &[], |output| {
+            assert_refused(differences(&long, &short).write_to(output), Cause::UnequalLengths, 2);
+            assert_refused(short.inclusive_scan_into(Sum, output), Cause::UnequalLengths, 2);
+            Ok(())
+        });
+    }
+
+    fn the_body_cannot_read_items(device) {
+        let error = reads_in_its_body(&upload(device, &[1])).collect().unwrap_err();
+        assert!(matches!(error, Error::ReadOutsideClosure { pipeline: "reads_in_its_body", .. }), "{error}");
+    }
+}
+
+#[test]
+fn a_panic_on_the_host_is_an_error_that_the_device_survives() {
+    for device in [Device::cpu(), Device::emulator(0)] {
+        let error = refuses_seven(&upload(&device, &[1, 7])).collect().unwrap_err();
+        assert_eq!(error.to_string(), "the pipeline `refuses_seven` panicked: unlucky");
+        assert_holds(&refuses_seven(&upload(&device, &[1])).collect().unwrap(), &[1]);
+    }
+}
+
+/// It costs the process its CUDA context, so the test runs itself again in a process of its own.
+#[test]
+#[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature and a GPU")]
+fn a_panic_on_the_gpu_names_its_line() {
+    const NAME: &str = "errors::a_panic_on_the_gpu_names_its_line";
+    let Some(device) = gpu(NAME) else { return };
+    if std::env::var_os("UPTHRUST_MAY_LOSE_CONTEXT").is_none() {
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        let output = again.args(["--exact", NAME]).env("UPTHRUST_MAY_LOSE_CONTEXT", "1").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        return assert!(report.contains("1 passed"), "{report}");
+    }
+    let error = refuses_seven(&upload(&device, &[7; 100_000])).collect().and_then(|items| items.to_vec()).unwrap_err();
+    assert!(matches!(&error, Error::GpuPanic { file, line: PANIC_LINE, .. } if file.ends_with("pipelines.rs")), "{error}");
+}

@@ -1,0 +1,86 @@
+//! Lengths past 2^32, and 10^8 rows. These need about 24 GiB on the GPU, and 8 GiB on the host.
+
+use upthrust::{Device, DeviceSlice, DeviceVec, Jagged, Result, Sum};
+use upthrust_tests::pipelines::*;
+
+use crate::support::*;
+
+const LEN: usize = (1 << 32) + 70_001;
+
+/// Checks every byte against a function of its position.
+#[track_caller]
+fn assert_bytes(actual: &DeviceSlice<u8>, len: usize, expected: impl Fn(usize) -> u8) {
+    assert_eq!(actual.len(), len);
+    let mut piece = vec![0; 1 << 26];
+    for start in (0..len).step_by(piece.len()) {
+        piece.truncate(len - start);
+        actual.slice(start..start + piece.len()).and_then(|part| part.copy_to_slice(&mut piece)).unwrap();
+        let wrong = piece.iter().zip(start..).fold(0, |wrong, (&byte, position)| wrong | (byte ^ expected(position)));
+        assert_eq!(wrong, 0, "in the piece that starts at {start}");
+    }
+}
+
+/// Bytes whose pattern differs on the two sides of 2^32, and the function that gives them.
+fn patterned(device: &Device, len: usize) -> Result<(DeviceVec<u8>, impl Fn(usize) -> u8 + use<>)> {
+    Ok((huge_rows(&upload(device, &[len])).collect()?, move |rank: usize| (len ^ rank ^ rank >> 32) as u8))
+}
+
+macro_rules! on_the_gpu {
+    ($(fn $name:ident($device:ident) $body:block)*) => {$(
+        #[test]
+        #[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature and a GPU")]
+        fn $name() -> Result<()> {
+            let Some($device) = &gpu(stringify!($name)) else { return Ok(()) };
+            $body
+            Ok(())
+        }
+    )*};
+}
+
+on_the_gpu! {
+    fn scan(device) {
+        let mut items = DeviceVec::filled(device, 3u8, LEN)?;
+        items.set((1 << 32) + 5, 10)?;
+        assert_eq!(items.widened_sum()?, 3 * LEN as u64 + 7);
+        items.inclusive_scan_in_place(Sum)?;
+        assert_bytes(&items, LEN, |position| (3 * (position + 1) + 7 * usize::from(position >= (1 << 32) + 5)) as u8);
+    }
+
+    fn compact(device) {
+        let kept = with_remainder(device, (1 << 32) + 5, 30, 3).collect()?;
+        assert_holds(&kept, &[3, 1_073_741_827, 2_147_483_651, 3_221_225_475, 4_294_967_299]);
+        let ((items, item_at), mut mask) = (patterned(device, LEN)?, DeviceVec::filled(device, true, LEN)?);
+        mask.set(9, false)?;
+        assert_bytes(&*items.compact(&mask)?, LEN - 1, |position| item_at(position + usize::from(position >= 9)));
+    }
+
+    fn expand(device) {
+        let (items, item_at) = patterned(device, LEN)?;
+        assert_bytes(&items, LEN, item_at);
+        let expanded = upload(device, &[1u8, 2, 3, 4]).expand(&upload(device, &[5, LEN - 7, 0, 2]))?;
+        assert_bytes(&expanded, LEN, |position| if position < 5 { 1 } else if position < LEN - 2 { 2 } else { 4 });
+    }
+
+    fn product(device) {
+        let (a, b) = (rows_of::<u8>(&[40; 8200], 1), rows_of::<u8>(&[24; 8192], 2));
+        let product = Jagged::from_rows(device, &a)?.cartesian_concat(&Jagged::from_rows(device, &b)?)?;
+        assert_eq!(product.offsets().get(8200 * 8192 - 1)?.end, 8200 << 19);
+        assert_bytes(product.values(), 8200 << 19, |at| if at % 64 < 40 { a[at >> 19][at % 64] } else { b[at / 64 % 8192][at % 64 - 40] });
+    }
+
+    fn empty_rows(device) {
+        let mut counts = DeviceVec::<u32>::zeroed(device, 100_000_000)?;
+        let rows = DeviceVec::sequence(device, 0u32, 1, 100_000_000)?;
+        assert_holds(&*rows.expand(&counts)?, &[]);
+        counts.scatter(&upload(device, &[7, 50_000_000, 99_999_999]), &upload(device, &[1, 2, 1]))?;
+        assert_holds(&*rows.expand(&counts)?, &[7, 50_000_000, 50_000_000, 99_999_999]);
+    }
+}
+
+#[test]
+fn a_filter_that_outgrows_its_first_try_is_run_again() -> Result<()> {
+    let device = Device::best()?;
+    assert_holds(&*with_remainder(&device, 20_000_000, 1, 1).collect()?, &Vec::from_iter((1..20_000_000).step_by(2)));
+    assert_eq!(device.counters().launches, 2);
+    Ok(())
+}

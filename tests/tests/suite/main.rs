@@ -1,0 +1,17 @@
+//! One suite, run on the CPU, in the emulator and on a GPU, against sequential oracles.
+
+#[macro_use]
+mod support;
+
+mod compaction;
+mod device;
+mod errors;
+mod expansion;
+mod huge;
+mod jagged;
+mod jobs;
+mod moves;
+mod product;
+mod scans;
+mod transforms;
+mod vectors;

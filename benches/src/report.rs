@@ -44,8 +44,21 @@ struct Comparison {
 
 impl Report {
     pub fn new(device: &str, peer_times: Vec<PeerTime>) -> Result<Self> {
-        let ms_of = |row| peer_times.iter().find(|time| time.row == row).map(|time| time.ms).context("the peers timed no copy or fill");
-        Ok(Self { device: device.into(), items: N, copy_ms: ms_of("copy")?, fill_ms: ms_of("fill")?, rows: Vec::new(), peer_times })
+        let ms_of = |row| {
+            peer_times
+                .iter()
+                .find(|time| time.row == row)
+                .map(|time| time.ms)
+                .context("the peers timed no copy or fill")
+        };
+        Ok(Self {
+            device: device.into(),
+            items: N,
+            copy_ms: ms_of("copy")?,
+            fill_ms: ms_of("fill")?,
+            rows: Vec::new(),
+            peer_times,
+        })
     }
 
     pub fn add(&mut self, row: &Row, Measurement { ms, checksum, traffic }: Measurement) -> Result<()> {
@@ -62,7 +75,15 @@ impl Report {
         // Reads and writes that pair up go at the rate of a copy, and the rest at that of a fill.
         let (paired, unpaired) = (traffic.0.min(traffic.1) as f64, traffic.0.abs_diff(traffic.1) as f64);
         let floor_ms = (paired * self.copy_ms + unpaired * self.fill_ms) / (4 * N) as f64;
-        self.rows.push(Comparison { name: row.name, ms, peers, ratio, target: row.target, floor_ms, share_of_floor: floor_ms / ms });
+        self.rows.push(Comparison {
+            name: row.name,
+            ms,
+            peers,
+            ratio,
+            target: row.target,
+            floor_ms,
+            share_of_floor: floor_ms / ms,
+        });
         Ok(())
     }
 }
@@ -75,7 +96,10 @@ impl fmt::Display for Report {
         writeln!(out, "|----------------|---------:|--------------------|-------:|------:|-------:|---------------:|")?;
         for Comparison { name, ms, peers, ratio, target, share_of_floor, .. } in &self.rows {
             let (PeerTime { peer, ms: peer_ms, .. }, percent) = (&peers[0], 100.0 * share_of_floor);
-            writeln!(out, "| {name:14} | {ms:8.3} | {peer:18} | {peer_ms:6.3} | {ratio:4.2}× | {target:5.2}× | {percent:13.0}% |")?;
+            writeln!(
+                out,
+                "| {name:14} | {ms:8.3} | {peer:18} | {peer_ms:6.3} | {ratio:4.2}× | {target:5.2}× | {percent:13.0}% |"
+            )?;
         }
         Ok(())
     }

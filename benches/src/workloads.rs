@@ -22,7 +22,12 @@ pub struct Row {
 
 pub const MODERNGPU_COPY_MS: f64 = 0.535;
 
-const fn row(name: &'static str, target: f64, moderngpu_ms: Option<f64>, run: fn(&Device) -> Result<Measurement>) -> Row {
+const fn row(
+    name: &'static str,
+    target: f64,
+    moderngpu_ms: Option<f64>,
+    run: fn(&Device) -> Result<Measurement>,
+) -> Row {
     Row { name, target, moderngpu_ms, run }
 }
 
@@ -59,7 +64,11 @@ fn reduce(device: &Device) -> Result<Measurement> {
     let items = scrambled(device, N).collect()?;
     let (ms, sum) = median_ms(device, || items.reduce(Sum))?;
     let sum = DeviceVec::from_slice(device, &[sum.context("there is no sum")?])?;
-    Ok(Measurement { ms, checksum: check(&[&sum], input().reduce(u32::wrapping_add).into_iter())?, traffic: (4 * N, 0) })
+    Ok(Measurement {
+        ms,
+        checksum: check(&[&sum], input().reduce(u32::wrapping_add).into_iter())?,
+        traffic: (4 * N, 0),
+    })
 }
 
 fn running<T: Copy + Default>(items: impl Iterator<Item = T>, add: impl Fn(T, T) -> T) -> impl Iterator<Item = T> {
@@ -86,7 +95,11 @@ fn compact(device: &Device, limit: u32) -> Result<Measurement> {
     let (items, mut kept) = (scrambled(device, N).collect()?, poisoned(device, N)?);
     let (ms, count) = median_ms(device, || keep_below(&items, limit).write_to(&mut kept))?;
     kept.truncate(count.get()?);
-    Ok(Measurement { ms, checksum: check(&[&kept], input().filter(|&item| item < limit))?, traffic: (4 * N, 4 * kept.len()) })
+    Ok(Measurement {
+        ms,
+        checksum: check(&[&kept], input().filter(|&item| item < limit))?,
+        traffic: (4 * N, 4 * kept.len()),
+    })
 }
 
 fn partition(device: &Device) -> Result<Measurement> {

@@ -1,3 +1,11 @@
 //! The pipelines that the suite runs, built as any user's crate would build them.
 
 pub mod pipelines;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/pipelines.md")]
+mod pipelines_page {}

@@ -19,7 +19,10 @@ pub struct Affine {
 
 impl Joinable for Affine {
     fn join(self, later: Self) -> Self {
-        Self { scale: self.scale.wrapping_mul(later.scale), shift: self.shift.wrapping_mul(later.scale).wrapping_add(later.shift) }
+        Self {
+            scale: self.scale.wrapping_mul(later.scale),
+            shift: self.shift.wrapping_mul(later.scale).wrapping_add(later.shift),
+        }
     }
 }
 

@@ -42,7 +42,9 @@ impl GpuCrate {
         let ptx = self.folder.join("pipelines.ptx");
         let mut cargo = tool::command("CARGO")?;
         cargo.current_dir(&self.folder).env("CARGO_ENCODED_RUSTFLAGS", flags);
-        cargo.args(["rustc", "--release", "--offline", "--quiet", "--target", TARGET, "--target-dir"]).arg(&self.target_dir);
+        cargo
+            .args(["rustc", "--release", "--offline", "--quiet", "--target", TARGET, "--target-dir"])
+            .arg(&self.target_dir);
         cargo.args(["--", "--cap-lints=allow"]).arg(format!("--emit=asm={}", ptx.display()));
         cargo.args(self.features.split_terminator(',').map(|feature| format!("--cfg=feature=\"{feature}\"")));
         tool::run(&mut cargo, "compile the pipelines for the GPU")?;

@@ -46,14 +46,16 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, String>> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_$.".contains(letter)).filter(|word| !word.is_empty())
+    text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_$.".contains(letter))
+        .filter(|word| !word.is_empty())
 }
 
 /// The header and the definitions, without comments other than markers.
 fn parse(ptx: &str) -> (String, Vec<Definition>) {
     let (mut header, mut definitions, mut text, mut depth) = (String::new(), Vec::new(), String::new(), 0);
     for line in ptx.lines().map(str::trim) {
-        let code = if line.starts_with(BOUNDS_MARKER) { line } else { line.split("//").next().unwrap_or_default().trim_end() };
+        let code =
+            if line.starts_with(BOUNDS_MARKER) { line } else { line.split("//").next().unwrap_or_default().trim_end() };
         if [".version", ".target", ".address_size"].iter().any(|directive| code.starts_with(directive)) {
             header.extend([code, "\n"]);
         } else if !code.is_empty() {

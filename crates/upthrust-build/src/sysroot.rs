@@ -25,7 +25,9 @@ pub fn ensure(cache: &Path) -> Result<PathBuf> {
     for (name, source) in [("core", core), ("compiler_builtins", builtins)] {
         let mut rustc = tool::command("RUSTC")?;
         rustc.arg(source).args(["--crate-name", name, "--crate-type=rlib", "--edition=2024", "--target", TARGET]);
-        rustc.args(["-Copt-level=3", "-Cpanic=abort", "--cap-lints=allow", "-Zforce-unstable-if-unmarked"]).args(GPU_FLAGS);
+        rustc
+            .args(["-Copt-level=3", "-Cpanic=abort", "--cap-lints=allow", "-Zforce-unstable-if-unmarked"])
+            .args(GPU_FLAGS);
         tool::run(rustc.arg("--sysroot").arg(&sysroot).arg("--out-dir").arg(&libraries), "compile `core` for the GPU")?;
     }
     fs::write(&finished, "").at(&finished)?;

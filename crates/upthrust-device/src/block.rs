@@ -89,7 +89,8 @@ pub unsafe fn scan_warps<T: Copy, L: Layout>(
         arch::sync_threads();
         if lane < L::SHAPE.warps { totals.read(lane) } else { None }
     };
-    let through = warp::scan(total, L::SHAPE.warps.next_power_of_two(), |left, right| warp::join(left, right, operator));
+    let through =
+        warp::scan(total, L::SHAPE.warps.next_power_of_two(), |left, right| warp::join(left, right, operator));
     let before = arch::warp_shuffle_idx(through, warp.saturating_sub(1));
     (if warp == 0 { None } else { before }, arch::warp_shuffle_idx(through, L::SHAPE.warps - 1))
 }

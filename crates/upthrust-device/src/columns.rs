@@ -1,13 +1,9 @@
 //! The memory that the host supplies for a pipeline's result: one column, or one for each member of a tuple.
 
-use core::marker::PhantomData;
-
-use crate::fault::{Fault, Faults};
 use crate::launch::MAX_COLUMNS;
 use crate::number::Item;
-use crate::output::{Output, Sink, SliceMut};
+use crate::output::{MapSink, Sink, SliceMut};
 use crate::source::{Value, Zip};
-use crate::tile::{Batch, Layout, Span};
 
 /// Marks an item that is stored as it is.
 pub enum Whole {}
@@ -41,25 +37,6 @@ impl<T: Item> Columns<Whole> for T {
     }
 }
 
-/// Takes flat tuples for zipped outputs, which take nested pairs.
-struct Nesting<T, W, F>(W, F, PhantomData<T>);
-
-impl<T: Value, W: Output, F: Fn(T) -> W::Item + Value> Sink<T> for Nesting<T, W, F> {
-    const STREAM: usize = W::STREAM;
-
-    #[inline(always)]
-    unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault> {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.put(position, self.1(item)) }
-    }
-
-    #[inline(always)]
-    unsafe fn put_all<L: Layout>(&self, span: Span<L>, batch: &Batch<T, L>, faults: &mut Faults) {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.put_all(span, &batch.then(span, faults, |_, item| Ok(Some(self.1(item)))), faults) }
-    }
-}
-
 macro_rules! nest {
     ($($pair:ident)?; $last:expr) => { $last };
     ($($pair:ident)?; $head:expr, $($rest:expr),*) => { $($pair)?($head, nest!($($pair)?; $($rest),*)) };
@@ -72,7 +49,8 @@ macro_rules! tuples {
             unsafe fn sink(columns: &[*mut u8; MAX_COLUMNS], first: usize) -> impl Sink<Self> {
                 // SAFETY: the caller's promise.
                 let zipped = unsafe { nest!(Zip; $(column::<$member>(columns[$index], first)),*) };
-                Nesting(zipped, |tuple: Self| nest!(; $(tuple.$index),*), PhantomData)
+                // Zipped outputs take nested pairs.
+                MapSink(zipped, |tuple: Self| nest!(; $(tuple.$index),*))
             }
         }
     )*};

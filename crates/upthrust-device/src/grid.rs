@@ -41,6 +41,7 @@ pub struct Tiles<T> {
 
 impl<T: Copy> Tiles<T> {
     const WORDS: usize = size_of::<Words<T>>() / 4;
+    const WORDS_AT_ONCE: usize = 2 - Self::WORDS % 2;
 
     /// The scratch memory for that many tiles.
     pub fn bytes(tiles: usize) -> usize {
@@ -83,11 +84,12 @@ impl<T: Copy> Tiles<T> {
     fn publish(&self, tile: usize, kind: u32, total: Option<T>) {
         let flags = if total.is_some() { kind | HAS_VALUE } else { kind };
         let words = Words { value: total.map_or(MaybeUninit::uninit(), MaybeUninit::new) };
-        for index in 0..arch::trips(4 * Self::WORDS, 4) {
-            // SAFETY: the union is padded to whole words, and the scratch has a state for each tile.
+        for access in 0..arch::trips(4 * Self::WORDS, 4 * Self::WORDS_AT_ONCE) {
+            let index = access * Self::WORDS_AT_ONCE;
+            // SAFETY: the union is padded to whole words, and the scratch has an aligned state for each tile.
             unsafe {
-                let word = (&raw const words).cast::<MaybeUninit<u32>>().add(index).read();
-                arch::store_flagged(self.word(tile, index), word, flags);
+                let words = (&raw const words).cast::<MaybeUninit<u32>>().add(index);
+                arch::store_flagged(self.word(tile, index), words, Self::WORDS_AT_ONCE, flags);
             }
         }
     }
@@ -96,14 +98,12 @@ impl<T: Copy> Tiles<T> {
     fn peek(&self, tile: usize) -> State<T> {
         let mut words = Words { value: MaybeUninit::uninit() };
         let (mut in_all, mut in_any) = (!0, 0);
-        for index in 0..arch::trips(4 * Self::WORDS, 4) {
+        for access in 0..arch::trips(4 * Self::WORDS, 4 * Self::WORDS_AT_ONCE) {
+            let index = access * Self::WORDS_AT_ONCE;
+            let words = (&raw mut words).cast::<MaybeUninit<u32>>().wrapping_add(index);
             // SAFETY: as in `publish`.
-            let flags = unsafe {
-                let (word, flags) = arch::load_flagged(self.word(tile, index));
-                (&raw mut words).cast::<MaybeUninit<u32>>().add(index).write(word);
-                flags
-            };
-            (in_all, in_any) = (in_all & flags, in_any | flags);
+            let [first, last] = unsafe { arch::load_flagged(self.word(tile, index), words, Self::WORDS_AT_ONCE) };
+            (in_all, in_any) = (in_all & first & last, in_any | first | last);
         }
         // SAFETY: any bytes are a `MaybeUninit`.
         State { flags: if in_all == in_any { in_all } else { 0 }, value: unsafe { words.value } }

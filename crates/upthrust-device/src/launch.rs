@@ -153,7 +153,9 @@ impl Launch {
         unsafe {
             self.set_count(output, self.parts.divide(count).0);
             if count > self.capacities[output] && !self.tolerates_excess {
-                self.report(Faults(Fault::new(Cause::OutputTooSmall, self.parts.divide(self.capacities[output]).0).pack()));
+                self.report(Faults(
+                    Fault::new(Cause::OutputTooSmall, self.parts.divide(self.capacities[output]).0).pack(),
+                ));
             }
         }
     }

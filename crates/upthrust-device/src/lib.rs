@@ -55,6 +55,7 @@ pub mod internal {
         };
     }
     pub use crate::argument::{Arguments, Pack};
+    pub use crate::columns::{Columns, Tuple, Whole};
     pub use crate::divisor::Divisor;
     pub use crate::expand::{ProductRows, ProductWindow, gather_ranges, spread};
     pub use crate::fault::{Fault, Faults};
@@ -62,12 +63,13 @@ pub mod internal {
     pub use crate::launch::{Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, PanicReport, Pass, Status, Table};
     pub use crate::number::{Combine, Format};
     pub use crate::output::Sink;
-    pub use crate::columns::{Columns, Tuple, Whole};
-    pub use crate::plan::{Engine, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind, run_pass, scatter_combine};
+    pub use crate::plan::{
+        Engine, Finished, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind, run_pass, scatter_combine,
+    };
+    pub use crate::profile::Profile;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::source::ReadOutsideClosure;
     pub use crate::source::{Integers, Value, in_parts};
-    pub use crate::profile::Profile;
     pub use crate::warp::join;
 
     /// Where this crate's sources are, for the build that compiles them for the GPU.

@@ -73,15 +73,6 @@ impl Format {
         let sign = u64::from(self.is_signed()) << (8 * size_of::<T>() - 1);
         (value.to_bits() ^ sign).wrapping_sub(sign)
     }
-
-    /// Bits whose unsigned order is the order of numbers of this format; for floats, that of `total_cmp`.
-    #[inline(always)]
-    fn order_key<T: Number>(self, value: T) -> u64 {
-        let (bits, sign) = (value.to_bits(), 1 << (8 * size_of::<T>() - 1));
-        let if_positive = if self.class == Self::UNSIGNED { 0 } else { sign };
-        let if_negative = if self.is_float() { sign | (sign - 1) } else { if_positive };
-        bits ^ if bits & sign == 0 { if_positive } else { if_negative }
-    }
 }
 
 macro_rules! numbers {
@@ -194,13 +185,36 @@ impl Combine {
     /// Applies the operator.
     #[inline(always)]
     pub fn apply<T: Number>(self, left: T, right: T) -> T {
-        if self.is_sum() { left.wrapping_sum(right) } else { self.choose(left, right) }
+        match self.is_sum() {
+            true => left.wrapping_sum(right),
+            false if self.rank(right).to_bits() < self.rank(left).to_bits() => right,
+            false => left,
+        }
     }
 
-    /// Applies [`Min`] or [`Max`]. `T` need only have the size of the format.
+    /// For [`Min`] or [`Max`], bits whose unsigned order puts the winner first. `T` need only have the format's size.
     #[inline(always)]
-    pub fn choose<T: Number>(self, left: T, right: T) -> T {
-        let right_is_less = self.format.order_key(right) < self.format.order_key(left);
-        if right_is_less == (self.kind == Self::MIN) { right } else { left }
+    pub fn rank<T: Number>(self, value: T) -> T {
+        T::from_bits(self.magnitude_flipped(value).to_bits() ^ self.order_mask::<T>())
+    }
+
+    /// Undoes [`Self::rank`].
+    #[inline(always)]
+    pub fn unrank<T: Number>(self, rank: T) -> T {
+        self.magnitude_flipped(T::from_bits(rank.to_bits() ^ self.order_mask::<T>()))
+    }
+
+    /// Makes a float order as a signed integer does, which is as `total_cmp` has it. It is its own inverse.
+    #[inline(always)]
+    fn magnitude_flipped<T: Number>(self, value: T) -> T {
+        let (bits, sign) = (value.to_bits(), 1 << (8 * size_of::<T>() - 1));
+        let magnitude = if self.format.is_float() && size_of::<T>() >= 4 { sign - 1 } else { 0 };
+        T::from_bits(if bits & sign == 0 { bits } else { bits ^ magnitude })
+    }
+
+    #[inline(always)]
+    fn order_mask<T>(self) -> u64 {
+        let sign = u64::from(self.format.class != Format::UNSIGNED) << (8 * size_of::<T>() - 1);
+        if self.kind == Self::MAX { !sign } else { sign }
     }
 }

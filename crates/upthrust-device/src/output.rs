@@ -6,10 +6,10 @@ use crate::arch;
 use crate::fault::{Fault, Faults};
 use crate::number::Item;
 use crate::plan::{Scan, Store};
+use crate::profile::max;
 use crate::sealed::Sealed;
 use crate::source::{Slice, Source, Stepped, Value, View, Zip};
 use crate::tile::{Batch, Layout, Span};
-use crate::profile::max;
 
 /// Takes the item of each position.
 pub trait Sink<T: Copy>: Send + Sync {
@@ -30,13 +30,53 @@ pub trait Sink<T: Copy>: Send + Sync {
 }
 
 #[inline(always)]
-unsafe fn put_each<T: Copy, L: Layout>(sink: &(impl Sink<T> + ?Sized), span: Span<L>, batch: &Batch<T, L>, faults: &mut Faults) {
+unsafe fn put_each<T: Copy, L: Layout>(
+    sink: &(impl Sink<T> + ?Sized),
+    span: Span<L>,
+    batch: &Batch<T, L>,
+    faults: &mut Faults,
+) {
     let span = span.refreshed();
     for item in 0..L::ITEMS {
         if let Some(value) = batch.get(span, item) {
             // SAFETY: the promise of `put_all`.
             faults.sift(unsafe { sink.put(span.position(item), value) });
         }
+    }
+}
+
+impl<T: Copy, K: Sink<T>> Sink<T> for &K {
+    const STREAM: usize = K::STREAM;
+
+    #[inline(always)]
+    unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault> {
+        // SAFETY: the caller's promise.
+        unsafe { K::put(self, position, item) }
+    }
+
+    #[inline(always)]
+    unsafe fn put_all<L: Layout>(&self, span: Span<L>, batch: &Batch<T, L>, faults: &mut Faults) {
+        // SAFETY: the caller's promise.
+        unsafe { K::put_all(self, span, batch, faults) }
+    }
+}
+
+/// A sink, and what is done to each item on its way there.
+pub struct MapSink<K, F>(pub K, pub F);
+
+impl<T: Copy, U: Copy, K: Sink<U>, F: Fn(T) -> U + Value> Sink<T> for MapSink<K, F> {
+    const STREAM: usize = K::STREAM;
+
+    #[inline(always)]
+    unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.put(position, self.1(item)) }
+    }
+
+    #[inline(always)]
+    unsafe fn put_all<L: Layout>(&self, span: Span<L>, batch: &Batch<T, L>, faults: &mut Faults) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.put_all(span, &batch.then(span, faults, |_, item| Ok(Some(self.1(item)))), faults) }
     }
 }
 
@@ -105,7 +145,11 @@ pub trait Output: Sink<<Self as Output>::Item> + Sized + Sealed {
 
     /// Replaces each item with `transform(item, other)`, where `other` is a view's item at the same position.
     #[inline(always)]
-    fn update_with<V: View>(self, others: V, transform: impl Fn(Self::Item, V::Item) -> Self::Item + Value) -> impl Store {
+    fn update_with<V: View>(
+        self,
+        others: V,
+        transform: impl Fn(Self::Item, V::Item) -> Self::Item + Value,
+    ) -> impl Store {
         // SAFETY: as in `update`.
         unsafe { self.current() }.zip(others).map(move |(item, other)| transform(item, other)).store(self)
     }

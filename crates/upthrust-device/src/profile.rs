@@ -1,5 +1,7 @@
 //! What the types of a source say about how it should be run.
 
+use crate::tuning::RowTuning;
+
 /// A summary of a source, worked out at compile time from those of its parts.
 #[derive(Clone, Copy, Debug)]
 pub struct Profile {
@@ -9,6 +11,9 @@ pub struct Profile {
     pub filters: bool,
     /// How many expansions need a pass for their sizes.
     pub expansions: usize,
+    /// Whether it has a stage.
+    pub(crate) computes: bool,
+    pub(crate) rows: RowTuning,
     /// The size of the widest entry that a search for rows lists, or zero if there is no search.
     pub(crate) entry: usize,
     /// The size of the widest item that is read contiguously, or zero.
@@ -29,8 +34,17 @@ pub(crate) const fn min(left: usize, right: usize) -> usize {
 
 impl Profile {
     /// A source that reads nothing.
-    pub(crate) const GENERATED: Self =
-        Self { fallible: false, filters: false, expansions: 0, entry: 0, stream: 0, loaded: 0, widest: 0 };
+    pub(crate) const GENERATED: Self = Self {
+        fallible: false,
+        filters: false,
+        expansions: 0,
+        computes: false,
+        rows: RowTuning::NO_ROWS,
+        entry: 0,
+        stream: 0,
+        loaded: 0,
+        widest: 0,
+    };
 
     pub(crate) const fn contiguous(bytes: usize) -> Self {
         // Narrow items arrive packed, but mostly end up in a register each.
@@ -48,7 +62,7 @@ impl Profile {
 
     /// This source, read an item at a time.
     pub(crate) const fn scattered(self) -> Self {
-        Self { entry: 0, stream: 0, ..self }
+        Self { rows: RowTuning::NO_ROWS, entry: 0, stream: 0, ..self }
     }
 
     pub(crate) const fn and(self, other: Self) -> Self {
@@ -56,6 +70,8 @@ impl Profile {
             fallible: self.fallible || other.fallible,
             filters: self.filters || other.filters,
             expansions: self.expansions + other.expansions,
+            computes: self.computes || other.computes,
+            rows: if self.searches() { self.rows } else { other.rows },
             entry: max(self.entry, other.entry),
             stream: max(self.stream, other.stream),
             loaded: self.loaded + other.loaded,

@@ -129,10 +129,27 @@ impl<T: Copy, L: Layout> Batch<T, L> {
         Self { registers: Registers { item: MaybeUninit::uninit() }, dropped: 0, layout: PhantomData }
     }
 
+    /// Like [`Self::unset`], for a maker that may skip items. ptxas would reserve a register throughout the kernel for
+    /// each that has no value at all.
+    #[inline(always)]
+    pub fn blank() -> Self {
+        let mut batch = Self::unset();
+        for item in 0..if L::ITEMS > 1 { L::ITEMS } else { 0 } {
+            batch.set_slot(item, MaybeUninit::zeroed());
+        }
+        batch
+    }
+
+    /// A batch for items that only the span's bounds can make its maker skip.
+    #[inline(always)]
+    pub fn for_span(span: Span<L>) -> Self {
+        if span.known_full { Self::unset() } else { Self::blank() }
+    }
+
     /// Makes each item from its number. `Ok(None)` drops it.
     #[inline(always)]
     pub fn from_fn(span: Span<L>, faults: &mut Faults, make: impl Fn(usize) -> Result<Option<T>, Fault>) -> Self {
-        let (mut batch, span) = (Self::unset(), span.refreshed());
+        let (mut batch, span) = (Self::for_span(span), span.refreshed());
         for item in 0..L::ITEMS {
             if span.covers(item) {
                 batch.settle(item, faults.sift(make(item)).flatten());
@@ -149,7 +166,7 @@ impl<T: Copy, L: Layout> Batch<T, L> {
         faults: &mut Faults,
         stage: impl Fn(usize, T) -> Result<Option<U>, Fault>,
     ) -> Batch<U, L> {
-        let (mut next, span) = (Batch { dropped: self.dropped, ..Batch::unset() }, span.refreshed());
+        let (mut next, span) = (Batch { dropped: self.dropped, ..Batch::for_span(span) }, span.refreshed());
         for item in 0..L::ITEMS {
             if let Some(value) = self.get(span, item) {
                 next.settle(item, faults.sift(stage(span.position(item), value)).flatten());

@@ -4,14 +4,6 @@ use crate::arch::WARP_SIZE;
 use crate::profile::{Profile, max, min};
 use crate::tile::{BATCH_BYTES, MAX_ITEMS};
 
-const fn knob(text: Option<&str>, default: usize) -> usize {
-    match text {
-        Some(text) => match usize::from_str_radix(text, 10) { Ok(n) => n, Err(_) => panic!() },
-        None => default,
-    }
-}
-macro_rules! knob { ($name:literal, $default:expr) => { knob(option_env!($name), $default) }; }
-
 /// How a kernel divides a tile among its threads.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -32,14 +24,6 @@ struct Budget {
     resident_blocks: u32,
 }
 
-const MAP: Budget = Budget { warps: 4, bytes: knob!("K_MAP_BYTES", 32), items: 16, resident_blocks: 0 };
-const REDUCE: Budget = Budget { warps: 8, bytes: 64, items: 32, resident_blocks: 0 };
-const SCAN: Budget = Budget { warps: knob!("K_SCAN_WARPS", 8) as u32, bytes: knob!("K_SCAN_BYTES", 256), items: 64, resident_blocks: knob!("K_SCAN_RES", 2) as u32 };
-/// The kept items of a tile must fit in the 64 KiB of shared memory that every supported GPU has.
-const COMPACT: Budget = Budget { warps: knob!("K_CMP_WARPS", 8) as u32, bytes: knob!("K_CMP_BYTES", 192), items: 64, resident_blocks: knob!("K_CMP_RES", 2) as u32 };
-/// Any kernel whose source searches for rows. That allows at most 32 items, and lists `bytes` in shared memory.
-const SEARCH: Budget = Budget { warps: 4, bytes: knob!("K_S_BYTES", 192), items: knob!("K_S_ITEMS", 16), resident_blocks: knob!("K_S_RES", 0) as u32 };
-
 impl Shape {
     pub const fn threads(self) -> u32 {
         self.warps * WARP_SIZE
@@ -55,56 +39,105 @@ impl Shape {
         self.span() * self.warps as usize
     }
 
-    /// `held` is the size of the items that the kernel keeps, and `written` that of those it writes contiguously.
-    const fn fit(budget: Budget, source: Profile, held: usize, written: usize) -> Self {
-        let budget = if source.searches() { SEARCH } else { budget };
-        let bytes = max(max(source.loaded, held), 1);
-        let most = min(min(budget.items, MAX_ITEMS), BATCH_BYTES / max(max(source.widest, held), 1));
-        let items = max(min(budget.bytes / bytes, most), 1);
-        let stream = max(source.stream, written);
-        let run = if stream.is_power_of_two() { min(max(16 / stream, 1), 1 << items.ilog2()) } else { 1 };
-        let run = if source.searches() && source.entry == 8 { min(run, knob!("K_S_RUN", 16)) } else { run };
-        // Wide items would only spill under a cap on registers, and take too much shared memory in many warps.
-        let (warps, resident_blocks) = if bytes > 16 { (min(budget.warps as usize, 8) as u32, 0) } else { (budget.warps, budget.resident_blocks) };
-        Self { warps, items: items / run * run, run, resident_blocks }
-    }
-
     pub(crate) const fn map(source: Profile, held: usize, written: usize) -> Self {
-        Self::fit(MAP, source, held, written)
+        let resident_blocks = match source.loaded {
+            _ if !source.searches() => 0,
+            ..=8 => 10,
+            9..=12 => 7,
+            _ => 4,
+        };
+        Self::fit(Budget { warps: 4, bytes: 64, items: 16, resident_blocks }, source, held, written)
     }
 
     pub(crate) const fn reduce(source: Profile, held: usize) -> Self {
-        Self::fit(REDUCE, source, held, held)
+        Self::fit(Budget { warps: 8, bytes: 64, items: 32, resident_blocks: 0 }, source, held, held)
     }
 
+    /// Half of a thread's registers hold items, unless stages and faults need some of them.
     pub(crate) const fn scan(source: Profile, held: usize) -> Self {
-        Self::fit(Budget { bytes: if source.fallible { SCAN.bytes / 2 } else { SCAN.bytes }, ..SCAN }, source, held, held)
+        let items = if source.fallible {
+            32
+        } else if source.computes {
+            48
+        } else {
+            64
+        };
+        Self::fit(Budget { warps: 8, bytes: 4 * items, items, resident_blocks: 2 }, source, held, held)
     }
 
+    /// The kept items of a tile must fit in the 64 KiB of shared memory that every supported GPU has.
     pub(crate) const fn compact(source: Profile, held: usize) -> Self {
-        Self::fit(COMPACT, source, held, 0)
+        let (bytes, resident_blocks) = if source.loaded > held { (192, 2) } else { (224, 3) };
+        Self::fit(Budget { warps: 8, bytes, items: 56, resident_blocks }, source, held, 0)
+    }
+
+    /// `held` is the size of the items that the kernel keeps, and `written` that of those it writes contiguously.
+    const fn fit(mut budget: Budget, source: Profile, held: usize, written: usize) -> Self {
+        if source.searches() {
+            // A warp lists up to one entry for each item in shared memory.
+            budget = Budget { warps: 4, bytes: 192, items: 16, ..budget };
+        }
+        // An item that does not fill whole words is likely to take a register for each byte.
+        let registers = if held > 2 && !held.is_multiple_of(4) { 4 * held } else { held };
+        let bytes = max(max(source.loaded, registers), 1);
+        let most = min(min(budget.items, MAX_ITEMS), BATCH_BYTES / max(max(source.widest, held), 1));
+        let items = max(min(budget.bytes / bytes, most), 1);
+        let stream = max(source.stream, written);
+        let has_runs = stream.is_power_of_two() && source.rows.allows_runs;
+        let run = if has_runs { min(max(16 / stream, 1), 1 << items.ilog2()) } else { 1 };
+        // Wide items would only spill under a cap on registers.
+        let resident_blocks = if bytes > 32 { 1 } else { budget.resident_blocks };
+        Self { warps: budget.warps, items: items / run * run, run, resident_blocks }
     }
 }
 
+/// How a kind of expansion is best run.
+#[derive(Clone, Copy, Debug)]
+pub struct RowTuning {
+    /// The most spans over which a warp spreads the cost of its first search. Fewer keep memory traffic in order.
+    pub spans_per_warp: usize,
+    /// The same, for short rows.
+    pub spans_of_short_rows: usize,
+    /// Rows that are read from memory coalesce better with one item to a lane.
+    pub allows_runs: bool,
+}
+
+impl RowTuning {
+    pub(crate) const NO_ROWS: Self = Self { spans_per_warp: 1, spans_of_short_rows: 1, allows_runs: true };
+    pub(crate) const COMPUTED: Self = Self { spans_per_warp: 2, spans_of_short_rows: 2, allows_runs: true };
+    pub(crate) const GATHERED: Self = Self { spans_per_warp: 2, spans_of_short_rows: 1, allows_runs: false };
+    pub(crate) const PRODUCT: Self = Self { spans_per_warp: 8, spans_of_short_rows: 8, allows_runs: false };
+}
+
+/// The mean length below which rows count as short.
+pub(crate) const SHORT_ROW: usize = 16;
+/// A warp takes several spans only as far as leaves the kernel this many blocks.
+pub(crate) const ENOUGH_BLOCKS: usize = 4096;
 /// The widest entry in a warp's list of rows. Wider rows are listed by number.
 pub(crate) const WIDEST_ROW_ENTRY: usize = 64;
-/// How far ahead of the search rows are fetched into the cache.
-pub(crate) const PREFETCHED_ROWS: usize = knob!("K_PREFETCH", 128);
+/// The rows that a warp fetches into the cache for its first span of short rows, divided by 32.
+pub(crate) const FIRST_PREFETCHED_ROWS_PER_LANE: u32 = 4;
+/// The most for any later span.
+pub(crate) const MOST_PREFETCHED_ROWS_PER_LANE: u32 = 16;
 /// Above this many rows for each item, searching for an item's row is cheaper than reading every row.
 pub(crate) const SPARSE_ROWS_PER_ITEM: u32 = 8;
-/// The most spans over which a warp spreads the cost of its first search.
-pub(crate) const SEARCHING_SPANS_PER_WARP: usize = knob!("K_SPANS", 8);
-/// It does so only as far as leaves the kernel this many blocks.
-pub(crate) const ENOUGH_BLOCKS: usize = 4096;
 
+/// The widest item whose operator is inlined into a scan or a reduction.
+pub(crate) const WIDEST_INLINED_OPERAND: usize = 128;
 /// The widest item that a compaction lines up in shared memory before it writes.
 pub(crate) const WIDEST_STAGED_ITEM: usize = 128;
 /// The most blocks of a reduction, whose totals the last of them has to gather.
 pub(crate) const MOST_REDUCING_BLOCKS: usize = 4096;
 
+/// How far ahead of its own input a tile of a scan or a compaction fetches input into the cache. At twice this
+/// distance, the cache drops it before it is used.
+pub(crate) const PREFETCH_DISTANCE_BYTES: usize = 4 << 20;
+/// The bytes that one prefetch brings in.
+pub(crate) const PREFETCH_BYTES: usize = 128;
+
 /// The wait, in nanoseconds, before a tile first looks back: polling early only slows the writes it waits for.
-pub(crate) const FIRST_POLL_PAUSE: u32 = knob!("K_PAUSE1", 800) as u32;
+pub(crate) const FIRST_POLL_PAUSE: u32 = 800;
 /// The wait between polls.
-pub(crate) const POLL_PAUSE: u32 = knob!("K_PAUSE2", 400) as u32;
+pub(crate) const POLL_PAUSE: u32 = 400;
 /// Tiles before this one do not pause first, since a short job is bound by latency.
 pub(crate) const UNPAUSED_TILES: usize = 256;

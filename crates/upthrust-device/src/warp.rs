@@ -52,7 +52,11 @@ pub fn sum(value: u32) -> u32 {
 /// # Safety
 /// The span must not be empty, and no lane's batch may have dropped an item.
 #[inline(always)]
-pub unsafe fn scan_span<T: Copy, L: Layout>(span: Span<L>, batch: &mut Batch<T, L>, operator: &impl Fn(T, T) -> T) -> T {
+pub unsafe fn scan_span<T: Copy, L: Layout>(
+    span: Span<L>,
+    batch: &mut Batch<T, L>,
+    operator: &impl Fn(T, T) -> T,
+) -> T {
     let combine = |left: MaybeUninit<T>, right: MaybeUninit<T>| {
         // SAFETY: each use below is guarded by the later operand being covered, and then so is the earlier.
         MaybeUninit::new(unsafe { operator(left.assume_init(), right.assume_init()) })

@@ -89,7 +89,8 @@ impl<'kernel> Block<'kernel> {
                     // SAFETY: the thread is suspended, so its operation is live and nothing else uses it.
                     let collective = unsafe { &*collective };
                     let (wanted, at) = *first.get_or_insert((collective, place));
-                    all_alike &= discriminant(wanted) == discriminant(collective) && (std::ptr::eq(at, place) || at == place);
+                    all_alike &=
+                        discriminant(wanted) == discriminant(collective) && (std::ptr::eq(at, place) || at == place);
                 }
                 State::Finished => all_alike = false,
                 _ => return Ok(None),
@@ -122,7 +123,9 @@ fn exchange(lanes: &[Thread], shuffled: &mut Vec<MaybeUninit<u8>>) {
     }
     for collective in collectives() {
         match collective {
-            Collective::Shuffle(bytes, lane) => bytes.copy_from_slice(&shuffled[*lane as usize * bytes.len()..][..bytes.len()]),
+            Collective::Shuffle(bytes, lane) => {
+                bytes.copy_from_slice(&shuffled[*lane as usize * bytes.len()..][..bytes.len()])
+            }
             Collective::Ballot(vote) => **vote = votes,
             _ => {}
         }

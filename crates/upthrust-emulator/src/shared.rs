@@ -44,8 +44,18 @@ impl SharedMemory {
     }
 
     /// The bytes, or what is wrong with touching them.
-    pub fn access(&mut self, thread: u32, address: u32, len: usize, access: Access) -> Result<&mut [MaybeUninit<u8>], &'static str> {
-        let now = Touch { thread, block_barriers: self.block_barriers, warp_barriers: self.warp_barriers[thread as usize / 32] };
+    pub fn access(
+        &mut self,
+        thread: u32,
+        address: u32,
+        len: usize,
+        access: Access,
+    ) -> Result<&mut [MaybeUninit<u8>], &'static str> {
+        let now = Touch {
+            thread,
+            block_barriers: self.block_barriers,
+            warp_barriers: self.warp_barriers[thread as usize / 32],
+        };
         let range = address as usize..address as usize + len;
         for history in self.histories.get_mut(range.clone()).ok_or("an access out of bounds")? {
             match history.write {

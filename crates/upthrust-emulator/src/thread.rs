@@ -120,7 +120,8 @@ pub struct Thread<'kernel> {
 impl<'kernel> Thread<'kernel> {
     pub fn new(number: u32, common: Rc<Common>, kernel: &'kernel dyn Fn()) -> Self {
         let stack = STACKS.with_borrow_mut(Vec::pop);
-        let stack = stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a GPU thread's stack"));
+        let stack =
+            stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a GPU thread's stack"));
         let seat = Rc::new(Seat { number, common, yielder: Cell::new(ptr::null()) });
         let own_seat = Rc::clone(&seat);
         let body = move |yielder: &Yielder<(), State>, ()| {
@@ -153,7 +154,8 @@ impl<'kernel> Thread<'kernel> {
 impl Drop for Thread<'_> {
     fn drop(&mut self) {
         if let Some(coroutine) = self.coroutine.take().filter(Coroutine::done) {
-            STACKS.with_borrow_mut(|stacks| stacks.extend((stacks.len() < SPARE_STACKS).then(|| coroutine.into_stack())));
+            STACKS
+                .with_borrow_mut(|stacks| stacks.extend((stacks.len() < SPARE_STACKS).then(|| coroutine.into_stack())));
         }
     }
 }

@@ -112,8 +112,10 @@ fn kernels(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
 
 fn launcher(pipeline: &Pipeline) -> TokenStream {
     let Pipeline { function, parameters, plan_type, .. } = pipeline;
-    let (attributes, visibility, safety, name) = (&function.attrs, &function.vis, &function.sig.safety, &function.sig.ident);
-    let (names, generics, declared_generics) = (names(pipeline), type_parameters(pipeline), &function.sig.generics.params);
+    let (attributes, visibility, safety, name) =
+        (&function.attrs, &function.vis, &function.sig.safety, &function.sig.ident);
+    let (names, generics, declared_generics) =
+        (names(pipeline), type_parameters(pipeline), &function.sig.generics.params);
     let bounds = function.sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let [bindings, device] = ["bindings", "device"].map(|local| Ident::new(local, Span::mixed_site()));
 
@@ -132,7 +134,8 @@ fn launcher(pipeline: &Pipeline) -> TokenStream {
             Role::Segments => "segments",
             Role::Value => "value",
         };
-        let (method, name, declared) = (Ident::new(method, parameter.declared.span()), &parameter.name, &parameter.declared);
+        let (method, name, declared) =
+            (Ident::new(method, parameter.declared.span()), &parameter.name, &parameter.declared);
         let turbofish = matches!(parameter.role, Role::Value).then(|| quote!(::<#declared>));
         quote!(#bindings.#method #turbofish(#name))
     }));

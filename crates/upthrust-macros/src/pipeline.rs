@@ -6,7 +6,9 @@ use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat, PathArguments, Result, ReturnType, Token, Type};
+use syn::{
+    Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat, PathArguments, Result, ReturnType, Token, Type,
+};
 
 pub struct Pipeline {
     pub function: ItemFn,
@@ -52,7 +54,10 @@ impl Pipeline {
     pub fn parse(attribute: TokenStream, function: TokenStream) -> Result<Self> {
         let function: ItemFn = syn::parse2(function)?;
         let ReturnType::Type(_, plan_type) = &function.sig.output else {
-            return Err(Error::new_spanned(&function.sig, "a pipeline returns a plan, such as `impl View<Item = u32>`"));
+            return Err(Error::new_spanned(
+                &function.sig,
+                "a pipeline returns a plan, such as `impl View<Item = u32>`",
+            ));
         };
         Ok(Self {
             parameters: function.sig.inputs.iter().enumerate().map(Parameter::parse).collect::<Result<_>>()?,
@@ -95,7 +100,8 @@ fn instances(function: &ItemFn, attribute: TokenStream) -> Result<Vec<Vec<Type>>
             let advice = format!("list the types to build this pipeline for: `#[pipeline({name} = [u32, f32])]`");
             return Err(Error::new_spanned(name, advice));
         };
-        let extended = |earlier: Vec<Type>| listed.types.iter().map(move |next| [&earlier[..], &[next.clone()]].concat());
+        let extended =
+            |earlier: Vec<Type>| listed.types.iter().map(move |next| [&earlier[..], std::slice::from_ref(next)].concat());
         instances = instances.into_iter().flat_map(extended).collect();
     }
     Ok(instances)

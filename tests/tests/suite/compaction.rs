@@ -8,7 +8,8 @@ use crate::support::*;
 fn by_mask<T: Plain>(device: &Device) -> Result<()> {
     for (skew, len) in few_lens::<T>().into_iter().enumerate() {
         let (items, mask) = (random::<T>(len, 1), random_mask(len, 40));
-        let (buffer, flags, kept) = (skewed(device, &items, skew), upload(device, &mask), with_flag(&items, &mask, true));
+        let (buffer, flags, kept) =
+            (skewed(device, &items, skew), upload(device, &mask), with_flag(&items, &mask, true));
         let input = buffer.slice(skew..)?;
         let count = assert_writes(device, (skew, kept.len()), &kept, |output| input.compact_into(&flags, output));
         assert_eq!(count.get()?, kept.len());

@@ -18,7 +18,9 @@ fn ranks_of(counts: &[u32]) -> Vec<(usize, usize)> {
 fn moves_rows<T: Plain>(device: &Device, counts: &[u32], skew: usize) -> Result<()> {
     let (values, offsets) = (random::<T>(counts.len(), 1), Offsets::from_lengths(&upload(device, counts))?);
     let room = (skew, offsets.total());
-    assert_writes(device, room, &repeat(&values, counts), |output| upload(device, &values).expand_into(&offsets, output));
+    assert_writes(device, room, &repeat(&values, counts), |output| {
+        upload(device, &values).expand_into(&offsets, output)
+    });
 
     let longest = counts.iter().copied().max().unwrap_or(0);
     let (mut source, starts) = (random::<T>(longest as usize + 100, 2), random_below(101, counts.len(), 3));

@@ -34,7 +34,8 @@ fn combines<T: Integer + Plain>(device: &Device, operator: impl Operator, oracle
     let (indices, values, mut expected) = (random_below(37, 3000, 1), random::<T>(3000, 2), random::<T>(40, 3));
     let mut slots = upload(device, &expected);
     slots.slice_mut(1..38)?.scatter_reduce(&upload(device, &indices), &upload(device, &values), operator)?;
-    zip(indices, values).for_each(|(index, value)| expected[index as usize + 1] = oracle(expected[index as usize + 1], value));
+    zip(indices, values)
+        .for_each(|(index, value)| expected[index as usize + 1] = oracle(expected[index as usize + 1], value));
     assert_holds(&slots, &expected);
     Ok(())
 }

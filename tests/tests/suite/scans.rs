@@ -14,7 +14,12 @@ fn assert_bits<T: Number>(actual: Vec<T>, expected: &[T]) {
     assert_same::<u8>(bytemuck::cast_slice(&actual), bytemuck::cast_slice(expected));
 }
 
-fn check_operator<T: Number>(device: &Device, items: &[T], operator: impl Operator, oracle: impl Fn(T, T) -> T + Copy) -> Result<()> {
+fn check_operator<T: Number>(
+    device: &Device,
+    items: &[T],
+    operator: impl Operator,
+    oracle: impl Fn(T, T) -> T + Copy,
+) -> Result<()> {
     let (mut on_device, initial) = (upload(device, items), items[items.len() / 2]);
     let inclusive = running(items.iter().copied(), oracle);
     assert_bits(Vec::from_iter(on_device.reduce(operator)?), &inclusive[items.len() - 1..]);

@@ -177,15 +177,22 @@ pub unsafe fn load_relaxed(address: *const u64) -> u64 {
     unsafe { AtomicU64::from_ptr(address.cast_mut()) }.load(Relaxed)
 }
 
-pub unsafe fn load_flagged(address: *const u64) -> (MaybeUninit<u32>, u32) {
-    // SAFETY: the caller's address is valid, and only the emulator comes here, which has one real thread.
-    unsafe { (address.cast::<MaybeUninit<u32>>().read(), address.cast::<u32>().add(1).read()) }
+pub unsafe fn load_flagged(address: *const u64, values: *mut MaybeUninit<u32>, words: usize) -> [u32; 2] {
+    // SAFETY: the caller's addresses are valid, and only the emulator comes here, which has one real thread.
+    [0, words - 1].map(|word| unsafe {
+        *values.add(word) = address.add(word).cast::<MaybeUninit<u32>>().read();
+        address.add(word).cast::<u32>().add(1).read()
+    })
 }
 
-pub unsafe fn store_flagged(address: *mut u64, word: MaybeUninit<u32>, flags: u32) {
-    // SAFETY: as in `load_flagged`.
-    unsafe { address.cast::<[MaybeUninit<u32>; 2]>().write([word, MaybeUninit::new(flags)]) };
-    machine().announce();
+pub unsafe fn store_flagged(address: *mut u64, values: *const MaybeUninit<u32>, words: usize, flags: u32) {
+    for word in 0..words {
+        // SAFETY: as in `load_flagged`.
+        unsafe {
+            address.add(word).cast::<[MaybeUninit<u32>; 2]>().write([*values.add(word), MaybeUninit::new(flags)])
+        };
+        machine().announce();
+    }
 }
 
 #[inline]
@@ -197,7 +204,8 @@ pub unsafe fn atomic_fetch_add(address: *mut u64, word: u64) -> u64 {
 #[inline]
 pub unsafe fn atomic_compare_and_swap(address: *mut u64, expected: u64, word: u64) -> u64 {
     // SAFETY: as in `load_relaxed`.
-    let (Ok(old) | Err(old)) = unsafe { AtomicU64::from_ptr(address) }.compare_exchange(expected, word, Relaxed, Relaxed);
+    let (Ok(old) | Err(old)) =
+        unsafe { AtomicU64::from_ptr(address) }.compare_exchange(expected, word, Relaxed, Relaxed);
     old
 }
 

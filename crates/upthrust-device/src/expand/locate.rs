@@ -9,7 +9,7 @@ use crate::block::Shared;
 use crate::fault::Fault;
 use crate::source::Context;
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::{PREFETCHED_ROWS, SPARSE_ROWS_PER_ITEM, Shape};
+use crate::tuning::{FIRST_PREFETCHED_ROWS_PER_LANE, MOST_PREFETCHED_ROWS_PER_LANE, SPARSE_ROWS_PER_ITEM, Shape};
 use crate::warp::{self, LAST_LANE};
 
 const HEAD_BYTES: u32 = 4 * WARP_SIZE;
@@ -17,6 +17,23 @@ const HEAD_BYTES: u32 = 4 * WARP_SIZE;
 /// The shared memory that one warp needs: at worst, each position has a piece of its own.
 pub const fn workspace_bytes(shape: Shape, entry_bytes: usize) -> u32 {
     HEAD_BYTES + (shape.span() * entry_bytes) as u32
+}
+
+/// What a warp remembers of its last span.
+pub struct Cursor<Hint> {
+    /// The row that it ended in.
+    row: Option<usize>,
+    /// How many rows it took. As many are fetched into the cache at the start of the next, all at once. Fetching
+    /// further ahead is slower, since the cache drops rows before they are used.
+    rows_per_lane: u32,
+    hint: Hint,
+}
+
+impl<Hint: Default> Default for Cursor<Hint> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { row: None, rows_per_lane: FIRST_PREFETCHED_ROWS_PER_LANE, hint: Hint::default() }
+    }
 }
 
 /// A warp's list of the pieces that cover its span, up to the offset `end`.
@@ -45,7 +62,13 @@ impl<E: Copy> PieceList<E> {
     /// # Safety
     /// The rows must follow on from the list's end, and none may end before the span starts.
     #[inline(always)]
-    unsafe fn extend<L: Layout>(&mut self, span: Span<L>, bounds: Bounds, pieces: usize, mut open: impl FnMut(usize) -> Option<E>) -> u32 {
+    unsafe fn extend<L: Layout>(
+        &mut self,
+        span: Span<L>,
+        bounds: Bounds,
+        pieces: usize,
+        mut open: impl FnMut(usize) -> Option<E>,
+    ) -> u32 {
         let clip = |offset: usize| offset.min(span.len as usize) as u32;
         let end = clip(bounds.edges[2] - span.origin);
         let previous_end = arch::warp_shuffle_up(end, 1);
@@ -112,7 +135,7 @@ impl<R: RowSet, F> Expansion<R, F> {
             let stride = len.div_ceil(WARP_SIZE as usize);
             let distance = warp::lane() as usize * stride;
             // SAFETY: the rows `first..first + len` exist.
-            let starts_by_then = distance < len && unsafe { self.0.bounds(first + distance) }.edges[0] <= position;
+            let starts_by_then = distance < len && unsafe { self.bounds(first + distance) }.edges[0] <= position;
             let skipped = (arch::warp_vote_ballot(starts_by_then).count_ones() as usize - 1) * stride;
             (first, len) = (first + skipped, stride.min(len - skipped));
         }
@@ -127,23 +150,28 @@ impl<R: RowSet, F> Expansion<R, F> {
     pub(super) unsafe fn locate<E: Copy, U: Copy, L: Layout>(
         &self,
         span: Span<L>,
-        cursor: &mut Option<usize>,
+        cursor: &mut Cursor<R::Hint>,
         context: &mut Context,
         open: impl Fn(usize, usize, Bounds) -> Result<E, Fault>,
         make: impl Fn(usize, E) -> Result<U, Fault>,
     ) -> Batch<U, L> {
         const { assert!(L::ITEMS <= 32, "a lane holds the heads of 32 positions") };
-        let (mut batch, lane, last_row) = (Batch::unset(), warp::lane(), self.0.count().wrapping_sub(1));
+        let (mut batch, lane, last_row) = (Batch::blank(), warp::lane(), self.0.count().wrapping_sub(1));
         if span.len == 0 {
             return batch;
         }
         // SAFETY: the span is within the extent, so rows from the cursor on cover it. A barrier follows each use of
         // the workspace.
         unsafe {
-            let mut next = match *cursor {
+            let mut next = match cursor.row {
                 Some(row) => row,
                 None => self.seek(span.origin),
             };
+            let first = next;
+            // With long rows, many warps would queue to fetch the same few.
+            if self.has_short_rows() {
+                self.0.prefetch((first + (lane * cursor.rows_per_lane) as usize).min(last_row));
+            }
             let (mut list, mut is_sparse, mut failed) = (PieceList::new(context.workspace), false, false);
             loop {
                 let mut row = (next + lane as usize).min(last_row);
@@ -151,8 +179,7 @@ impl<R: RowSet, F> Expansion<R, F> {
                     // Nearly all rows are empty here, so each lane looks for the row of one position instead.
                     row = self.gallop(span.origin + (list.end + lane).min(span.len - 1) as usize, next);
                 }
-                self.0.prefetch((row + PREFETCHED_ROWS).min(last_row));
-                let (bounds, covered) = (self.0.bounds(row), list.end);
+                let (bounds, covered) = (self.0.bounds(row, &mut cursor.hint), list.end);
                 let adders = list.extend(
                     span,
                     bounds,
@@ -165,10 +192,12 @@ impl<R: RowSet, F> Expansion<R, F> {
                     },
                 );
                 if list.end == span.len {
-                    *cursor = Some(arch::warp_shuffle_idx(row, LAST_LANE - adders.leading_zeros()));
+                    cursor.row = Some(arch::warp_shuffle_idx(row, LAST_LANE - adders.leading_zeros()));
+                    cursor.rows_per_lane = ((next - first) as u32 / WARP_SIZE + 1).min(MOST_PREFETCHED_ROWS_PER_LANE);
                     break;
                 }
-                let passed = if is_sparse { arch::warp_shuffle_idx(row, LAST_LANE) + 1 - next } else { WARP_SIZE as usize };
+                let passed =
+                    if is_sparse { arch::warp_shuffle_idx(row, LAST_LANE) + 1 - next } else { WARP_SIZE as usize };
                 next += passed;
                 is_sparse = passed > (SPARSE_ROWS_PER_ITEM * (list.end - covered)) as usize;
             }

@@ -19,11 +19,11 @@ use crate::arch;
 use crate::fault::{Fault, Faults};
 use crate::number::Item;
 use crate::plan::Prepare;
+use crate::profile::{Profile, max};
 use crate::sealed::Sealed;
 use crate::source::{Context, Source, Value, View};
 use crate::tile::{Batch, Layout, Span};
-use crate::profile::{Profile, max};
-use crate::tuning::WIDEST_ROW_ENTRY;
+use crate::tuning::{SHORT_ROW, WIDEST_ROW_ENTRY};
 
 /// Where a row lies.
 #[derive(Clone, Copy)]
@@ -41,6 +41,8 @@ pub struct Bounds {
 pub unsafe trait RowSet: Value {
     /// What the items of one piece of a row share.
     type Entry: Value;
+    /// What finding one row remembers, so that a nearby one is found sooner.
+    type Hint: Default;
     /// One, or two if each row is joined from two places.
     const PIECES: usize = 1;
     const PROFILE: Profile;
@@ -61,7 +63,7 @@ pub unsafe trait RowSet: Value {
 
     /// # Safety
     /// The rows must be prepared and checked, and `row` below their count.
-    unsafe fn bounds(&self, row: usize) -> Bounds;
+    unsafe fn bounds(&self, row: usize, hint: &mut Self::Hint) -> Bounds;
 
     /// # Safety
     /// As for `bounds`, whose result this must be given. The piece must not be empty.
@@ -76,6 +78,19 @@ impl<R: RowSet, F> Expansion<R, F> {
     const LISTS_ENTRIES: bool = size_of::<R::Entry>() <= WIDEST_ROW_ENTRY;
     const LISTED_BYTES: usize = if Self::LISTS_ENTRIES { max(size_of::<R::Entry>(), 1) } else { size_of::<usize>() };
 
+    #[inline(always)]
+    fn has_short_rows(&self) -> bool {
+        self.0.total() / SHORT_ROW < self.0.count()
+    }
+
+    /// # Safety
+    /// The row must exist.
+    #[inline(always)]
+    unsafe fn bounds(&self, row: usize) -> Bounds {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.bounds(row, &mut R::Hint::default()) }
+    }
+
     /// The row that holds `position`, among the `rows`.
     ///
     /// # Safety
@@ -85,7 +100,7 @@ impl<R: RowSet, F> Expansion<R, F> {
         while end - start > 1 {
             let middle = start + (end - start) / 2;
             // SAFETY: the middle is a row.
-            if unsafe { self.0.bounds(middle) }.edges[0] <= position { start = middle } else { end = middle }
+            if unsafe { self.bounds(middle) }.edges[0] <= position { start = middle } else { end = middle }
         }
         start
     }
@@ -96,7 +111,7 @@ impl<R: RowSet, F> Expansion<R, F> {
         let mut stride = 1;
         // SAFETY: only rows below the count are read, and the last loop leaves the position between the two ends.
         unsafe {
-            while row + stride < self.0.count() && self.0.bounds(row + stride).edges[0] <= position {
+            while row + stride < self.0.count() && self.bounds(row + stride).edges[0] <= position {
                 row += stride;
                 stride *= 2;
             }
@@ -117,12 +132,16 @@ impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> View for Expansio
 
 impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> Source for Expansion<R, F> {
     type Item = U;
-    /// The last row of the last span.
-    type Cursor = Option<usize>;
-    const PROFILE: Profile =
-        Profile { entry: Self::LISTED_BYTES, stream: 0, loaded: max(Self::LISTED_BYTES, size_of::<R::Entry>()) + size_of::<U>(), filters: false, ..R::PROFILE }
-            .yielding::<R::Entry>()
-            .yielding::<U>();
+    type Cursor = locate::Cursor<R::Hint>;
+    const PROFILE: Profile = Profile {
+        entry: Self::LISTED_BYTES,
+        stream: 0,
+        loaded: max(Self::LISTED_BYTES, size_of::<R::Entry>()) + size_of::<U>(),
+        filters: false,
+        ..R::PROFILE
+    }
+    .yielding::<R::Entry>()
+    .yielding::<U>();
 
     #[inline(always)]
     fn extent(&self) -> usize {
@@ -139,26 +158,30 @@ impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> Source for Expans
         self.0.prepare(preparer);
     }
 
+    fn spans_per_warp(&self) -> usize {
+        if self.has_short_rows() { R::PROFILE.rows.spans_of_short_rows } else { R::PROFILE.rows.spans_per_warp }
+    }
+
     #[inline(always)]
     unsafe fn read(&self, position: usize) -> Result<Option<U>, Fault> {
         // SAFETY: the rows tile the extent, so one of them holds the position.
         unsafe {
             let row = self.bisect(position, 0..self.0.count());
-            let bounds = self.0.bounds(row);
+            let bounds = self.bounds(row);
             self.open(row, usize::from(position >= bounds.edges[1]), bounds).map(|entry| Some(self.1(position, entry)))
         }
     }
 
     #[inline(always)]
     unsafe fn walk(&self, Range { mut start, end }: Range<usize>, mut visit: impl FnMut(usize, U)) -> Faults {
-        let (mut faults, mut row) = (Faults::default(), 0);
+        let (mut faults, mut hint, mut row) = (Faults::default(), R::Hint::default(), 0);
         while start < end {
             // SAFETY: `start` is within the extent, so `row` or a later one holds it.
             unsafe {
-                let mut bounds = self.0.bounds(row);
+                let mut bounds = self.0.bounds(row, &mut hint);
                 if bounds.edges[2] <= start {
                     row = self.gallop(start, row + 1);
-                    bounds = self.0.bounds(row);
+                    bounds = self.0.bounds(row, &mut hint);
                 }
                 for piece in 0..R::PIECES {
                     let positions = start.max(bounds.edges[piece])..end.min(bounds.edges[piece + 1]);
@@ -175,7 +198,7 @@ impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> Source for Expans
     }
 
     #[inline(always)]
-    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut Option<usize>, context: &mut Context) -> Batch<U, L> {
+    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut Self::Cursor, context: &mut Context) -> Batch<U, L> {
         // SAFETY: `locate` asks only for pieces that have items.
         unsafe {
             if Self::LISTS_ENTRIES {
@@ -195,7 +218,9 @@ impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> Source for Expans
                     context,
                     |row, piece, _| Ok(2 * row + piece),
                     #[inline(always)]
-                    |position, number| Ok(self.1(position, self.open(number / 2, number % 2, self.0.bounds(number / 2))?)),
+                    |position, number| {
+                        Ok(self.1(position, self.open(number / 2, number % 2, self.bounds(number / 2))?))
+                    },
                 )
             }
         }

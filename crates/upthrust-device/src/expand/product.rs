@@ -6,8 +6,9 @@ use super::{Bounds, Origin, RowSet, Rows, Segments, copied};
 use crate::divisor::Divisor;
 use crate::fault::Fault;
 use crate::number::Item;
-use crate::source::{Slice, View, tabulate};
 use crate::profile::Profile;
+use crate::source::{Slice, View, tabulate};
+use crate::tuning::RowTuning;
 
 /// The consecutive rows of a product that are wanted.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -23,6 +24,16 @@ pub struct ProductWindow {
     pub rows: usize,
     /// Their items.
     pub items: usize,
+}
+
+/// The rows of the product that share a left row. It may begin before the window, so its first two fields wrap.
+#[derive(Clone, Copy)]
+pub struct Band {
+    first_row: usize,
+    start: usize,
+    /// Where the left row starts in its factor.
+    left: usize,
+    left_len: usize,
 }
 
 /// Where the rows of a window lie.
@@ -44,15 +55,38 @@ impl<'a> ProductRows<'a> {
     /// # Safety
     /// The row must be in the window.
     #[inline(always)]
-    unsafe fn bounds(&self, row: usize) -> Bounds {
+    unsafe fn band_of(&self, row: usize) -> Band {
         let (i, j) = self.window.right_rows.divide(self.window.skipped_rows + row);
         // SAFETY: a row of the product is made of a row of each factor.
-        let ((left, left_end), (right, right_end)) = unsafe { (self.left.bounds(i), self.right.bounds(j)) };
-        // Before this row come the earlier left rows with every right row, then this left row with the earlier ones.
-        let earlier_lefts = left * self.window.right_rows.get() + i * self.right.total();
-        let start = earlier_lefts + j * (left_end - left) + right - self.window.skipped_items;
-        let middle = start + (left_end - left);
-        Bounds { edges: [start, middle, middle + (right_end - right)], sources: [left, right] }
+        let (left, left_end) = unsafe { self.left.bounds(i) };
+        // Before it come the earlier left rows, each with every right row.
+        let start = left * self.window.right_rows.get() + i * self.right.total();
+        Band {
+            first_row: row.wrapping_sub(j),
+            start: start.wrapping_sub(self.window.skipped_items),
+            left,
+            left_len: left_end - left,
+        }
+    }
+
+    /// # Safety
+    /// The row must be in the window.
+    #[inline(always)]
+    unsafe fn bounds(&self, row: usize, hint: &mut Option<Band>) -> Bounds {
+        // SAFETY: the row is in the window, and in its band it stands for a right row.
+        unsafe {
+            let band = match *hint {
+                Some(band) if row.wrapping_sub(band.first_row) < self.window.right_rows.get() => band,
+                _ => *hint.insert(self.band_of(row)),
+            };
+            let j = row.wrapping_sub(band.first_row);
+            let (right, right_end) = self.right.bounds(j);
+            let middle = band.start.wrapping_add((j + 1) * band.left_len + right);
+            Bounds {
+                edges: [middle - band.left_len, middle, middle + (right_end - right)],
+                sources: [band.left, right],
+            }
+        }
     }
 
     /// The window's offsets, one more than its rows, of which it must have some.
@@ -60,7 +94,7 @@ impl<'a> ProductRows<'a> {
     pub fn offsets(self) -> impl View<Item = usize> {
         tabulate(self.window.rows + 1, move |row| {
             // SAFETY: the row is in the window.
-            let start = unsafe { self.bounds(row.min(self.window.rows - 1)) }.edges[0];
+            let start = unsafe { self.bounds(row.min(self.window.rows - 1), &mut None) }.edges[0];
             if row < self.window.rows { start } else { self.window.items }
         })
     }
@@ -88,8 +122,9 @@ struct Joined<'a, T> {
 // SAFETY: each row starts where the one before ends, and the window gives the total.
 unsafe impl<T: Item> RowSet for Joined<'_, T> {
     type Entry = Origin<T>;
+    type Hint = Option<Band>;
     const PIECES: usize = 2;
-    const PROFILE: Profile = Profile::GENERATED;
+    const PROFILE: Profile = Profile { rows: RowTuning::PRODUCT, ..Profile::GENERATED };
 
     #[inline(always)]
     fn count(&self) -> usize {
@@ -102,9 +137,9 @@ unsafe impl<T: Item> RowSet for Joined<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn bounds(&self, row: usize) -> Bounds {
+    unsafe fn bounds(&self, row: usize, hint: &mut Option<Band>) -> Bounds {
         // SAFETY: the row is in the window.
-        unsafe { self.rows.bounds(row) }
+        unsafe { self.rows.bounds(row, hint) }
     }
 
     #[inline(always)]

@@ -5,24 +5,31 @@ use crate::fault::{Cause, Fault};
 use crate::launch::Table;
 use crate::number::Item;
 use crate::plan::Prepare;
-use crate::source::{Densified, Slice, Source, Value, View};
 use crate::profile::Profile;
+use crate::source::{Densified, Slice, Source, Value, View};
+use crate::tuning::RowTuning;
 
 /// One item of `heads` for each segment. `open` turns it and the segment's start and end into the entry.
+/// Only rows that gather from memory can be refused by it.
 #[derive(Clone, Copy)]
-struct Ragged<'a, S, F, const CHECKED: bool> {
+struct Ragged<'a, S, F, const GATHERS: bool> {
     heads: S,
     segments: Segments<'a>,
     open: F,
 }
 
 // SAFETY: segments tile their total.
-unsafe impl<S: Source, E: Value, F, const CHECKED: bool> RowSet for Ragged<'_, S, F, CHECKED>
+unsafe impl<S: Source, E: Value, F, const GATHERS: bool> RowSet for Ragged<'_, S, F, GATHERS>
 where
     F: Fn(S::Item, usize, usize) -> Result<E, Cause> + Value,
 {
     type Entry = E;
-    const PROFILE: Profile = Profile { fallible: CHECKED || S::PROFILE.fallible || S::PROFILE.filters, ..S::PROFILE };
+    type Hint = ();
+    const PROFILE: Profile = Profile {
+        fallible: GATHERS || S::PROFILE.fallible || S::PROFILE.filters,
+        rows: if GATHERS { RowTuning::GATHERED } else { RowTuning::COMPUTED },
+        ..S::PROFILE
+    };
 
     #[inline(always)]
     fn count(&self) -> usize {
@@ -52,7 +59,7 @@ where
     }
 
     #[inline(always)]
-    unsafe fn bounds(&self, row: usize) -> Bounds {
+    unsafe fn bounds(&self, row: usize, (): &mut ()) -> Bounds {
         // SAFETY: the row exists.
         let (start, end) = unsafe { self.segments.bounds(row) };
         Bounds { edges: [start, end, end], sources: [0; 2] }
@@ -77,10 +84,11 @@ struct Measured<'a, S, F, Size> {
 // SAFETY: the table is a scan of the sizes, taken once.
 unsafe impl<'a, S: Source, F: Value, Size: Fn(&S::Item) -> usize + Value> RowSet for Measured<'a, S, F, Size>
 where
-    Ragged<'a, S, F, false>: RowSet,
+    Ragged<'a, S, F, false>: RowSet<Hint = ()>,
 {
     type Entry = <Ragged<'a, S, F, false> as RowSet>::Entry;
-    const PROFILE: Profile = Ragged::<'a, S, F, false>::PROFILE.and(Profile { expansions: 1, ..Profile::GENERATED });
+    type Hint = ();
+    const PROFILE: Profile = Profile { expansions: S::PROFILE.expansions + 1, ..Ragged::<'a, S, F, false>::PROFILE };
 
     #[inline(always)]
     fn count(&self) -> usize {
@@ -111,9 +119,9 @@ where
     }
 
     #[inline(always)]
-    unsafe fn bounds(&self, row: usize) -> Bounds {
+    unsafe fn bounds(&self, row: usize, (): &mut ()) -> Bounds {
         // SAFETY: the caller's promise.
-        unsafe { self.rows.bounds(row) }
+        unsafe { self.rows.bounds(row, &mut ()) }
     }
 
     #[inline(always)]
@@ -149,7 +157,10 @@ pub fn by_size<S: Source, U: Value>(
     size: impl Fn(&S::Item) -> usize + Value,
     make: impl Fn(S::Item, usize) -> U + Value,
 ) -> impl View<Item = U> {
-    ranked(Measured { rows: Ragged { heads, segments: segments_of(Table::NONE), open: with_start::<S::Item> }, size }, make)
+    ranked(
+        Measured { rows: Ragged { heads, segments: segments_of(Table::NONE), open: with_start::<S::Item> }, size },
+        make,
+    )
 }
 
 #[inline(always)]
@@ -169,8 +180,14 @@ pub fn spread<V: View>(heads: V, segments: Segments) -> impl View<Item = V::Item
 
 /// For each segment, as many items of `values` as it holds, from its start on. The range is checked once for a row.
 #[inline(always)]
-pub fn gather_ranges<T: Item>(values: Slice<T>, starts: impl View<Item = usize>, segments: Segments) -> impl View<Item = T> {
-    let open = move |index: usize, start: usize, end: usize| match index <= values.len() && end - start <= values.len() - index {
+pub fn gather_ranges<T: Item>(
+    values: Slice<T>,
+    starts: impl View<Item = usize>,
+    segments: Segments,
+) -> impl View<Item = T> {
+    let open = move |index: usize, start: usize, end: usize| match index <= values.len()
+        && end - start <= values.len() - index
+    {
         true => Ok(Origin::new(values.items, index, start)),
         false => Err(Cause::OutOfRange),
     };

@@ -6,9 +6,9 @@ use super::over_segments;
 use crate::arch;
 use crate::fault::{Cause, Fault};
 use crate::number::{Integer, Item};
+use crate::profile::Profile;
 use crate::sealed::Sealed;
 use crate::source::{Slice, Source, Value, View};
-use crate::profile::Profile;
 
 /// A pipeline's view of `Offsets`: for each row, the `(start, end)` of its items, with the first row starting at 0.
 ///
@@ -70,7 +70,8 @@ impl<'a> Segments<'a> {
     #[inline(always)]
     pub(super) unsafe fn bounds(self, row: usize) -> (usize, usize) {
         // SAFETY: a row has two offsets.
-        let (start, end) = unsafe { (arch::read(self.offsets.items.add(row)), arch::read(self.offsets.items.add(row + 1))) };
+        let (start, end) =
+            unsafe { (arch::read(self.offsets.items.add(row)), arch::read(self.offsets.items.add(row + 1))) };
         (start - self.first, end - self.first)
     }
 }

@@ -3,15 +3,15 @@
 
 use core::marker::PhantomData;
 
-use super::prefix::Tile;
+use super::prefix::{Tile, prefetch_ahead};
 use super::{Grid, context, workspace_bytes};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::output::Sink;
 use crate::plan::Work;
+use crate::profile::max;
 use crate::source::{Source, Value};
 use crate::tile::{Batch, Layout};
-use crate::profile::max;
 use crate::tuning::{Shape, WIDEST_STAGED_ITEM};
 use crate::warp;
 
@@ -52,6 +52,7 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
     // warp's stage, and written only below the capacities.
     unsafe {
         let Some((tile, span)) = Tile::<[usize; SIDES], Tiling<T, S>>::draw(launch, &range) else { return };
+        prefetch_ahead(&source, span, range.end);
         let (items, chosen) = span.specialise(
             #[inline(always)]
             |span| {

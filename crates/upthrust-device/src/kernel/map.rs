@@ -7,7 +7,7 @@ use crate::output::Sink;
 use crate::plan::Work;
 use crate::source::Source;
 use crate::tile::{Layout, Span};
-use crate::tuning::{ENOUGH_BLOCKS, SEARCHING_SPANS_PER_WARP, Shape};
+use crate::tuning::{ENOUGH_BLOCKS, Shape};
 use crate::{arch, block};
 
 struct Tiling<S, K>(PhantomData<(S, K)>);
@@ -18,8 +18,7 @@ impl<S: Source, K: Sink<S::Item>> Layout for Tiling<S, K> {
 
 pub fn grid<S: Source, K: Sink<S::Item>>(work: &Work<S>, _: &K) -> Grid {
     let (shape, len) = (Tiling::<S, K>::SHAPE, work.range.len());
-    let most_spans = if S::PROFILE.searches() { SEARCHING_SPANS_PER_WARP } else { 1 };
-    let spans_per_warp = (len / shape.tile() / ENOUGH_BLOCKS).clamp(1, most_spans);
+    let spans_per_warp = (len / shape.tile() / ENOUGH_BLOCKS).clamp(1, work.source.spans_per_warp());
     Grid::new(shape, len, spans_per_warp, shape.warps * workspace_bytes::<S, Tiling<S, K>>())
 }
 

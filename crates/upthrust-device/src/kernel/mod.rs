@@ -9,12 +9,12 @@ mod scan;
 use crate::arch;
 use crate::block;
 use crate::expand;
-use crate::tile::Layout;
 use crate::fault::Faults;
 use crate::output::Sink;
 use crate::plan::{Engine, Start, Work};
 use crate::source::{Context, Source, Value, View};
-use crate::tuning::Shape;
+use crate::tile::Layout;
+use crate::tuning::{Shape, WIDEST_INLINED_OPERAND};
 
 /// What a launch needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,6 +49,19 @@ fn context(start: u32, bytes: u32) -> Context {
     Context { faults: Faults::default(), workspace: start + block::warp_index() * bytes }
 }
 
+/// Keeps an operator on wide items out of line. A copy at each of its many uses takes the driver seconds to compile.
+#[inline(always)]
+fn sized_for_gpu<T>(operator: &impl Fn(T, T) -> T) -> impl Fn(T, T) -> T {
+    #[inline(never)]
+    fn out_of_line<T>(operator: &impl Fn(T, T) -> T, left: T, right: T) -> T {
+        operator(left, right)
+    }
+    #[inline(always)]
+    move |left, right| {
+        if size_of::<T>() > WIDEST_INLINED_OPERAND { out_of_line(operator, left, right) } else { operator(left, right) }
+    }
+}
+
 /// The engine of one GPU thread.
 pub struct Gpu;
 
@@ -72,7 +85,7 @@ impl Engine for Gpu {
         finish: impl Fn(Option<S::Item>),
     ) {
         // SAFETY: the caller's promise.
-        unsafe { reduce::run(work, operator, finish) }
+        unsafe { reduce::run(work, &sized_for_gpu(operator), finish) }
     }
 
     #[inline(always)]
@@ -85,7 +98,7 @@ impl Engine for Gpu {
         finish: impl Fn(Option<S::Item>),
     ) {
         // SAFETY: the caller's promise.
-        unsafe { scan::run(work, start, operator, sink, finish) }
+        unsafe { scan::run(work, start, &sized_for_gpu(operator), sink, finish) }
     }
 
     #[inline(always)]

@@ -4,12 +4,32 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::Grid;
-use crate::arch;
+use crate::arch::{self, WARP_SIZE};
 use crate::block::{self, Shared};
 use crate::grid::Tiles;
 use crate::launch::Launch;
+use crate::source::Source;
 use crate::tile::{Layout, Span};
+use crate::tuning::{PREFETCH_BYTES, PREFETCH_DISTANCE_BYTES};
 use crate::warp::{self, join};
+
+/// Starts a later tile's input on its way to the cache. Memory then stays busy while tiles wait for each other.
+#[inline(always)]
+pub fn prefetch_ahead<S: Source, L: Layout>(source: &S, span: Span<L>, end: usize) {
+    let item_bytes = S::PROFILE.stream;
+    if item_bytes == 0 {
+        return;
+    }
+    let (first, step) =
+        (span.origin + PREFETCH_DISTANCE_BYTES / S::PROFILE.loaded, PREFETCH_BYTES.div_ceil(item_bytes));
+    if first + L::SHAPE.span() <= end {
+        for round in 0..L::ITEMS.div_ceil(step) {
+            source.prefetch(
+                first + ((round * WARP_SIZE as usize + warp::lane() as usize) * step).min(L::SHAPE.span() - 1),
+            );
+        }
+    }
+}
 
 /// A block's tile in a single-pass scan of totals of type `T`.
 pub struct Tile<T, L> {

@@ -27,7 +27,12 @@ impl<S: Source> Tiling<S> {
 pub fn grid<S: Source>(len: usize) -> Grid {
     let shape = Tiling::<S>::SHAPE;
     let spans_per_warp = len.div_ceil(shape.tile() * MOST_REDUCING_BLOCKS).max(1);
-    let grid = Grid::new(shape, len, spans_per_warp, Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S>>());
+    let grid = Grid::new(
+        shape,
+        len,
+        spans_per_warp,
+        Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S>>(),
+    );
     Grid { scratch_bytes: Tiles::<S::Item>::bytes(grid.blocks), ..grid }
 }
 
@@ -39,7 +44,12 @@ fn total_of_lanes<T: Copy>(value: Option<T>, operator: &impl Fn(T, T) -> T) -> O
 
 /// The total of a span's present items, in every lane.
 #[inline(always)]
-fn total_of_span<T: Copy, L: Layout>(span: Span<L>, batch: &mut Batch<T, L>, may_drop: bool, operator: &impl Fn(T, T) -> T) -> Option<T> {
+fn total_of_span<T: Copy, L: Layout>(
+    span: Span<L>,
+    batch: &mut Batch<T, L>,
+    may_drop: bool,
+    operator: &impl Fn(T, T) -> T,
+) -> Option<T> {
     if !may_drop {
         // SAFETY: the span has items, and none is dropped.
         return if span.len == 0 { None } else { Some(unsafe { warp::scan_span(span, batch, operator) }) };
@@ -63,7 +73,8 @@ pub unsafe fn run<S: Source>(
 ) {
     arch::launch_bounds::<Tiling<S>>();
     let (shape, spans) = (Tiling::<S>::SHAPE, launch.spans_per_warp);
-    let (mut context, mut cursor) = (context(Tiling::<S>::WORKSPACES, workspace_bytes::<S, Tiling<S>>()), S::Cursor::default());
+    let (mut context, mut cursor) =
+        (context(Tiling::<S>::WORKSPACES, workspace_bytes::<S, Tiling<S>>()), S::Cursor::default());
     // SAFETY: the launch has the memory that `grid` asked for, and the spans are within the range.
     unsafe {
         let tiles = Tiles::new(launch.scratch);

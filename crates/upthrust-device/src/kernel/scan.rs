@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::prefix::Tile;
+use super::prefix::{Tile, prefetch_ahead};
 use super::{Grid, context, workspace_bytes};
 use crate::output::Sink;
 use crate::plan::{Start, Work};
@@ -55,13 +55,15 @@ pub unsafe fn run<S: Source>(
     // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone.
     unsafe {
         let Some((tile, span)) = Tile::<S::Item, Tiling<S>>::draw(launch, &range) else { return };
+        prefetch_ahead(&source, span, range.end);
         let (mut batch, total) = span.specialise(
             #[inline(always)]
             |span| {
                 let mut batch = source.load(span, &mut S::Cursor::default(), &mut context);
                 // A span with a fault is left out: nobody will see the output.
                 let failed = S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0;
-                let total = if span.len == 0 || failed { None } else { Some(warp::scan_span(span, &mut batch, operator)) };
+                let total =
+                    if span.len == 0 || failed { None } else { Some(warp::scan_span(span, &mut batch, operator)) };
                 (batch, total)
             },
         );

@@ -7,7 +7,7 @@ mod scatter;
 use core::ops::Range;
 
 pub use pass::{Prepare, run_pass};
-pub use scan::Scanning;
+pub use scan::{Finished, Scanning};
 pub use scatter::{Scatter, scatter_combine};
 
 use crate::fault::Fault;

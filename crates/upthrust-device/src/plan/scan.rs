@@ -2,7 +2,7 @@
 
 use super::{Engine, Length, Plan, Scan, Start, Work, kind};
 use crate::fault::Fault;
-use crate::output::Sink;
+use crate::output::{MapSink, Sink};
 use crate::sealed::Sealed;
 use crate::source::{Densified, Source, Value};
 use crate::warp::join;
@@ -58,6 +58,31 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Scanning<S,
     }
 }
 
+/// A scan, and what is done to each total before it is stored.
+pub struct Finished<P, F>(pub P, pub F);
+
+impl<P, F> Sealed for Finished<P, F> {}
+
+impl<P: Scan, F: Fn(P::Item) -> P::Item + Value> Scan for Finished<P, F> {}
+
+impl<P: Scan, F: Fn(P::Item) -> P::Item + Value> Plan for Finished<P, F> {
+    type Item = P::Item;
+    type Kind = kind::Sequence;
+    type Input = P::Input;
+    const LENGTH: Length = P::LENGTH;
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut P::Input {
+        self.0.input()
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Sink<P::Item>>(&self, engine: &mut impl Engine, work: Work<P::Input>, [sink, _]: [&K; 2]) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.run(engine, work, [&MapSink(sink, self.1); 2]) }
+    }
+}
+
 /// The total of a stretch of a filtered source. Scanning these numbers the kept items and totals them in one pass.
 #[derive(Clone, Copy)]
 struct Tally<T> {
@@ -88,7 +113,9 @@ struct KeptTotals<'a, S: Source, F, K> {
     capacity: usize,
 }
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value, K: Sink<S::Item>> Sink<Tally<S::Item>> for KeptTotals<'_, S, F, K> {
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value, K: Sink<S::Item>> Sink<Tally<S::Item>>
+    for KeptTotals<'_, S, F, K>
+{
     #[inline(always)]
     unsafe fn put(&self, _: usize, tally: Tally<S::Item>) -> Result<(), Fault> {
         let Scanning { start, operator, .. } = self.scan;

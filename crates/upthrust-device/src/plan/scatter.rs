@@ -55,7 +55,9 @@ impl Claims<'_> {
             word &= claim_words - 1;
             let entry = claims.wrapping_add(word);
             // SAFETY: the word is within the table.
-            match unsafe { if insert { arch::atomic_compare_and_swap(entry, 0, key) } else { arch::load_relaxed(entry) } } {
+            match unsafe {
+                if insert { arch::atomic_compare_and_swap(entry, 0, key) } else { arch::load_relaxed(entry) }
+            } {
                 0 if !insert => return None,
                 found if found == 0 || found == key => return Some(entry.wrapping_add(1)),
                 _ => word += 2,
@@ -127,7 +129,8 @@ impl<S: Source<Item = (usize, W::Item)>, W: Output> Plan for Scatter<S, W> {
         // SAFETY: the index is in range. The claims no longer change, so even if a closure is impure, only one
         // position matches an index's claim.
         let write = |position: usize, index, value| unsafe {
-            if self.is_unique || claims.find(index, false).is_some_and(|claim| arch::read(claim) == position as u64 + 1) {
+            if self.is_unique || claims.find(index, false).is_some_and(|claim| arch::read(claim) == position as u64 + 1)
+            {
                 let _ = self.output.put(index, value);
             }
         };
@@ -138,7 +141,11 @@ impl<S: Source<Item = (usize, W::Item)>, W: Output> Plan for Scatter<S, W> {
 
 /// Combines each `(index, value)` of a source into an output, atomically.
 #[inline(always)]
-pub fn scatter_combine<T: Integer>(source: impl Source<Item = (usize, T)>, output: SliceMut<T>, combine: Combine) -> impl Store {
+pub fn scatter_combine<T: Integer>(
+    source: impl Source<Item = (usize, T)>,
+    output: SliceMut<T>,
+    combine: Combine,
+) -> impl Store {
     Combining { source, output, combine }
 }
 

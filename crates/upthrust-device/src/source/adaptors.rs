@@ -7,9 +7,9 @@ use crate::divisor::Divisor;
 use crate::fault::{Cause, Fault, Faults};
 use crate::number::{Integer, Number};
 use crate::plan::Prepare;
+use crate::profile::Profile;
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::profile::Profile;
 
 /// Two views, or two outputs, side by side.
 #[derive(Clone, Copy)]
@@ -81,9 +81,15 @@ impl<A: View, B: View> Source for Zip<A, B> {
     }
 
     #[inline(always)]
-    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut Self::Cursor, context: &mut Context) -> Batch<Self::Item, L> {
+    unsafe fn load<L: Layout>(
+        &self,
+        span: Span<L>,
+        cursor: &mut Self::Cursor,
+        context: &mut Context,
+    ) -> Batch<Self::Item, L> {
         // SAFETY: as in `read`.
-        let (left, right) = unsafe { (self.0.load(span, &mut cursor.0, context), self.1.load(span, &mut cursor.1, context)) };
+        let (left, right) =
+            unsafe { (self.0.load(span, &mut cursor.0, context), self.1.load(span, &mut cursor.1, context)) };
         Batch::from_fn(
             span,
             &mut context.faults,
@@ -254,7 +260,12 @@ impl<V: View, I: View<Item: Integer>> Source for Permute<V, I> {
     }
 
     #[inline(always)]
-    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut I::Cursor, context: &mut Context) -> Batch<V::Item, L> {
+    unsafe fn load<L: Layout>(
+        &self,
+        span: Span<L>,
+        cursor: &mut I::Cursor,
+        context: &mut Context,
+    ) -> Batch<V::Item, L> {
         // SAFETY: as in `read`.
         unsafe {
             self.indices.load(span, cursor, context).then(
@@ -270,7 +281,11 @@ impl<V: View, I: View<Item: Integer>> Source for Permute<V, I> {
 /// `make(item, part)` for each of `parts` parts of each item. This lets one kernel move items of any size, as a
 /// number of equal units, at no cost to items of one unit.
 #[inline(always)]
-pub fn in_parts<V: View, U: Value>(view: V, parts: Divisor, make: impl Fn(V::Item, usize) -> U + Value) -> impl View<Item = U> {
+pub fn in_parts<V: View, U: Value>(
+    view: V,
+    parts: Divisor,
+    make: impl Fn(V::Item, usize) -> U + Value,
+) -> impl View<Item = U> {
     InParts { view, parts, make }
 }
 

@@ -4,8 +4,8 @@ use core::ops::Range;
 
 use super::{Source, Value, View};
 use crate::fault::Fault;
-use crate::sealed::Sealed;
 use crate::profile::Profile;
+use crate::sealed::Sealed;
 
 /// The view whose item at each position below `len` is `make(position)`.
 ///

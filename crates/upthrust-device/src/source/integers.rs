@@ -3,9 +3,9 @@
 use super::{Context, Slice, Source, View};
 use crate::fault::{Cause, Fault};
 use crate::number::{Format, Number};
+use crate::profile::Profile;
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::profile::Profile;
 
 /// A view of integers as `usize`. Negative ones wrap, and so are out of any range.
 #[derive(Clone, Copy)]

@@ -11,8 +11,8 @@ mod stage;
 
 use core::ops::Range;
 
-pub use adaptors::{Stepped, Zip, in_parts};
 use adaptors::{Chain, Permute};
+pub use adaptors::{Stepped, Zip, in_parts};
 pub use generated::{constant, counting, tabulate};
 pub use integers::Integers;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -26,9 +26,9 @@ use crate::fault::{Cause, Fault, Faults};
 use crate::number::{Combine, Integer, Operator};
 use crate::output::{Output, SliceMut};
 use crate::plan::{self, Partition, Prepare, Reduce, Scan, Start, Store};
+use crate::profile::Profile;
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::profile::Profile;
 
 /// What flows between stages: any plain value, tuples and slices included.
 pub trait Value: Copy + Send + Sync {}
@@ -86,6 +86,12 @@ pub trait Source: Value + Sealed {
     #[inline(always)]
     fn prepare(&mut self, _preparer: &mut impl Prepare) {}
 
+    /// The most consecutive spans that a warp should take, once prepared.
+    #[doc(hidden)]
+    fn spans_per_warp(&self) -> usize {
+        Self::PROFILE.rows.spans_per_warp
+    }
+
     /// Hints that a position within the extent will be read soon.
     #[doc(hidden)]
     #[inline(always)]
@@ -116,7 +122,12 @@ pub trait Source: Value + Sealed {
     /// As for `read`. The whole warp must call it, with spans in rising order for one cursor.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn load<L: Layout>(&self, span: Span<L>, _: &mut Self::Cursor, context: &mut Context) -> Batch<Self::Item, L> {
+    unsafe fn load<L: Layout>(
+        &self,
+        span: Span<L>,
+        _: &mut Self::Cursor,
+        context: &mut Context,
+    ) -> Batch<Self::Item, L> {
         Batch::from_fn(
             span,
             &mut context.faults,

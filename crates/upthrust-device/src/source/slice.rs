@@ -8,9 +8,9 @@ use super::{Context, Source, View};
 use crate::arch;
 use crate::fault::{Cause, Fault};
 use crate::number::{Integer, Item};
+use crate::profile::Profile;
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::profile::Profile;
 
 /// A pipeline's view of a device slice. The caller passes a `&DeviceSlice<T>`.
 ///
@@ -153,7 +153,7 @@ impl<T: Item> Source for Slice<'_, T> {
 
     #[inline(always)]
     unsafe fn load<L: Layout>(&self, span: Span<L>, (): &mut (), _: &mut Context) -> Batch<T, L> {
-        let (mut batch, first) = (Batch::unset(), self.items.wrapping_add(span.position(0)));
+        let (mut batch, first) = (Batch::for_span(span), self.items.wrapping_add(span.position(0)));
         if span.moves_runs(self.items) {
             for row in 0..L::ROWS {
                 let item = row * L::RUN;

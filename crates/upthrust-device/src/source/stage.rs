@@ -5,9 +5,9 @@ use core::ops::Range;
 use super::{Context, Source, Value, View};
 use crate::fault::{Cause, Fault, Faults};
 use crate::plan::Prepare;
+use crate::profile::Profile;
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
-use crate::profile::Profile;
 
 /// What a stage does to an item.
 pub trait Step<In>: Value {
@@ -130,8 +130,9 @@ impl<S: View, F: Step<S::Item> + OneToOne> View for Stage<S, F> {}
 impl<S: Source, F: Step<S::Item>> Source for Stage<S, F> {
     type Item = F::Out;
     type Cursor = S::Cursor;
-    const PROFILE: Profile =
-        S::PROFILE.and(Profile { fallible: F::FALLIBLE, filters: F::FILTERS, ..Profile::GENERATED }).yielding::<F::Out>();
+    const PROFILE: Profile = S::PROFILE
+        .and(Profile { fallible: F::FALLIBLE, filters: F::FILTERS, computes: true, ..Profile::GENERATED })
+        .yielding::<F::Out>();
 
     same_shape_as!(source);
 

@@ -77,7 +77,12 @@ impl<T: Item> DeviceSlice<T> {
     }
 
     /// [`partition`](Self::partition), into the fronts of outputs that are long enough, without waiting.
-    pub fn partition_into(&self, mask: &DeviceSlice<bool>, first: &mut Self, second: &mut Self) -> Result<(Count, Count)> {
+    pub fn partition_into(
+        &self,
+        mask: &DeviceSlice<bool>,
+        first: &mut Self,
+        second: &mut Self,
+    ) -> Result<(Count, Count)> {
         Error::unless_equal(self.len(), mask.len())?;
         partition(self.erased(), mask, first.cast_mut(), second.cast_mut())
     }
@@ -99,7 +104,12 @@ fn gather(Erased { bytes, item_size }: Erased, indices: Indices, output: &mut De
     .map(drop)
 }
 
-unsafe fn scatter(Erased { bytes, item_size }: Erased, indices: Indices, output: &mut DeviceSlice<u8>, is_unique: bool) -> Result<()> {
+unsafe fn scatter(
+    Erased { bytes, item_size }: Erased,
+    indices: Indices,
+    output: &mut DeviceSlice<u8>,
+    is_unique: bool,
+) -> Result<()> {
     // SAFETY: the caller vouches for `is_unique`.
     with_unit!(item_size, U => unsafe {
         kernels::scatter::<U>(bytes.cast(), parts(item_size), indices.bytes, indices.format, output.cast_mut(), is_unique).run()
@@ -107,7 +117,11 @@ unsafe fn scatter(Erased { bytes, item_size }: Erased, indices: Indices, output:
     .map(drop)
 }
 
-fn compact(Erased { bytes, item_size }: Erased, mask: &DeviceSlice<bool>, output: &mut DeviceSlice<u8>) -> Result<Count> {
+fn compact(
+    Erased { bytes, item_size }: Erased,
+    mask: &DeviceSlice<bool>,
+    output: &mut DeviceSlice<u8>,
+) -> Result<Count> {
     let parts = parts(item_size);
     with_unit!(item_size, U => kernels::compact::<U>(bytes.cast(), parts, mask).in_parts(parts).write_to(output.cast_mut()))
 }

@@ -40,7 +40,9 @@ impl<T: Number> DeviceSlice<T> {
 
     /// [`inclusive_scan`](Self::inclusive_scan), with `initial` before the first item.
     pub fn inclusive_scan_from(&self, initial: T, operator: impl Operator) -> Result<DeviceVec<T>> {
-        DeviceVec::written_by(self.device(), self.len(), |output| self.scan(Start::Inclusive(Some(initial)), operator, output))
+        DeviceVec::written_by(self.device(), self.len(), |output| {
+            self.scan(Start::Inclusive(Some(initial)), operator, output)
+        })
     }
 
     /// [`inclusive_scan`](Self::inclusive_scan), into an output of the same length.
@@ -89,7 +91,9 @@ impl<T: Number> DeviceSlice<T> {
 
     fn widened_scan(&self, start: Start<T::Wide>) -> Result<DeviceVec<T::Wide>> {
         let sum = Combine::of::<Sum, T>();
-        DeviceVec::written_by(self.device(), self.len(), |output| widened_scan(self.cast(), Opening::of(start), sum, output.cast_mut()))
+        DeviceVec::written_by(self.device(), self.len(), |output| {
+            widened_scan(self.cast(), Opening::of(start), sum, output.cast_mut())
+        })
     }
 }
 
@@ -105,7 +109,12 @@ impl<T: Integer> DeviceSlice<T> {
     /// assert_eq!(totals.to_vec()?, [102, 104]);
     /// # Ok::<(), upthrust::Error>(())
     /// ```
-    pub fn scatter_reduce<I: Integer, O: Operator>(&mut self, indices: &DeviceSlice<I>, values: &Self, _operator: O) -> Result<()> {
+    pub fn scatter_reduce<I: Integer, O: Operator>(
+        &mut self,
+        indices: &DeviceSlice<I>,
+        values: &Self,
+        _operator: O,
+    ) -> Result<()> {
         Error::unless_equal(indices.len(), values.len())?;
         scatter_reduce(values.cast(), indices.indices(), Combine::of::<O, T>(), self.cast_mut())
     }
@@ -152,7 +161,9 @@ fn sequence(format: Format, start: u64, step: u64, output: &mut DeviceSlice<u8>)
 fn reduce(items: &DeviceSlice<u8>, combine: Combine) -> Result<Option<u64>> {
     Ok(match combine.is_sum() {
         true => with_summand!(combine.format(), T => kernels::sum::<T>(items.cast()).get()?.map(Number::to_bits)),
-        false => with_bits!(combine.format(), T => kernels::extreme::<T>(items.cast(), combine).get()?.map(Number::to_bits)),
+        false => {
+            with_bits!(combine.format(), T => kernels::least_rank::<T>(items.cast(), combine).get()?.map(|rank| combine.unrank(rank).to_bits()))
+        }
     })
 }
 
@@ -183,7 +194,12 @@ fn widened_scan(items: &DeviceSlice<u8>, opening: Opening, sum: Combine, output:
         .map(drop)
 }
 
-fn scatter_reduce(values: &DeviceSlice<u8>, indices: Indices, combine: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {
+fn scatter_reduce(
+    values: &DeviceSlice<u8>,
+    indices: Indices,
+    combine: Combine,
+    output: &mut DeviceSlice<u8>,
+) -> Result<()> {
     with_bits!(combine.format(), T => {
         kernels::scatter_reduce::<T>(values.cast(), indices.bytes, indices.format, output.cast_mut(), combine).run()
     })

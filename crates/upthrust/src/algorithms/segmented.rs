@@ -38,21 +38,36 @@ impl<T: Item> DeviceSlice<T> {
 
     /// A row for each `(start, length)`, copied from these items. The ranges may overlap, in any order. It waits for
     /// the total.
-    pub fn gather_ranges<I: Integer, L: Integer>(&self, starts: &DeviceSlice<I>, lengths: &DeviceSlice<L>) -> Result<Jagged<T>> {
+    pub fn gather_ranges<I: Integer, L: Integer>(
+        &self,
+        starts: &DeviceSlice<I>,
+        lengths: &DeviceSlice<L>,
+    ) -> Result<Jagged<T>> {
         Error::unless_equal(starts.len(), lengths.len())?;
         let offsets = Offsets::from_lengths(lengths)?;
-        let values = DeviceVec::written_by(self.device(), offsets.total(), |output| self.gather_ranges_into(starts, &offsets, output))?;
+        let values = DeviceVec::written_by(self.device(), offsets.total(), |output| {
+            self.gather_ranges_into(starts, &offsets, output)
+        })?;
         Jagged::new(values, offsets)
     }
 
     /// Fills each row of the output with the items from its start on, without waiting.
-    pub fn gather_ranges_into<I: Integer>(&self, starts: &DeviceSlice<I>, offsets: &Offsets, output: &mut Self) -> Result<()> {
+    pub fn gather_ranges_into<I: Integer>(
+        &self,
+        starts: &DeviceSlice<I>,
+        offsets: &Offsets,
+        output: &mut Self,
+    ) -> Result<()> {
         Error::unless_equal(offsets.total(), output.len())?;
         gather_ranges(self.erased(), starts.indices(), offsets, output.cast_mut())
     }
 
     /// Writes each row over these items, from its start on. Where rows overlap, the last wins.
-    pub fn scatter_rows<I: Integer>(&mut self, starts: &DeviceSlice<I>, rows: &Jagged<T, impl Values<T>>) -> Result<()> {
+    pub fn scatter_rows<I: Integer>(
+        &mut self,
+        starts: &DeviceSlice<I>,
+        rows: &Jagged<T, impl Values<T>>,
+    ) -> Result<()> {
         // SAFETY: it does not claim that the rows are disjoint.
         unsafe { scatter_rows(rows.values().erased(), rows.offsets(), starts.indices(), self.cast_mut(), false) }
     }
@@ -61,7 +76,11 @@ impl<T: Item> DeviceSlice<T> {
     ///
     /// # Safety
     /// No two rows may overlap where they are written.
-    pub unsafe fn scatter_disjoint_rows<I: Integer>(&mut self, starts: &DeviceSlice<I>, rows: &Jagged<T, impl Values<T>>) -> Result<()> {
+    pub unsafe fn scatter_disjoint_rows<I: Integer>(
+        &mut self,
+        starts: &DeviceSlice<I>,
+        rows: &Jagged<T, impl Values<T>>,
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { scatter_rows(rows.values().erased(), rows.offsets(), starts.indices(), self.cast_mut(), true) }
     }
@@ -77,7 +96,12 @@ fn expand(Erased { bytes, item_size }: Erased, offsets: &Offsets, output: &mut D
     .map(drop)
 }
 
-fn gather_ranges(Erased { bytes, item_size }: Erased, starts: Indices, offsets: &Offsets, output: &mut DeviceSlice<u8>) -> Result<()> {
+fn gather_ranges(
+    Erased { bytes, item_size }: Erased,
+    starts: Indices,
+    offsets: &Offsets,
+    output: &mut DeviceSlice<u8>,
+) -> Result<()> {
     let parts = parts(item_size);
     let units = offsets.scaled(parts.get())?;
     with_unit!(item_size, U => {

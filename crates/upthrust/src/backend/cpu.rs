@@ -145,7 +145,9 @@ impl Engine for Cpu {
                     chunk.start += 1;
                 }
                 match *prefix {
-                    Some(prefix) => chunk.zip(totals).for_each(|(position, total)| put(position, operator(prefix, *total))),
+                    Some(prefix) => {
+                        chunk.zip(totals).for_each(|(position, total)| put(position, operator(prefix, *total)))
+                    }
                     None => chunk.zip(totals).for_each(|(position, total)| put(position, *total)),
                 }
                 // SAFETY: the launch is valid.
@@ -165,7 +167,9 @@ impl Engine for Cpu {
             |Sorted { sides, .. }: &mut Sorted<T>, chunk| {
                 sides.iter_mut().for_each(Vec::clear);
                 // SAFETY: the chunk is part of the range.
-                unsafe { launch.report(source.walk(chunk, |_, (item, is_first)| sides[usize::from(!is_first)].push(item))) };
+                unsafe {
+                    launch.report(source.walk(chunk, |_, (item, is_first)| sides[usize::from(!is_first)].push(item)))
+                };
             },
             |state| (state.starts, counts) = (counts, [0, 1].map(|side| counts[side] + state.sides[side].len())),
             |Sorted { sides, starts }, _| {

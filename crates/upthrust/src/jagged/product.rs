@@ -45,7 +45,8 @@ impl<'a, T: Item> Product<'a, T> {
     /// result come to 2^63.
     pub fn and(mut self, next: &'a Jagged<T, impl Values<T>>) -> Result<Self> {
         self.factors.last().offsets.device().expect_same(next.device())?;
-        let [rows, items, next_rows, next_items] = [self.len(), self.total(), next.len(), next.values.len()].map(|n| n as u128);
+        let [rows, items, next_rows, next_items] =
+            [self.len(), self.total(), next.len(), next.values.len()].map(|n| n as u128);
         let (rows, items) = (rows * next_rows, items * next_rows + next_items * rows);
         if rows + items > isize::MAX as u128 {
             return Err(Error::at(Cause::Overflow, self.factors.list.len()));
@@ -201,7 +202,8 @@ impl Factors {
 
         let parts = parts(size).get();
         let (left_units, right_units) = (left_offsets.scaled(parts)?, right.units(parts)?);
-        let in_units = ProductWindow { skipped_items: window.skipped_items * parts, items: window.items * parts, ..window };
+        let in_units =
+            ProductWindow { skipped_items: window.skipped_items * parts, items: window.items * parts, ..window };
         with_unit!(size, U => {
             let left = left_units.over(DeviceSlice::<U>::wrap(&left_values))?;
             let right = right_units.over(DeviceSlice::<U>::wrap(&right.values))?;

@@ -187,7 +187,8 @@ impl Request<'_> {
             let mut sides = capacities.map(|capacity| (Vec::new(), capacity));
             let mut destinations = [Destination::default(); 2];
             for ((columns, capacity), destination) in sides.iter_mut().zip(&mut destinations) {
-                *columns = sizes.iter().map(|&size| Region::unwritten(run.device, *capacity, size)).collect::<Result<_>>()?;
+                *columns =
+                    sizes.iter().map(|&size| Region::unwritten(run.device, *capacity, size)).collect::<Result<_>>()?;
                 *destination = Destination { columns, capacity: *capacity };
             }
             let counts = run.execute(destinations, true)?;

@@ -95,7 +95,8 @@ impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Typed<
     /// Runs the body for its shape alone, and gives it the tables that are ready.
     fn inspect<T>(&self, launch: &Launch, look: impl FnOnce(P, Option<Outline>) -> T) -> Result<T> {
         catch_panic(self.kernels.pipeline, || {
-            let (mut plan, mut survey) = ((self.body)(self.arguments().concealed()), Survey { launch, next: 0, missing: None });
+            let (mut plan, mut survey) =
+                ((self.body)(self.arguments().concealed()), Survey { launch, next: 0, missing: None });
             plan.input().prepare(&mut survey);
             look(plan, survey.missing)
         })
@@ -139,7 +140,8 @@ impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Progra
 
     fn needs(&self, launch: &Launch, end: usize) -> Result<Needs> {
         self.inspect(launch, |mut plan, _| {
-            let (mut measure, work) = (Measure::default(), Work { source: *plan.input(), range: launch.start..end, launch });
+            let (mut measure, work) =
+                (Measure::default(), Work { source: *plan.input(), range: launch.start..end, launch });
             // SAFETY: this engine reads and writes nothing.
             unsafe { plan.run(&mut measure, work, [&P::Item::sink(&launch.columns[0], 0); 2]) };
             Needs { grid: measure.0, claim_words: plan.claim_words(end - launch.start) }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use num_traits::{AsPrimitive, Float};
-use upthrust::internal::{Combine, Format, Integers, Scanning, Start, scatter_combine};
+use upthrust::internal::{Combine, Finished, Format, Integers, Scanning, Start, scatter_combine};
 use upthrust::prelude::*;
 
 /// A scan's `Start`, as an argument.
@@ -24,7 +24,11 @@ impl Opening {
     #[inline(always)]
     fn start<T: Number>(self) -> Start<T> {
         let initial = T::from_bits(self.bits);
-        if self.is_exclusive != 0 { Start::Exclusive(initial) } else { Start::Inclusive((self.has_initial != 0).then_some(initial)) }
+        if self.is_exclusive != 0 {
+            Start::Exclusive(initial)
+        } else {
+            Start::Inclusive((self.has_initial != 0).then_some(initial))
+        }
     }
 }
 
@@ -34,8 +38,8 @@ pub fn sum<T: Number>(items: Slice<T>) -> impl Reduce<Item = T> {
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
-pub fn extreme<T: Number>(items: Slice<T>, combine: Combine) -> impl Reduce<Item = T> {
-    items.reduce(move |left, right| combine.choose(left, right))
+pub fn least_rank<T: Number + Ord>(items: Slice<T>, combine: Combine) -> impl Reduce<Item = T> {
+    items.map(move |item| combine.rank(item)).reduce(T::min)
 }
 
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]
@@ -44,14 +48,18 @@ pub fn running_sum<T: Number>(items: Slice<T>, opening: Opening) -> impl Scan<It
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
-pub fn running_extreme<T: Number>(items: Slice<T>, opening: Opening, combine: Combine) -> impl Scan<Item = T> {
-    Scanning::new(items, opening.start(), move |left, right| combine.choose(left, right))
+pub fn running_extreme<T: Number + Ord>(items: Slice<T>, opening: Opening, combine: Combine) -> impl Scan<Item = T> {
+    let opening = Opening { bits: combine.rank(T::from_bits(opening.bits)).to_bits(), ..opening };
+    let ranks = Scanning::new(items.map(move |item| combine.rank(item)), opening.start(), T::min);
+    Finished(ranks, move |rank| combine.unrank(rank))
 }
 
 /// The items as 64-bit numbers. An unsigned `T` stands for any integer of its size.
 #[inline(always)]
 fn widened<T: Number + AsPrimitive<f64>>(items: Slice<T>, format: Format) -> impl View<Item = T::Wide> {
-    items.map(move |item| Number::from_bits(if T::FORMAT.is_float() { item.as_().to_bits() } else { format.extend(item) }))
+    items.map(move |item| {
+        Number::from_bits(if T::FORMAT.is_float() { item.as_().to_bits() } else { format.extend(item) })
+    })
 }
 
 #[pipeline(T = [u8, u16, u32, f32])]

@@ -12,7 +12,9 @@ pub fn rows_of_lengths(lengths: Slice<u8>, format: Format) -> impl View<Item = (
 #[pipeline]
 pub fn rising_offsets(offsets: Slice<usize>) -> impl Reduce<Item = bool> {
     let previous = tabulate(offsets.len(), move |position| offsets.get(position.wrapping_sub(1)).unwrap_or(0));
-    let rises = previous.zip(offsets).try_map(|(previous, offset)| (previous <= offset).then_some(true).ok_or(Cause::DecreasingOffset));
+    let rises = previous
+        .zip(offsets)
+        .try_map(|(previous, offset)| (previous <= offset).then_some(true).ok_or(Cause::DecreasingOffset));
     rises.reduce(|left, _| left)
 }
 
@@ -34,7 +36,12 @@ pub fn picked_ranges(segments: Segments, rows: Slice<u8>, format: Format) -> imp
 
 /// Turns indices within rows into indices among all values.
 #[pipeline]
-pub fn flat_indices(segments: Segments, index_rows: Segments, indices: Slice<u8>, format: Format) -> impl View<Item = usize> {
+pub fn flat_indices(
+    segments: Segments,
+    index_rows: Segments,
+    indices: Slice<u8>,
+    format: Format,
+) -> impl View<Item = usize> {
     internal::spread(segments, index_rows)
         .zip(Integers::new(indices, format))
         .try_map(|((start, end), index)| if index < end - start { Ok(start + index) } else { Err(Cause::OutOfRange) })
@@ -52,7 +59,13 @@ pub fn repeat_parts<U: Item + Default>(values: Slice<U>, parts: Divisor, units: 
 }
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]
-pub fn gather_ranges<U: Item>(values: Slice<U>, parts: Divisor, starts: Slice<u8>, format: Format, units: Segments) -> impl View<Item = U> {
+pub fn gather_ranges<U: Item>(
+    values: Slice<U>,
+    parts: Divisor,
+    starts: Slice<u8>,
+    format: Format,
+    units: Segments,
+) -> impl View<Item = U> {
     internal::gather_ranges(values, unit_starts(Integers::new(starts, format), values.len(), parts), units)
 }
 
@@ -69,9 +82,12 @@ pub unsafe fn scatter_ranges<U: Item>(
 ) -> impl Store {
     let room = output.len();
     let shifts = unit_starts(Integers::new(starts, format), room, parts).zip(units.segments()).try_map(
-        move |(index, (start, end))| if index + (end - start) <= room { Ok(index.wrapping_sub(start)) } else { Err(Cause::OutOfRange) },
+        move |(index, (start, end))| {
+            if index + (end - start) <= room { Ok(index.wrapping_sub(start)) } else { Err(Cause::OutOfRange) }
+        },
     );
-    let indices = internal::spread(shifts, units.segments()).enumerate().map(|(position, shift)| position.wrapping_add(shift));
+    let indices =
+        internal::spread(shifts, units.segments()).enumerate().map(|(position, shift)| position.wrapping_add(shift));
     // SAFETY: the caller's promise.
     unsafe { Scatter::new(indices.zip(units.values()), output, is_unique) }
 }

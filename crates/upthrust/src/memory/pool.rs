@@ -78,11 +78,12 @@ pub(crate) struct Allocation {
 
 impl Allocation {
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
-        let (address, size) = match bytes.checked_next_multiple_of(ALIGNMENT).filter(|&size| size <= isize::MAX as usize) {
-            None => return Err(Error::OutOfMemory { bytes }),
-            Some(0) => return Ok(Self::empty(device)),
-            Some(size) => device.pool().take(device.backend(), size)?,
-        };
+        let (address, size) =
+            match bytes.checked_next_multiple_of(ALIGNMENT).filter(|&size| size <= isize::MAX as usize) {
+                None => return Err(Error::OutOfMemory { bytes }),
+                Some(0) => return Ok(Self::empty(device)),
+                Some(size) => device.pool().take(device.backend(), size)?,
+            };
         Ok(Self { device: device.clone(), address, size })
     }
 

@@ -54,7 +54,11 @@ impl Region {
     /// A part, within the allocation.
     pub(crate) fn part(&self, bytes: Range<usize>) -> Self {
         let is_whole = self.is_whole && bytes == (0..self.bytes());
-        Self { buffer: Arc::clone(&self.buffer), bytes: self.bytes.start + bytes.start..self.bytes.start + bytes.end, is_whole }
+        Self {
+            buffer: Arc::clone(&self.buffer),
+            bytes: self.bytes.start + bytes.start..self.bytes.start + bytes.end,
+            is_whole,
+        }
     }
 
     pub(crate) fn doubts(&self) -> Vec<Arc<Outcome>> {
@@ -65,7 +69,8 @@ impl Region {
 
     /// Records that queued work writes here. `added` stands for the doubts of that work, `absorbed` among them.
     pub(crate) fn note_write(&self, is_overwritten: bool, absorbed: &[Arc<Outcome>], added: &[Arc<Outcome>]) {
-        let is_among = |outcome: &Arc<Outcome>, list: &[Arc<Outcome>]| list.iter().any(|other| Arc::ptr_eq(outcome, other));
+        let is_among =
+            |outcome: &Arc<Outcome>, list: &[Arc<Outcome>]| list.iter().any(|other| Arc::ptr_eq(outcome, other));
         let mut doubts = lock(&self.buffer.doubts);
         doubts.retain(|old| !(is_overwritten && self.is_whole || is_among(old, absorbed) || is_among(old, added)));
         doubts.extend_from_slice(added);
@@ -81,7 +86,11 @@ impl Region {
     pub(crate) unsafe fn download(&self, to: *mut u8) -> Result<()> {
         self.verify()?;
         // SAFETY: the region is within its allocation.
-        if self.bytes.is_empty() { Ok(()) } else { unsafe { self.buffer.allocation.download(self.bytes.start, to, self.bytes()) } }
+        if self.bytes.is_empty() {
+            Ok(())
+        } else {
+            unsafe { self.buffer.allocation.download(self.bytes.start, to, self.bytes()) }
+        }
     }
 
     /// # Safety

@@ -193,7 +193,9 @@ impl<T: Item + fmt::Debug> fmt::Debug for DeviceSlice<T> {
         const SHOWN: usize = 32;
         match self.slice(..self.len().min(SHOWN)).and_then(|front| front.to_vec()) {
             Ok(items) if self.len() <= SHOWN => items.fmt(formatter),
-            Ok(items) => formatter.debug_list().entries(items).entry(&format_args!("and {} more", self.len() - SHOWN)).finish(),
+            Ok(items) => {
+                formatter.debug_list().entries(items).entry(&format_args!("and {} more", self.len() - SHOWN)).finish()
+            }
             Err(error) => write!(formatter, "[{} items: {error}]", self.len()),
         }
     }

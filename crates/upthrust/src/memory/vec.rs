@@ -40,7 +40,11 @@ impl<T: Item> DeviceVec<T> {
     }
 
     /// `write` must write every item, and read none.
-    pub(crate) fn written_by(device: &Device, len: usize, write: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>) -> Result<Self> {
+    pub(crate) fn written_by(
+        device: &Device,
+        len: usize,
+        write: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>,
+    ) -> Result<Self> {
         let mut vec = Self::unwritten(device, len)?;
         write(&mut vec)?;
         Ok(vec)

@@ -20,24 +20,40 @@ pub unsafe fn load_relaxed(address: *const u64) -> u64 {
     word
 }
 
-/// Loads 32 bits of a value, which may be padding, and 32 bits of flags, in one atomic access.
+/// Loads one or two words, each atomically. Their low halves, which may be padding, go to `values`. It returns the
+/// high halves of the first and the last.
 #[inline(always)]
-pub unsafe fn load_flagged(address: *const u64) -> (MaybeUninit<u32>, u32) {
-    let (word, flags);
-    // SAFETY: the caller's address is valid.
+pub unsafe fn load_flagged(address: *const u64, values: *mut MaybeUninit<u32>, words: usize) -> [u32; 2] {
+    let (first, last);
+    // SAFETY: the caller's addresses are valid.
     unsafe {
-        asm!("{{ .reg .b64 both; ld.relaxed.gpu.global.b64 both, [{}]; mov.b64 {{{}, {}}}, both; }}",
-            in(reg64) address, out(reg32) word, out(reg32) flags, options(nostack));
+        if words == 1 {
+            asm!("{{ .reg .b64 a; ld.relaxed.gpu.global.b64 a, [{}]; mov.b64 {{{}, {}}}, a; }}",
+                in(reg64) address, out(reg32) *values, out(reg32) first, options(nostack));
+            last = first;
+        } else {
+            asm!("{{ .reg .b64 a, b; ld.relaxed.gpu.global.v2.b64 {{a, b}}, [{}];",
+                "mov.b64 {{{}, {}}}, a; mov.b64 {{{}, {}}}, b; }}",
+                in(reg64) address, out(reg32) *values, out(reg32) first, out(reg32) *values.add(1), out(reg32) last,
+                options(nostack));
+        }
     }
-    (word, flags)
+    [first, last]
 }
 
+/// Stores one or two words, each atomically, with `flags` in their high halves.
 #[inline(always)]
-pub unsafe fn store_flagged(address: *mut u64, word: MaybeUninit<u32>, flags: u32) {
-    // SAFETY: the caller's address is valid.
+pub unsafe fn store_flagged(address: *mut u64, values: *const MaybeUninit<u32>, words: usize, flags: u32) {
+    // SAFETY: the caller's addresses are valid.
     unsafe {
-        asm!("{{ .reg .b64 both; mov.b64 both, {{{}, {}}}; st.relaxed.gpu.global.b64 [{}], both; }}",
-            in(reg32) word, in(reg32) flags, in(reg64) address, options(nostack));
+        if words == 1 {
+            asm!("{{ .reg .b64 a; mov.b64 a, {{{}, {}}}; st.relaxed.gpu.global.b64 [{}], a; }}",
+                in(reg32) *values, in(reg32) flags, in(reg64) address, options(nostack));
+        } else {
+            asm!("{{ .reg .b64 a, b; mov.b64 a, {{{0}, {2}}}; mov.b64 b, {{{1}, {2}}};",
+                "st.relaxed.gpu.global.v2.b64 [{3}], {{a, b}}; }}",
+                in(reg32) *values, in(reg32) *values.add(1), in(reg32) flags, in(reg64) address, options(nostack));
+        }
     }
 }
 

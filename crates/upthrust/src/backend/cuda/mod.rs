@@ -46,7 +46,13 @@ impl Cuda {
             report.cast::<PanicReport>().write_bytes(0, 1);
             Ok(())
         })?;
-        Ok(Self { name: context.device_name()?, stream, panic_report: report.cast(), modules: Mutex::default(), context })
+        Ok(Self {
+            name: context.device_name()?,
+            stream,
+            panic_report: report.cast(),
+            modules: Mutex::default(),
+            context,
+        })
     }
 
     /// Makes driver calls. If they fail because a closure panicked, that is the error.
@@ -136,7 +142,21 @@ impl Backend for Cuda {
             let mut parameters = [ptr::from_ref(launch).cast::<c_void>().cast_mut(), program.arguments().cast_mut()];
             let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
             // SAFETY: the caller's promise; the entry takes these two parameters, and the driver copies them.
-            unsafe { call!(cuLaunchKernel(function, blocks as u32, 1, 1, threads, 1, 1, shared_bytes, self.stream, parameters, extra)) }
+            unsafe {
+                call!(cuLaunchKernel(
+                    function,
+                    blocks as u32,
+                    1,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    shared_bytes,
+                    self.stream,
+                    parameters,
+                    extra
+                ))
+            }
         })
     }
 

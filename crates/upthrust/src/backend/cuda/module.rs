@@ -25,7 +25,9 @@ impl Module {
         let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len())];
         // SAFETY: the text ends in a zero, and each option has its value.
-        let mut loaded = unsafe { call!(cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr())) };
+        let mut loaded = unsafe {
+            call!(cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()))
+        };
         if let Err(Error::Driver { detail, .. }) = &mut loaded {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             *detail = format!("{detail}, in the pipeline `{}`\n{log}", kernels.pipeline).trim_end().into();
@@ -52,7 +54,8 @@ impl Module {
             return Ok(function);
         }
         let name = format!("{}_{}\0", self.key, format!("{pass:?}").to_lowercase());
-        let (mut function, most_shared) = (ptr::null_mut(), CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+        let (mut function, most_shared) =
+            (ptr::null_mut(), CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
         // SAFETY: the name ends in a zero, and the module is loaded.
         unsafe {
             call!(cuModuleGetFunction(&mut function, self.handle, name.as_ptr().cast()))?;

@@ -43,7 +43,7 @@ impl Shape {
         let resident_blocks = match source.loaded {
             _ if !source.searches() => 0,
             ..=8 => 10,
-            9..=12 => 7,
+            9..=12 => 5,
             _ => 4,
         };
         Self::fit(Budget { warps: 4, bytes: 64, items: 16, resident_blocks }, source, held, written)
@@ -104,7 +104,7 @@ pub struct RowTuning {
 
 impl RowTuning {
     pub(crate) const NO_ROWS: Self = Self { spans_per_warp: 1, spans_of_short_rows: 1, allows_runs: true };
-    pub(crate) const COMPUTED: Self = Self { spans_per_warp: 2, spans_of_short_rows: 2, allows_runs: true };
+    pub(crate) const COMPUTED: Self = Self { spans_per_warp: 4, spans_of_short_rows: 2, allows_runs: true };
     pub(crate) const GATHERED: Self = Self { spans_per_warp: 2, spans_of_short_rows: 1, allows_runs: false };
     pub(crate) const PRODUCT: Self = Self { spans_per_warp: 8, spans_of_short_rows: 8, allows_runs: false };
 }

@@ -74,9 +74,9 @@ fn shared_memory_has_bounds() {
 #[allow(clippy::if_same_then_else)]
 fn divergent_barriers_are_reported() {
     let kernels: [fn(); 3] = [
-        || (thread_idx_x() < 32).then(|| sync_threads()).unwrap_or(()),
+        || if thread_idx_x() < 32 { sync_threads() } else { sync_warp() },
         || if thread_idx_x() < 32 { sync_threads() } else { sync_threads() },
-        || (thread_idx_x() != 7).then(|| _ = warp_vote_ballot(true)).unwrap_or(()),
+        || _ = thread_idx_x() != 7 && warp_vote_ballot(true) != 0,
     ];
     for kernel in kernels {
         assert!(matches!(run(1, 0, kernel), Err(Hazard::Divergence { .. })));

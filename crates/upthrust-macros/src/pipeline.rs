@@ -100,8 +100,9 @@ fn instances(function: &ItemFn, attribute: TokenStream) -> Result<Vec<Vec<Type>>
             let advice = format!("list the types to build this pipeline for: `#[pipeline({name} = [u32, f32])]`");
             return Err(Error::new_spanned(name, advice));
         };
-        let extended =
-            |earlier: Vec<Type>| listed.types.iter().map(move |next| [&earlier[..], std::slice::from_ref(next)].concat());
+        let extended = |earlier: Vec<Type>| {
+            listed.types.iter().map(move |next| [&earlier[..], std::slice::from_ref(next)].concat())
+        };
         instances = instances.into_iter().flat_map(extended).collect();
     }
     Ok(instances)

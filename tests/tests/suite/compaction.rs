@@ -56,7 +56,7 @@ on_every_device! {
         let (items, mask) = (random::<u8>(9000, 1), random_mask(9016, 50));
         for skew in 0..16 {
             let (input, flags) = (skewed(device, &items, skew), upload(device, &mask));
-            let kept = input.slice(skew..)?.compact(&*flags.slice(skew / 2..skew / 2 + 9000)?)?;
+            let kept = input.slice(skew..)?.compact(&flags.slice(skew / 2..skew / 2 + 9000)?)?;
             assert_holds(&kept, &with_flag(&items, &mask[skew / 2..], true));
         }
     }

@@ -44,7 +44,7 @@ on_every_device! {
         let table = upload(device, &[7u32, 1]);
         let (sound, spoilt) = (table.gather(&upload(device, &[1, 1, 1]))?, table.gather(&upload(device, &[0, 0, 2]))?);
         // Run on the spoilt items, this closure would panic.
-        let mut derived = refuses_seven(&*differences(&spoilt, &sound).collect()?.inclusive_scan(Sum)?).collect()?.clone();
+        let mut derived = refuses_seven(&differences(&spoilt, &sound).collect()?.inclusive_scan(Sum)?).collect()?.clone();
         derived.push(1)?;
         let product = Jagged::from_lengths(spoilt.clone(), &upload(device, &[3]))?.cartesian_concat(&Jagged::from_rows(device, [[1]])?)?;
 

@@ -51,7 +51,7 @@ on_the_gpu! {
         assert_holds(&kept, &[3, 1_073_741_827, 2_147_483_651, 3_221_225_475, 4_294_967_299]);
         let ((items, item_at), mut mask) = (patterned(device, LEN)?, DeviceVec::filled(device, true, LEN)?);
         mask.set(9, false)?;
-        assert_bytes(&*items.compact(&mask)?, LEN - 1, |position| item_at(position + usize::from(position >= 9)));
+        assert_bytes(&items.compact(&mask)?, LEN - 1, |position| item_at(position + usize::from(position >= 9)));
     }
 
     fn expand(device) {

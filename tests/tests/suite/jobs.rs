@@ -30,7 +30,7 @@ on_every_device! {
         assert_eq!(device.counters().waits, 0);
         let kept: Vec<_> = items.into_iter().filter(|&item| item < 1 << 29).collect();
         assert_writes(device, (0, 40_000), &vec![0; kept.len()], |output| differences(&twice, &twice).take(&second).write_to(output));
-        assert_holds(&*differences(&twice, &*DeviceVec::zeroed(device, 40_000)?).take(&second).collect()?, &kept);
+        assert_holds(&*differences(&twice, &DeviceVec::zeroed(device, 40_000)?).take(&second).collect()?, &kept);
         assert_eq!(joined_below(&twice, u32::MAX).take(&second).get()?, kept.into_iter().map(affine).reduce(Affine::join));
     }
 }

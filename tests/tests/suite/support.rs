@@ -44,7 +44,7 @@ pub fn gpu(test: &str) -> Option<Device> {
     let report = |error: &upthrust::Error| {
         assert!(env::var_os("UPTHRUST_REQUIRE_GPU").is_none(), "no GPU: {error}");
         // `eprintln!` would be captured.
-        writeln!(std::io::stderr(), "skipped: {test} has no GPU: {error}").unwrap();
+        _ = writeln!(std::io::stderr(), "skipped: {test} has no GPU: {error}");
     };
     Device::cuda(0).inspect_err(report).ok()
 }

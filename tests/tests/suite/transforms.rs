@@ -58,7 +58,7 @@ on_every_device! {
         split_into(&upload(device, &items), &mut bytes, &mut wide).run()?;
         assert_holds(&bytes, &low.to_vec()?);
         assert_holds(&wide, &column(|item| u64::from(item) << 8).into_iter().flat_map(|item| [0, item]).collect::<Vec<_>>());
-        assert_refused(split_into(&upload(device, &items), &mut bytes, &mut *wide.slice_mut(..10)?).run(), Cause::UnequalLengths, 5);
+        assert_refused(split_into(&upload(device, &items), &mut bytes, &mut wide.slice_mut(..10)?).run(), Cause::UnequalLengths, 5);
     }
 
     fn views_compose(device) {

@@ -85,12 +85,11 @@ impl Region {
     /// `to` must have room for the bytes.
     pub(crate) unsafe fn download(&self, to: *mut u8) -> Result<()> {
         self.verify()?;
-        // SAFETY: the region is within its allocation.
         if self.bytes.is_empty() {
-            Ok(())
-        } else {
-            unsafe { self.buffer.allocation.download(self.bytes.start, to, self.bytes()) }
+            return Ok(());
         }
+        // SAFETY: the region is within its allocation.
+        unsafe { self.buffer.allocation.download(self.bytes.start, to, self.bytes()) }
     }
 
     /// # Safety

@@ -43,7 +43,7 @@ struct Comparison {
 }
 
 impl Report {
-    pub fn new(device: &str, peer_times: Vec<PeerTime>) -> Result<Self> {
+    pub fn new(device: &str, peer_times: Vec<PeerTime>, our_fill_ms: f64) -> Result<Self> {
         let ms_of = |row| {
             peer_times
                 .iter()
@@ -55,7 +55,7 @@ impl Report {
             device: device.into(),
             items: N,
             copy_ms: ms_of("copy")?,
-            fill_ms: ms_of("fill")?,
+            fill_ms: ms_of("fill")?.min(our_fill_ms),
             rows: Vec::new(),
             peer_times,
         })

@@ -60,6 +60,14 @@ fn poisoned(device: &Device, len: usize) -> Result<DeviceVec<u32>> {
     Ok(DeviceVec::filled(device, 0xABAB_ABAB, len)?)
 }
 
+/// Our own fill, which can be faster than `cudaMemset`, and then sets the floor.
+pub fn fill_ms(device: &Device) -> Result<f64> {
+    let mut output = poisoned(device, N)?;
+    let (ms, ()) = median_ms(device, || output.fill(0x1234_5678))?;
+    check(&[&output], repeat_n(0x1234_5678, N))?;
+    Ok(ms)
+}
+
 fn reduce(device: &Device) -> Result<Measurement> {
     let items = scrambled(device, N).collect()?;
     let (ms, sum) = median_ms(device, || items.reduce(Sum))?;

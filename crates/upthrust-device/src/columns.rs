@@ -2,7 +2,8 @@
 
 use crate::launch::MAX_COLUMNS;
 use crate::number::Item;
-use crate::output::{MapSink, Sink, SliceMut};
+use crate::output::SliceMut;
+use crate::sink::{MapSink, Sink};
 use crate::source::{Value, Zip};
 
 /// Marks an item that is stored as it is.

@@ -22,6 +22,7 @@ mod number;
 mod output;
 mod plan;
 mod profile;
+mod sink;
 mod source;
 mod tile;
 mod tuning;
@@ -62,11 +63,11 @@ pub mod internal {
     pub use crate::kernel::{Gpu, Grid, Measure, measure_table};
     pub use crate::launch::{Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, PanicReport, Pass, Status, Table};
     pub use crate::number::{Combine, Format};
-    pub use crate::output::Sink;
     pub use crate::plan::{
         Engine, Finished, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind, run_pass, scatter_combine,
     };
     pub use crate::profile::Profile;
+    pub use crate::sink::Sink;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::source::ReadOutsideClosure;
     pub use crate::source::{Integers, Value, in_parts};

@@ -1,4 +1,5 @@
-//! Runs upthrust's GPU kernels, from their own source, on the CPU. Use it through `upthrust::Device::emulator`.
+//! Runs upthrust's GPU kernels, from their own source, on the CPU. Use it through `upthrust::Device::emulator`:
+//! this crate's own interface may change in any release.
 //!
 //! Each GPU thread is a coroutine. A seed decides the order in which blocks start, how many run at once, and how
 //! their warps and lanes interleave. A mistake that a GPU would hang on, or get away with, is a [`Hazard`].

@@ -3,8 +3,8 @@
 use core::marker::PhantomData;
 
 use super::{Grid, context, workspace_bytes};
-use crate::output::Sink;
 use crate::plan::Work;
+use crate::sink::Sink;
 use crate::source::Source;
 use crate::tile::{Layout, Span};
 use crate::tuning::{ENOUGH_BLOCKS, Shape};

@@ -4,8 +4,8 @@ use core::marker::PhantomData;
 
 use super::prefix::{Tile, prefetch_ahead};
 use super::{Grid, context, workspace_bytes};
-use crate::output::Sink;
 use crate::plan::{Start, Work};
+use crate::sink::Sink;
 use crate::source::Source;
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::Shape;

@@ -1,97 +1,22 @@
-//! Plans: a source tied to a sink, and the engines that every back end supplies to run one.
+//! Plans: a source tied to a sink.
 
+mod engine;
 mod pass;
 mod scan;
 mod scatter;
+mod simple;
 
-use core::ops::Range;
-
+pub use engine::{Engine, Start, Work};
 pub use pass::{Prepare, run_pass};
 pub use scan::{Finished, Scanning};
 pub use scatter::{Scatter, scatter_combine};
+pub use simple::{Partitioning, Reduction, Storing};
 
 use crate::fault::Fault;
-use crate::launch::Launch;
-use crate::output::{Output, Sink};
+use crate::output::Output;
 use crate::sealed::Sealed;
+use crate::sink::Sink;
 use crate::source::{Source, Value};
-
-/// The few ways in which a back end can consume a range of a source. Faults and counts go to the launch's status.
-///
-/// # Safety
-/// For each method, the source must be ready to read throughout the range, the sinks must have room as the method
-/// says, and the launch must be valid on the processor that runs it.
-#[allow(clippy::missing_safety_doc)]
-pub trait Engine {
-    /// Whether this thread does what only one should.
-    fn is_leader(&self) -> bool;
-
-    /// Puts each item at its position.
-    unsafe fn for_each<S: Source>(&mut self, work: Work<S>, sink: &impl Sink<S::Item>);
-
-    /// Calls `finish` once, with the total of the items.
-    unsafe fn reduce<S: Source>(
-        &mut self,
-        work: Work<S>,
-        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
-        finish: impl Fn(Option<S::Item>),
-    );
-
-    /// Puts each running total at its position, and calls `finish` once, with the last. The source must not filter.
-    unsafe fn scan<S: Source>(
-        &mut self,
-        work: Work<S>,
-        start: Start<S::Item>,
-        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
-        sink: &impl Sink<S::Item>,
-        finish: impl Fn(Option<S::Item>),
-    );
-
-    /// Puts the items flagged `true` at the front of the first sink and, if there are two, the rest at the front of
-    /// the second, as far as the launch's capacities allow. It counts them all.
-    unsafe fn compact<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
-        &mut self,
-        work: Work<S>,
-        sinks: [&impl Sink<T>; SIDES],
-    );
-}
-
-/// What an engine is asked to go through.
-pub struct Work<'a, S> {
-    /// The items.
-    pub source: S,
-    /// Their positions.
-    pub range: Range<usize>,
-    /// The launch that this is part of.
-    pub launch: &'a Launch,
-}
-
-impl<'a, S> Work<'a, S> {
-    #[inline(always)]
-    fn of<Other>(&self, source: Other) -> Work<'a, Other> {
-        Work { source, range: self.range.clone(), launch: self.launch }
-    }
-}
-
-/// How a scan begins.
-#[derive(Clone, Copy)]
-pub enum Start<T> {
-    /// Each total includes its own item, and this value if there is one.
-    Inclusive(Option<T>),
-    /// Each total is of this value and the items before its own.
-    Exclusive(T),
-}
-
-impl<T> Start<T> {
-    /// The value before the first item.
-    #[inline(always)]
-    pub fn initial(self) -> Option<T> {
-        match self {
-            Self::Inclusive(initial) => initial,
-            Self::Exclusive(initial) => Some(initial),
-        }
-    }
-}
 
 /// How many items a plan yields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -225,128 +150,3 @@ pub trait Partition: Plan<Kind = kind::Split> {}
 
 /// A plan that writes to the pipeline's arguments; see [`Output`], which has an example.
 pub trait Store: Plan<Kind = kind::Effect, Item = ()> {}
-
-impl<S: Source> Plan for S {
-    type Item = S::Item;
-    type Kind = kind::Sequence;
-    type Input = S;
-    const LENGTH: Length = if S::PROFILE.filters { Length::Counted } else { Length::PerPosition };
-
-    #[inline(always)]
-    fn input(&mut self) -> &mut S {
-        self
-    }
-
-    #[inline(always)]
-    unsafe fn run<K: Sink<S::Item>>(&self, engine: &mut impl Engine, work: Work<S>, [sink, _]: [&K; 2]) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            if const { S::PROFILE.filters } {
-                engine.compact(work.of(self.map(|item| (item, true))), [sink]);
-            } else {
-                engine.for_each(work, sink);
-            }
-        }
-    }
-}
-
-pub struct Reduction<S: Source, F> {
-    pub source: S,
-    pub initial: Option<S::Item>,
-    pub operator: F,
-}
-
-impl<S: Source, F> Sealed for Reduction<S, F> {}
-
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Reduce for Reduction<S, F> {}
-
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Reduction<S, F> {
-    type Item = S::Item;
-    type Kind = kind::Total;
-    type Input = S;
-    const LENGTH: Length = Length::Counted;
-
-    #[inline(always)]
-    fn input(&mut self) -> &mut S {
-        &mut self.source
-    }
-
-    #[inline(always)]
-    unsafe fn run<K: Sink<S::Item>>(&self, engine: &mut impl Engine, work: Work<S>, [sink, _]: [&K; 2]) {
-        let launch = work.launch;
-        // SAFETY: the caller's promise; and only one thread finishes.
-        unsafe {
-            engine.reduce(work, &self.operator, |total| {
-                let total = crate::warp::join(self.initial, total, &self.operator);
-                launch.finish_count(0, total.is_some().into());
-                if let Some(total) = total.filter(|_| launch.capacities[0] > 0) {
-                    let _ = sink.put(0, total);
-                }
-            });
-        }
-    }
-}
-
-/// A source of items, each flagged `true` for the first output.
-pub struct Partitioning<S>(pub S);
-
-impl<S> Sealed for Partitioning<S> {}
-
-impl<T: Value, S: Source<Item = (T, bool)>> Partition for Partitioning<S> {}
-
-impl<T: Value, S: Source<Item = (T, bool)>> Plan for Partitioning<S> {
-    type Item = T;
-    type Kind = kind::Split;
-    type Input = S;
-    const LENGTH: Length = Length::Counted;
-
-    #[inline(always)]
-    fn input(&mut self) -> &mut S {
-        &mut self.0
-    }
-
-    #[inline(always)]
-    unsafe fn run<K: Sink<T>>(&self, engine: &mut impl Engine, work: Work<S>, sinks: [&K; 2]) {
-        // SAFETY: the caller's promise.
-        unsafe { engine.compact(work, sinks) }
-    }
-}
-
-/// A sequence that goes to an argument.
-pub struct Storing<P, W> {
-    pub plan: P,
-    pub output: W,
-}
-
-impl<P, W> Sealed for Storing<P, W> {}
-
-impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Store for Storing<P, W> {}
-
-impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing<P, W> {
-    type Item = ();
-    type Kind = kind::Effect;
-    type Input = P::Input;
-    const LENGTH: Length = P::LENGTH;
-
-    #[inline(always)]
-    fn input(&mut self) -> &mut P::Input {
-        self.plan.input()
-    }
-
-    #[inline(always)]
-    fn check_outputs(&self, extent: usize) -> Result<(), Fault> {
-        self.output.check_room()?;
-        if P::LENGTH == Length::Counted { Ok(()) } else { Fault::unless_equal(extent, self.output.room()) }
-    }
-
-    #[inline(always)]
-    fn own_capacity(&self) -> Option<usize> {
-        Some(self.output.room())
-    }
-
-    #[inline(always)]
-    unsafe fn run<K: Sink<()>>(&self, engine: &mut impl Engine, work: Work<P::Input>, _: [&K; 2]) {
-        // SAFETY: the output has room for every position, or else for the capacity, which is its own.
-        unsafe { self.plan.run(engine, work, [&self.output; 2]) }
-    }
-}

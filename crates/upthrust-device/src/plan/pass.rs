@@ -7,7 +7,8 @@ use crate::arch;
 use crate::columns::Columns;
 use crate::fault::{Cause, Fault, Faults};
 use crate::launch::{Launch, MAX_EXPANSIONS, MAX_LEN, Pass, Table};
-use crate::output::{Sink, SliceMut};
+use crate::output::SliceMut;
+use crate::sink::Sink;
 use crate::source::{Source, View};
 use crate::tile::{Batch, Layout, Span};
 

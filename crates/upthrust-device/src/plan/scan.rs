@@ -2,8 +2,8 @@
 
 use super::{Engine, Length, Plan, Scan, Start, Work, kind};
 use crate::fault::Fault;
-use crate::output::{MapSink, Sink};
 use crate::sealed::Sealed;
+use crate::sink::{MapSink, Sink};
 use crate::source::{Densified, Source, Value};
 use crate::warp::join;
 

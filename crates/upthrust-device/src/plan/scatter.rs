@@ -5,8 +5,9 @@ use crate::arch;
 use crate::fault::{Cause, Fault};
 use crate::launch::Launch;
 use crate::number::{Combine, Integer, Max};
-use crate::output::{Output, Sink, SliceMut};
+use crate::output::{Output, SliceMut};
 use crate::sealed::Sealed;
+use crate::sink::Sink;
 use crate::source::{Source, Value};
 
 /// A sink that hands each `(index, value)` with an index below `len` to a closure, with its position.

@@ -6,15 +6,17 @@
 mod adaptors;
 mod generated;
 mod integers;
+mod parts;
 mod slice;
 mod stage;
 
 use core::ops::Range;
 
 use adaptors::{Chain, Permute};
-pub use adaptors::{Stepped, Zip, in_parts};
+pub use adaptors::{Stepped, Zip};
 pub use generated::{constant, counting, tabulate};
 pub use integers::Integers;
+pub use parts::in_parts;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use slice::ReadOutsideClosure;
 pub use slice::Slice;

@@ -1,0 +1,84 @@
+//! The engines that every back end supplies, and that plans run on.
+
+use core::ops::Range;
+
+use crate::launch::Launch;
+use crate::sink::Sink;
+use crate::source::{Source, Value};
+
+/// The few ways in which a back end can consume a range of a source. Faults and counts go to the launch's status.
+///
+/// # Safety
+/// For each method, the source must be ready to read throughout the range, the sinks must have room as the method
+/// says, and the launch must be valid on the processor that runs it.
+#[allow(clippy::missing_safety_doc)]
+pub trait Engine {
+    /// Whether this thread does what only one should.
+    fn is_leader(&self) -> bool;
+
+    /// Puts each item at its position.
+    unsafe fn for_each<S: Source>(&mut self, work: Work<S>, sink: &impl Sink<S::Item>);
+
+    /// Calls `finish` once, with the total of the items.
+    unsafe fn reduce<S: Source>(
+        &mut self,
+        work: Work<S>,
+        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        finish: impl Fn(Option<S::Item>),
+    );
+
+    /// Puts each running total at its position, and calls `finish` once, with the last. The source must not filter.
+    unsafe fn scan<S: Source>(
+        &mut self,
+        work: Work<S>,
+        start: Start<S::Item>,
+        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        sink: &impl Sink<S::Item>,
+        finish: impl Fn(Option<S::Item>),
+    );
+
+    /// Puts the items flagged `true` at the front of the first sink and, if there are two, the rest at the front of
+    /// the second, as far as the launch's capacities allow. It counts them all.
+    unsafe fn compact<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
+        &mut self,
+        work: Work<S>,
+        sinks: [&impl Sink<T>; SIDES],
+    );
+}
+
+/// What an engine is asked to go through.
+pub struct Work<'a, S> {
+    /// The items.
+    pub source: S,
+    /// Their positions.
+    pub range: Range<usize>,
+    /// The launch that this is part of.
+    pub launch: &'a Launch,
+}
+
+impl<'a, S> Work<'a, S> {
+    #[inline(always)]
+    pub(super) fn of<Other>(&self, source: Other) -> Work<'a, Other> {
+        Work { source, range: self.range.clone(), launch: self.launch }
+    }
+}
+
+/// How a scan begins.
+#[derive(Clone, Copy)]
+pub enum Start<T> {
+    /// Each total includes its own item, and this value if there is one.
+    Inclusive(Option<T>),
+    /// Each total is of this value and the items before its own.
+    Exclusive(T),
+}
+
+impl<T> Start<T> {
+    /// The value before the first item.
+    #[inline(always)]
+    pub fn initial(self) -> Option<T> {
+        match self {
+            Self::Inclusive(initial) => initial,
+            Self::Exclusive(initial) => Some(initial),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The plans that are one call of an engine: a source alone, its total, its partition, and storing a sequence.
+
+use super::{Engine, Length, Partition, Plan, Reduce, Store, Work, kind};
+use crate::fault::Fault;
+use crate::output::Output;
+use crate::sealed::Sealed;
+use crate::sink::Sink;
+use crate::source::{Source, Value};
+
+impl<S: Source> Plan for S {
+    type Item = S::Item;
+    type Kind = kind::Sequence;
+    type Input = S;
+    const LENGTH: Length = if S::PROFILE.filters { Length::Counted } else { Length::PerPosition };
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut S {
+        self
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Sink<S::Item>>(&self, engine: &mut impl Engine, work: Work<S>, [sink, _]: [&K; 2]) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { S::PROFILE.filters } {
+                engine.compact(work.of(self.map(|item| (item, true))), [sink]);
+            } else {
+                engine.for_each(work, sink);
+            }
+        }
+    }
+}
+
+pub struct Reduction<S: Source, F> {
+    pub source: S,
+    pub initial: Option<S::Item>,
+    pub operator: F,
+}
+
+impl<S: Source, F> Sealed for Reduction<S, F> {}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Reduce for Reduction<S, F> {}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Reduction<S, F> {
+    type Item = S::Item;
+    type Kind = kind::Total;
+    type Input = S;
+    const LENGTH: Length = Length::Counted;
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut S {
+        &mut self.source
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Sink<S::Item>>(&self, engine: &mut impl Engine, work: Work<S>, [sink, _]: [&K; 2]) {
+        let launch = work.launch;
+        // SAFETY: the caller's promise; and only one thread finishes.
+        unsafe {
+            engine.reduce(work, &self.operator, |total| {
+                let total = crate::warp::join(self.initial, total, &self.operator);
+                launch.finish_count(0, total.is_some().into());
+                if let Some(total) = total.filter(|_| launch.capacities[0] > 0) {
+                    let _ = sink.put(0, total);
+                }
+            });
+        }
+    }
+}
+
+/// A source of items, each flagged `true` for the first output.
+pub struct Partitioning<S>(pub S);
+
+impl<S> Sealed for Partitioning<S> {}
+
+impl<T: Value, S: Source<Item = (T, bool)>> Partition for Partitioning<S> {}
+
+impl<T: Value, S: Source<Item = (T, bool)>> Plan for Partitioning<S> {
+    type Item = T;
+    type Kind = kind::Split;
+    type Input = S;
+    const LENGTH: Length = Length::Counted;
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut S {
+        &mut self.0
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Sink<T>>(&self, engine: &mut impl Engine, work: Work<S>, sinks: [&K; 2]) {
+        // SAFETY: the caller's promise.
+        unsafe { engine.compact(work, sinks) }
+    }
+}
+
+/// A sequence that goes to an argument.
+pub struct Storing<P, W> {
+    pub plan: P,
+    pub output: W,
+}
+
+impl<P, W> Sealed for Storing<P, W> {}
+
+impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Store for Storing<P, W> {}
+
+impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing<P, W> {
+    type Item = ();
+    type Kind = kind::Effect;
+    type Input = P::Input;
+    const LENGTH: Length = P::LENGTH;
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut P::Input {
+        self.plan.input()
+    }
+
+    #[inline(always)]
+    fn check_outputs(&self, extent: usize) -> Result<(), Fault> {
+        self.output.check_room()?;
+        if P::LENGTH == Length::Counted { Ok(()) } else { Fault::unless_equal(extent, self.output.room()) }
+    }
+
+    #[inline(always)]
+    fn own_capacity(&self) -> Option<usize> {
+        Some(self.output.room())
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Sink<()>>(&self, engine: &mut impl Engine, work: Work<P::Input>, _: [&K; 2]) {
+        // SAFETY: the output has room for every position, or else for the capacity, which is its own.
+        unsafe { self.plan.run(engine, work, [&self.output; 2]) }
+    }
+}

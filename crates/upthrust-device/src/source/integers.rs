@@ -1,7 +1,7 @@
 //! Indices and counts whose type is known only at run time, so that one built-in kernel serves all ten.
 
 use super::{Context, Slice, Source, View};
-use crate::fault::{Cause, Fault};
+use crate::fault::Fault;
 use crate::number::{Format, Number};
 use crate::profile::Profile;
 use crate::sealed::Sealed;
@@ -40,13 +40,6 @@ impl<'a> Integers<'a> {
     #[inline(always)]
     fn shift(format: Format) -> u32 {
         (format.bytes() | 8).trailing_zeros()
-    }
-
-    /// The same integers, failing on a negative one.
-    #[inline(always)]
-    pub fn sizes(self) -> impl View<Item = usize> {
-        let is_signed = self.format.is_signed();
-        self.try_map(move |size| if is_signed && (size as isize) < 0 { Err(Cause::NegativeSize) } else { Ok(size) })
     }
 
     #[inline(always)]

@@ -63,7 +63,12 @@ impl Offsets {
 
     /// The offsets of rows of these lengths. It waits for their total.
     pub fn from_lengths<I: Integer>(lengths: &DeviceSlice<I>) -> Result<Self> {
-        Self::scan(lengths.indices())
+        Self::scan(lengths.indices()).map_err(|error| match error.bad_data() {
+            Some((Cause::Overflow, row)) if lengths.get(row).is_ok_and(|length| length < I::from_bits(0)) => {
+                Error::at(Cause::NegativeSize, row)
+            }
+            _ => error,
+        })
     }
 
     fn scan(lengths: Indices) -> Result<Self> {

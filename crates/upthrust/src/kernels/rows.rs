@@ -3,10 +3,10 @@
 use upthrust::internal::{self, Divisor, Format, Integers, ProductRows, ProductWindow, Scatter};
 use upthrust::prelude::*;
 
-/// Only its table is wanted.
+/// Only its table is wanted. A negative length overflows that, which spares the scan a test of each.
 #[pipeline]
 pub fn rows_of_lengths(lengths: Slice<u8>, format: Format) -> impl View<Item = ()> {
-    Integers::new(lengths, format).sizes().expand(|&length| length, |_, _| ())
+    Integers::new(lengths, format).expand(|&length| length, |_, _| ())
 }
 
 #[pipeline]

@@ -86,7 +86,7 @@ impl Shape {
         let has_runs = stream.is_power_of_two() && source.rows.allows_runs;
         let run = if has_runs { min(max(16 / stream, 1), 1 << items.ilog2()) } else { 1 };
         // Wide items would only spill under a cap on registers.
-        let resident_blocks = if bytes > 32 { 1 } else { budget.resident_blocks };
+        let resident_blocks = if bytes >= 32 { 1 } else { budget.resident_blocks };
         Self { warps: budget.warps, items: items / run * run, run, resident_blocks }
     }
 }

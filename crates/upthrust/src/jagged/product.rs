@@ -1,5 +1,6 @@
 //! The cartesian product of jagged arrays. That of several is the product of all but the last, times the last.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Range, RangeBounds};
 use std::sync::OnceLock;
@@ -91,6 +92,12 @@ impl<'a, T: Item> Product<'a, T> {
                 self.rows(first..end).inspect(|_| start = end)
             })
         })
+    }
+}
+
+impl<T: Item> fmt::Debug for Product<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Product").field("rows", &self.len()).field("total", &self.total()).finish()
     }
 }
 

@@ -55,6 +55,7 @@ pub mod internal {
             warp_shuffle_up, warp_vote_ballot, write_shared,
         };
     }
+    pub use crate::arch::access_width;
     pub use crate::argument::{Arguments, Pack};
     pub use crate::columns::{Columns, Tuple, Whole};
     pub use crate::divisor::Divisor;

@@ -6,7 +6,7 @@ mod moves;
 mod numbers;
 mod segmented;
 
-use upthrust_device::internal::{Divisor, Format};
+use upthrust_device::internal::{Divisor, Format, access_width};
 
 use crate::{DeviceSlice, Integer, Item};
 
@@ -36,14 +36,10 @@ impl<I: Integer> DeviceSlice<I> {
     }
 }
 
-/// The size of the units in which items of this size are moved. Buffers are aligned for any of them.
-pub(crate) fn unit_size(item_size: usize) -> usize {
-    1 << (item_size | 16).trailing_zeros()
-}
-
-/// How many units make an item of this size.
+/// How many units make an item of this size. A unit is the widest access that divides it, for which buffers are
+/// always aligned.
 pub(crate) fn parts(item_size: usize) -> Divisor {
-    Divisor::new(item_size / unit_size(item_size))
+    Divisor::new(item_size / access_width(item_size))
 }
 
 /// Evaluates an expression with a type alias set to the first type whose pattern matches.
@@ -62,7 +58,7 @@ macro_rules! with_type {
 macro_rules! with_unit {
     ($item_size:expr, $alias:ident => $work:expr) => {
         $crate::algorithms::with_type!(
-            $crate::algorithms::unit_size($item_size),
+            upthrust_device::internal::access_width($item_size),
             $alias in [1 => u8, 2 => u16, 4 => u32, 8 => u64, _ => u128] => $work
         )
     };

@@ -9,8 +9,10 @@ use crate::number::{Combine, Max};
 
 /// The longest sequence. Positions up to this fit in a fault's word.
 pub const MAX_LEN: usize = (1 << 56) - 1;
-/// The most members of a tuple that is collected.
-pub const MAX_COLUMNS: usize = 6;
+/// The column after those of the largest tuple. It takes the positions of kept items, where a plan wants them.
+pub const POSITIONS_COLUMN: usize = 6;
+/// The columns of one output.
+pub const MAX_COLUMNS: usize = POSITIONS_COLUMN + 1;
 /// The most expansions in one pipeline whose sizes have to be computed.
 pub const MAX_EXPANSIONS: usize = 4;
 
@@ -23,7 +25,17 @@ pub enum Pass {
     Claims,
     /// Does the work.
     Main,
+    /// Finds the offsets of a result's rows. The first output is the result, its capacity the result's length; the
+    /// second takes the offsets, and its capacity is the number of rows.
+    Rows,
 }
+
+impl Pass {
+    /// The number of kinds.
+    pub const COUNT: usize = Self::Rows as usize + 1;
+}
+
+pub(crate) const IMPURE_BODY: &str = "a pipeline's body gave different plans for the same arguments";
 
 /// What a launch leaves for the host, and for later launches.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]

@@ -1,8 +1,8 @@
 //! The half of upthrust that is compiled for both the host and the GPU: what a pipeline is written with, and the
 //! kernels that run it. Depend on `upthrust`, which re-exports all that is meant for users.
 //!
-//! The layers, from the bottom: `arch`, `warp`, `block` and `grid` cooperate among threads; `source` and `expand`
-//! produce items; `plan` ties a source to a sink; `kernel` runs a plan on a GPU.
+//! The layers, from the bottom: `arch`, `warp`, `block` and `grid` cooperate among threads; `source`, `expand` and
+//! `loops` produce items; `plan` ties a source to a sink; `kernel` runs a plan on a GPU.
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics), allow(internal_features))]
 // An index loop unrolls into registers, where an iterator over an array can leave it in local memory.
@@ -18,6 +18,8 @@ mod fault;
 mod grid;
 mod kernel;
 mod launch;
+mod loops;
+pub mod math;
 mod number;
 mod output;
 mod plan;
@@ -32,13 +34,17 @@ const _: () = assert!(usize::BITS == 64, "upthrust needs a 64-bit target");
 
 /// All that a pipeline module needs: `use upthrust::prelude::*;`.
 pub mod prelude {
+    #[doc(no_inline)]
+    pub use num_traits::Float;
     pub use upthrust_macros::pipeline;
 
     pub use crate::expand::{Rows, Segments};
     pub use crate::fault::Cause;
+    pub use crate::loops::EachRow;
+    pub use crate::math;
     pub use crate::number::{Integer, Item, Max, Min, Number, Operator, Sum};
     pub use crate::output::{Output, SliceMut};
-    pub use crate::plan::{Partition, Reduce, Scan, Store};
+    pub use crate::plan::{ByRow, Partition, Reduce, Scan, Store};
     pub use crate::source::{Slice, Source, View, constant, counting, tabulate};
 }
 
@@ -62,7 +68,9 @@ pub mod internal {
     pub use crate::expand::{ProductRows, ProductWindow, gather_ranges, spread};
     pub use crate::fault::{Fault, Faults};
     pub use crate::kernel::{Gpu, Grid, Measure, measure_table};
-    pub use crate::launch::{Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, PanicReport, Pass, Status, Table};
+    pub use crate::launch::{
+        Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, Status, Table,
+    };
     pub use crate::number::{Combine, Format};
     pub use crate::plan::{
         Engine, Finished, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind, run_pass, scatter_combine,

@@ -11,6 +11,10 @@ pub struct Profile {
     pub filters: bool,
     /// How many expansions need a pass for their sizes.
     pub expansions: usize,
+    /// Whether it seeks once and then steps, so that a warp should take several spans in a row.
+    pub steps: bool,
+    /// Whether a row of it can have other than one position.
+    pub(crate) has_rows: bool,
     /// Whether it has a stage.
     pub(crate) computes: bool,
     pub(crate) rows: RowTuning,
@@ -38,6 +42,8 @@ impl Profile {
         fallible: false,
         filters: false,
         expansions: 0,
+        steps: false,
+        has_rows: false,
         computes: false,
         rows: RowTuning::NO_ROWS,
         entry: 0,
@@ -62,7 +68,7 @@ impl Profile {
 
     /// This source, read an item at a time.
     pub(crate) const fn scattered(self) -> Self {
-        Self { rows: RowTuning::NO_ROWS, entry: 0, stream: 0, ..self }
+        Self { steps: false, has_rows: false, rows: RowTuning::NO_ROWS, entry: 0, stream: 0, ..self }
     }
 
     pub(crate) const fn and(self, other: Self) -> Self {
@@ -70,8 +76,10 @@ impl Profile {
             fallible: self.fallible || other.fallible,
             filters: self.filters || other.filters,
             expansions: self.expansions + other.expansions,
+            steps: self.steps || other.steps,
+            has_rows: self.has_rows || other.has_rows,
             computes: self.computes || other.computes,
-            rows: if self.searches() { self.rows } else { other.rows },
+            rows: if self.steps { self.rows } else { other.rows },
             entry: max(self.entry, other.entry),
             stream: max(self.stream, other.stream),
             loaded: self.loaded + other.loaded,

@@ -62,11 +62,13 @@ impl<L: Layout> Span<L> {
     /// Calls `work` from one of two places, so that a full span gets code with no bounds tests.
     #[inline(always)]
     pub fn specialise<R>(self, work: impl FnOnce(Self) -> R) -> R {
-        if self.len == Self::CAPACITY {
-            work(Self { len: Self::CAPACITY, known_full: true, ..self })
-        } else {
-            work(self.refreshed())
-        }
+        self.specialise_if(self.len == Self::CAPACITY, work)
+    }
+
+    /// Like [`Self::specialise`], where only a full span may count as plain.
+    #[inline(always)]
+    pub fn specialise_if<R>(self, is_plain: bool, work: impl FnOnce(Self) -> R) -> R {
+        if is_plain { work(Self { len: Self::CAPACITY, known_full: true, ..self }) } else { work(self.refreshed()) }
     }
 
     /// Makes the compiler repeat its bounds tests, where it would hold one result for each item in registers.

@@ -71,6 +71,10 @@ impl Shape {
         Self::fit(Budget { warps: 8, bytes, items: 56, resident_blocks }, source, held, 0)
     }
 
+    pub(crate) const fn sift(source: Profile, held: usize) -> Self {
+        Self::fit(Budget { warps: 4, bytes: 256, items: 16, resident_blocks: 0 }, source, held, 0)
+    }
+
     /// `held` is the size of the items that the kernel keeps, and `written` that of those it writes contiguously.
     const fn fit(mut budget: Budget, source: Profile, held: usize, written: usize) -> Self {
         if source.searches() {
@@ -91,22 +95,28 @@ impl Shape {
     }
 }
 
-/// How a kind of expansion is best run.
+/// How a kind of source that steps is best run.
 #[derive(Clone, Copy, Debug)]
 pub struct RowTuning {
     /// The most spans over which a warp spreads the cost of its first search. Fewer keep memory traffic in order.
     pub spans_per_warp: usize,
     /// The same, for short rows.
     pub spans_of_short_rows: usize,
+    /// The most spans that a warp filters before its tile looks back.
+    pub spans_to_sift: usize,
     /// Rows that are read from memory coalesce better with one item to a lane.
     pub allows_runs: bool,
 }
 
 impl RowTuning {
-    pub(crate) const NO_ROWS: Self = Self { spans_per_warp: 1, spans_of_short_rows: 1, allows_runs: true };
-    pub(crate) const COMPUTED: Self = Self { spans_per_warp: 4, spans_of_short_rows: 2, allows_runs: true };
-    pub(crate) const GATHERED: Self = Self { spans_per_warp: 2, spans_of_short_rows: 1, allows_runs: false };
-    pub(crate) const PRODUCT: Self = Self { spans_per_warp: 8, spans_of_short_rows: 8, allows_runs: false };
+    pub(crate) const NO_ROWS: Self =
+        Self { spans_per_warp: 1, spans_of_short_rows: 1, spans_to_sift: 1, allows_runs: true };
+    pub(crate) const COMPUTED: Self =
+        Self { spans_per_warp: 4, spans_of_short_rows: 2, spans_to_sift: 4, allows_runs: true };
+    pub(crate) const GATHERED: Self =
+        Self { spans_per_warp: 2, spans_of_short_rows: 1, allows_runs: false, ..Self::COMPUTED };
+    pub(crate) const PRODUCT: Self = Self { spans_per_warp: 8, spans_of_short_rows: 8, ..Self::GATHERED };
+    pub(crate) const LOOPS: Self = Self { spans_to_sift: 32, ..Self::PRODUCT };
 }
 
 /// The mean length below which rows count as short.
@@ -126,6 +136,8 @@ pub(crate) const SPARSE_ROWS_PER_ITEM: u32 = 8;
 pub(crate) const WIDEST_INLINED_OPERAND: usize = 128;
 /// The widest item that a compaction lines up in shared memory before it writes.
 pub(crate) const WIDEST_STAGED_ITEM: usize = 128;
+/// The shared memory in which a warp lines up what it keeps of many spans.
+pub(crate) const SIFT_STAGE_BYTES: u32 = 4096;
 /// The most blocks of a reduction, whose totals the last of them has to gather.
 pub(crate) const MOST_REDUCING_BLOCKS: usize = 4096;
 

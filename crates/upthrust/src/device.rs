@@ -2,10 +2,10 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use crate::backend::{self, Backend};
+use crate::backend::{self, Backend, Mark, Place, Queue};
 use crate::memory::{Pool, lock};
 use crate::{Error, Result};
 
@@ -26,7 +26,8 @@ pub struct Device(Arc<Inner>);
 
 struct Inner {
     backend: Box<dyn Backend>,
-    pool: std::sync::Mutex<Pool>,
+    /// One for each `Place`.
+    pools: [Mutex<Pool>; 2],
     fallback_reason: Option<Error>,
     tallies: [AtomicU64; Tally::COUNT],
 }
@@ -100,7 +101,8 @@ impl Device {
     }
 
     fn new(backend: Box<dyn Backend>, fallback_reason: Option<Error>) -> Self {
-        Self(Arc::new(Inner { backend, pool: Default::default(), fallback_reason, tallies: Default::default() }))
+        let pools = [Place::Device, Place::Host].map(|place| Mutex::new(Pool::at(place)));
+        Self(Arc::new(Inner { backend, pools, fallback_reason, tallies: Default::default() }))
     }
 
     /// The GPU's model, `CPU` or `emulator`.
@@ -121,10 +123,11 @@ impl Device {
 
     /// Runs `work`, waits for what it queued, and returns how long that took by the device's clock.
     pub fn time<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
-        let stop = self.backend().start_clock()?;
+        let start = Mark::new(self, Queue::Work)?;
         let value = work()?;
-        self.tally(Tally::Waits, 1);
-        Ok((value, stop()?))
+        let end = Mark::new(self, Queue::Work)?;
+        end.wait()?;
+        Ok((value, end.since(&start)?))
     }
 
     /// Limits the bytes that buffers and the pool may hold together, from the next allocation on.
@@ -132,9 +135,9 @@ impl Device {
         self.pool().cap = cap;
     }
 
-    /// Hands the pool's idle memory back to the system.
+    /// Hands idle memory back to the system: the device's, and the pinned memory that pages have used.
     pub fn release_idle_memory(&self) {
-        self.pool().release_idle(self.backend());
+        self.0.release_idle_memory();
     }
 
     /// What the device has done so far.
@@ -158,7 +161,11 @@ impl Device {
     }
 
     pub(crate) fn pool(&self) -> MutexGuard<'_, Pool> {
-        lock(&self.0.pool)
+        self.pool_at(Place::Device)
+    }
+
+    pub(crate) fn pool_at(&self, place: Place) -> MutexGuard<'_, Pool> {
+        lock(&self.0.pools[place as usize])
     }
 
     pub(crate) fn tally(&self, tally: Tally, amount: usize) {
@@ -170,9 +177,15 @@ impl Device {
     }
 }
 
+impl Inner {
+    fn release_idle_memory(&self) {
+        self.pools.iter().for_each(|pool| lock(pool).release_idle(&*self.backend));
+    }
+}
+
 impl Drop for Inner {
     fn drop(&mut self) {
-        lock(&self.pool).release_idle(&*self.backend);
+        self.release_idle_memory();
     }
 }
 

@@ -50,6 +50,22 @@ pub enum Error {
     /// One call was given memory of two devices.
     #[error("the arguments belong to different devices")]
     MixedDevices,
+    /// The jobs given to [`Pages::across`](crate::Pages::across) are not copies of one job, or there are none.
+    #[error("each device needs the same job, whole: the same pipeline, range, lengths and values")]
+    UnlikeJobs,
+    /// Text that was parsed as a [`Cursor`](crate::Cursor) is not one.
+    #[error("the text is not a cursor, or only part of one")]
+    NotACursor,
+    /// A [`Cursor`](crate::Cursor) was stored by a later release.
+    #[error("the cursor has version {version}, which this release of upthrust cannot read")]
+    #[non_exhaustive]
+    CursorVersion {
+        /// The cursor's version.
+        version: u32,
+    },
+    /// A [`Cursor`](crate::Cursor) belongs to another job.
+    #[error("the cursor belongs to a job with another pipeline, range, lengths or values")]
+    ForeignCursor,
     /// A pipeline's body read an item of a slice outside its closures.
     #[error("the pipeline `{pipeline}` reads an item outside a closure, where only lengths are known")]
     #[non_exhaustive]

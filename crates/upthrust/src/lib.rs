@@ -33,12 +33,14 @@ mod jagged;
 mod job;
 mod kernels;
 mod memory;
+mod pages;
 
 pub use device::{Counters, Device};
 pub use error::{Error, Result};
 pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
 pub use job::{Count, Job};
 pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
+pub use pages::{Cursor, Page, Pages};
 #[doc(inline)]
 pub use upthrust_device::prelude;
 #[doc(no_inline)]

@@ -128,6 +128,16 @@ pub fn trap(reason: &'static str) -> ! {
     panic!("{reason}")
 }
 
+#[inline]
+pub fn sqrt_f32(value: f32) -> f32 {
+    value.sqrt()
+}
+
+#[inline]
+pub fn sqrt_f64(value: f64) -> f64 {
+    value.sqrt()
+}
+
 pub fn prefetch<T>(_address: *const T) {}
 
 pub unsafe fn read_shared<T: Copy>(address: u32) -> T {

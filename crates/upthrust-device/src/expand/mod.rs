@@ -61,6 +61,19 @@ pub unsafe trait RowSet: Value {
     #[inline(always)]
     fn prefetch(&self, _row: usize) {}
 
+    /// The number of groups of rows, where the rows themselves come from a loop within a loop.
+    #[inline(always)]
+    fn group_count(&self) -> usize {
+        self.count()
+    }
+
+    /// # Safety
+    /// As for `Source::row_start`.
+    #[inline(always)]
+    unsafe fn group_start(&self, group: usize) -> usize {
+        group
+    }
+
     /// # Safety
     /// The rows must be prepared and checked, and `row` below their count.
     unsafe fn bounds(&self, row: usize, hint: &mut Self::Hint) -> Bounds;
@@ -138,6 +151,8 @@ impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> Source for Expans
         stream: 0,
         loaded: max(Self::LISTED_BYTES, size_of::<R::Entry>()) + size_of::<U>(),
         filters: false,
+        steps: true,
+        has_rows: true,
         ..R::PROFILE
     }
     .yielding::<R::Entry>()
@@ -156,6 +171,20 @@ impl<R: RowSet, U: Value, F: Fn(usize, R::Entry) -> U + Value> Source for Expans
     #[inline(always)]
     fn prepare(&mut self, preparer: &mut impl Prepare) {
         self.0.prepare(preparer);
+    }
+
+    #[inline(always)]
+    fn row_count(&self) -> usize {
+        self.0.group_count()
+    }
+
+    #[inline(always)]
+    unsafe fn row_start(&self, group: usize) -> usize {
+        // SAFETY: the caller's promise; and only a row that exists is read.
+        unsafe {
+            let row = self.0.group_start(group);
+            if row < self.0.count() { self.bounds(row).edges[0] } else { self.0.total() }
+        }
     }
 
     fn spans_per_warp(&self) -> usize {

@@ -59,6 +59,17 @@ where
     }
 
     #[inline(always)]
+    fn group_count(&self) -> usize {
+        self.heads.row_count()
+    }
+
+    #[inline(always)]
+    unsafe fn group_start(&self, group: usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.heads.row_start(group) }
+    }
+
+    #[inline(always)]
     unsafe fn bounds(&self, row: usize, (): &mut ()) -> Bounds {
         // SAFETY: the row exists.
         let (start, end) = unsafe { self.segments.bounds(row) };
@@ -116,6 +127,17 @@ where
     #[inline(always)]
     fn prefetch(&self, row: usize) {
         self.rows.prefetch(row);
+    }
+
+    #[inline(always)]
+    fn group_count(&self) -> usize {
+        self.rows.group_count()
+    }
+
+    #[inline(always)]
+    unsafe fn group_start(&self, group: usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.rows.group_start(group) }
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use core::ops::Range;
 use super::over_segments;
 use crate::arch;
 use crate::fault::{Cause, Fault};
+use crate::loops::EachRow;
 use crate::number::{Integer, Item};
 use crate::profile::Profile;
 use crate::sealed::Sealed;
@@ -66,13 +67,19 @@ impl<'a> Segments<'a> {
     }
 
     /// # Safety
+    /// The row must be at most the number of rows, in this processor's memory.
+    #[inline(always)]
+    pub(crate) unsafe fn start(self, row: usize) -> usize {
+        // SAFETY: the end has an offset too.
+        unsafe { arch::read(self.offsets.items.add(row)) - self.first }
+    }
+
+    /// # Safety
     /// The row must exist, in this processor's memory.
     #[inline(always)]
     pub(super) unsafe fn bounds(self, row: usize) -> (usize, usize) {
         // SAFETY: a row has two offsets.
-        let (start, end) =
-            unsafe { (arch::read(self.offsets.items.add(row)), arch::read(self.offsets.items.add(row + 1))) };
-        (start - self.first, end - self.first)
+        unsafe { (self.start(row), self.start(row + 1)) }
     }
 }
 
@@ -166,6 +173,12 @@ impl<'a, T: Item> Rows<'a, T> {
     #[inline(always)]
     pub fn lookup<I: Integer>(self, row: I) -> Result<Slice<'a, T>, Cause> {
         self.get(I::FORMAT.extend(row) as usize).ok_or(Cause::OutOfRange)
+    }
+
+    /// The items, for work that stays within each row.
+    #[inline(always)]
+    pub fn each_row(self) -> EachRow<'a, Slice<'a, T>> {
+        self.values.in_rows(self.segments)
     }
 
     /// `make(row, rank)` for each item of each row, with the work spread evenly.

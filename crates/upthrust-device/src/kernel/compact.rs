@@ -11,7 +11,7 @@ use crate::plan::Work;
 use crate::profile::max;
 use crate::sink::Sink;
 use crate::source::{Source, Value};
-use crate::tile::{Batch, Layout};
+use crate::tile::{Batch, Layout, Span};
 use crate::tuning::{Shape, WIDEST_STAGED_ITEM};
 use crate::warp;
 
@@ -29,7 +29,7 @@ impl<T, S: Source> Tiling<T, S> {
 }
 
 pub fn grid<T, S: Source, const SIDES: usize>(len: usize) -> Grid {
-    Tile::<[usize; SIDES], Tiling<T, S>>::grid(len, Tiling::<T, S>::WARP_BYTES)
+    Tile::<[usize; SIDES], Tiling<T, S>>::grid(len, 1, Tiling::<T, S>::WARP_BYTES)
 }
 
 #[inline(always)]
@@ -51,7 +51,8 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
     // SAFETY: the launch is as `grid` asked. Only present items are chosen; their ranks are distinct, within the
     // warp's stage, and written only below the capacities.
     unsafe {
-        let Some((tile, span)) = Tile::<[usize; SIDES], Tiling<T, S>>::draw(launch, &range) else { return };
+        let Some((tile, span)) = Tile::<[usize; SIDES], Tiling<T, S>>::draw(launch, &range, 1) else { return };
+        let span = Span::<Tiling<T, S>>::nth(&range, span);
         prefetch_ahead(&source, span, range.end);
         let (items, chosen) = span.specialise(
             #[inline(always)]

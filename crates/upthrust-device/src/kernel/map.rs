@@ -2,12 +2,12 @@
 
 use core::marker::PhantomData;
 
-use super::{Grid, context, workspace_bytes};
+use super::{Grid, context, spans_per_warp, specialise, workspace_bytes};
 use crate::plan::Work;
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::tile::{Layout, Span};
-use crate::tuning::{ENOUGH_BLOCKS, Shape};
+use crate::tuning::Shape;
 use crate::{arch, block};
 
 struct Tiling<S, K>(PhantomData<(S, K)>);
@@ -18,8 +18,8 @@ impl<S: Source, K: Sink<S::Item>> Layout for Tiling<S, K> {
 
 pub fn grid<S: Source, K: Sink<S::Item>>(work: &Work<S>, _: &K) -> Grid {
     let (shape, len) = (Tiling::<S, K>::SHAPE, work.range.len());
-    let spans_per_warp = (len / shape.tile() / ENOUGH_BLOCKS).clamp(1, work.source.spans_per_warp());
-    Grid::new(shape, len, spans_per_warp, shape.warps * workspace_bytes::<S, Tiling<S, K>>())
+    let spans = spans_per_warp(shape, len, work.source.spans_per_warp());
+    Grid::new(shape, len, spans, shape.warps * workspace_bytes::<S, Tiling<S, K>>())
 }
 
 #[inline(always)]
@@ -27,12 +27,15 @@ pub unsafe fn run<S: Source, K: Sink<S::Item>>(Work { source, range, launch }: W
     arch::launch_bounds::<Tiling<S, K>>();
     let (mut context, mut cursor) = (context(0, workspace_bytes::<S, Tiling<S, K>>()), S::Cursor::default());
     let warp = arch::block_idx_x() as usize * Tiling::<S, K>::SHAPE.warps as usize + block::warp_index() as usize;
-    let spans = if S::PROFILE.searches() { launch.spans_per_warp } else { 1 };
+    let spans = if S::PROFILE.steps { launch.spans_per_warp } else { 1 };
     for number in warp * spans..(warp + 1) * spans {
-        Span::<Tiling<S, K>>::nth(&range, number).specialise(
+        specialise(
+            &source,
+            Span::<Tiling<S, K>>::nth(&range, number),
+            &mut cursor,
             #[inline(always)]
             // SAFETY: the span is within the range, and no other warp takes it.
-            |span| unsafe { sink.put_all(span, &source.load(span, &mut cursor, &mut context), &mut context.faults) },
+            |span, cursor| unsafe { sink.put_all(span, &source.load(span, cursor, &mut context), &mut context.faults) },
         );
     }
     // SAFETY: the launch is valid.

@@ -5,6 +5,7 @@ mod map;
 mod prefix;
 mod reduce;
 mod scan;
+mod sift;
 
 use crate::arch;
 use crate::block;
@@ -13,8 +14,8 @@ use crate::fault::Faults;
 use crate::plan::{Engine, Start, Work};
 use crate::sink::Sink;
 use crate::source::{Context, Source, Value, View};
-use crate::tile::Layout;
-use crate::tuning::{Shape, WIDEST_INLINED_OPERAND};
+use crate::tile::{Layout, Span};
+use crate::tuning::{ENOUGH_BLOCKS, Shape, WIDEST_INLINED_OPERAND};
 
 /// What a launch needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,6 +37,27 @@ impl Grid {
         let blocks = len.div_ceil(shape.tile() * spans_per_warp).max(1);
         Self { blocks, threads: shape.threads(), shared_bytes, scratch_bytes: 0, spans_per_warp }
     }
+}
+
+/// The spans for each warp, up to `most`, that leave enough blocks.
+fn spans_per_warp(shape: Shape, len: usize, most: usize) -> usize {
+    (len / shape.tile() / ENOUGH_BLOCKS).clamp(1, most)
+}
+
+/// Calls `work` from one of two places, so that a full span that the source finds straight gets code of its own.
+#[inline(always)]
+fn specialise<S: Source, L: Layout, R>(
+    source: &S,
+    span: Span<L>,
+    cursor: &mut S::Cursor,
+    work: impl FnOnce(Span<L>, &mut S::Cursor) -> R,
+) -> R {
+    let capacity = Span::<L>::CAPACITY;
+    span.specialise_if(
+        span.len == capacity && source.approach(span.origin, capacity, cursor),
+        #[inline(always)]
+        |span| work(span, cursor),
+    )
 }
 
 /// The shared memory that a warp needs in order to load from a source.
@@ -60,6 +82,10 @@ fn sized_for_gpu<T>(operator: &impl Fn(T, T) -> T) -> impl Fn(T, T) -> T {
     move |left, right| {
         if size_of::<T>() > WIDEST_INLINED_OPERAND { out_of_line(operator, left, right) } else { operator(left, right) }
     }
+}
+
+const fn sifts<S: Source, const SIDES: usize>() -> bool {
+    S::PROFILE.steps && SIDES == 1
 }
 
 /// The engine of one GPU thread.
@@ -108,7 +134,7 @@ impl Engine for Gpu {
         sinks: [&impl Sink<T>; SIDES],
     ) {
         // SAFETY: the caller's promise.
-        unsafe { compact::run(work, sinks) }
+        unsafe { if const { sifts::<S, SIDES>() } { sift::run(work, sinks[0]) } else { compact::run(work, sinks) } }
     }
 }
 
@@ -150,7 +176,9 @@ impl Engine for Measure {
         work: Work<S>,
         _: [&impl Sink<T>; SIDES],
     ) {
-        self.0 = compact::grid::<T, S, SIDES>(work.range.len());
+        let len = work.range.len();
+        self.0 =
+            if const { sifts::<S, SIDES>() } { sift::grid::<T, S>(len) } else { compact::grid::<T, S, SIDES>(len) };
     }
 }
 

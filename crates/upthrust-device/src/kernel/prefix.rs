@@ -54,27 +54,28 @@ impl<T: Copy, L: Layout> Tile<T, L> {
     /// Where the rest of shared memory starts.
     pub const FREE: u32 = Self::PREFIX.end(1);
 
-    pub fn grid(len: usize, bytes_per_warp: u32) -> Grid {
-        let grid = Grid::new(L::SHAPE, len, 1, Self::FREE + L::SHAPE.warps * bytes_per_warp);
+    pub fn grid(len: usize, spans_per_warp: usize, bytes_per_warp: u32) -> Grid {
+        let grid = Grid::new(L::SHAPE, len, spans_per_warp, Self::FREE + L::SHAPE.warps * bytes_per_warp);
         Grid { scratch_bytes: Tiles::<T>::bytes(grid.blocks), ..grid }
     }
 
-    /// Draws the block's tile and this warp's span. There is none if the range is shorter than the host allowed for.
+    /// Draws the block's tile and the number of this warp's first span. There is none if the range is shorter than the
+    /// host allowed for.
     ///
     /// # Safety
     /// The launch must be as `grid` asked. The whole block must call this, then `publish` and `resolve`, once each.
     #[inline(always)]
-    pub unsafe fn draw(launch: &Launch, range: &Range<usize>) -> Option<(Self, Span<L>)> {
+    pub unsafe fn draw(launch: &Launch, range: &Range<usize>, spans_per_warp: usize) -> Option<(Self, usize)> {
         // SAFETY: the caller's promise.
         let tiles = unsafe { Tiles::new(launch.scratch) };
         // SAFETY: as above.
         let number = unsafe { block::broadcast(Self::NUMBER, || tiles.draw()) };
-        let (start, len) = (number * L::SHAPE.tile(), range.end - range.start);
-        if number > 0 && start >= len {
+        let (tile_len, len) = (L::SHAPE.tile() * spans_per_warp, range.end - range.start);
+        if number > 0 && number * tile_len >= len {
             return None;
         }
-        let span = Span::nth(range, number * L::SHAPE.warps as usize + block::warp_index() as usize);
-        Some((Self { tiles, number, is_last: start + L::SHAPE.tile() >= len, layout: PhantomData }, span))
+        let span = (number * L::SHAPE.warps as usize + block::warp_index() as usize) * spans_per_warp;
+        Some((Self { tiles, number, is_last: (number + 1) * tile_len >= len, layout: PhantomData }, span))
     }
 
     /// Tells later tiles this one's total, given each warp's.

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::{Grid, context, workspace_bytes};
+use super::{Grid, context, specialise, workspace_bytes};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::{self, Shared};
 use crate::grid::Tiles;
@@ -82,10 +82,13 @@ pub unsafe fn run<S: Source>(
         let warp = tile * shape.warps as usize + block::warp_index() as usize;
         let mut total = None;
         for number in warp * spans..(warp + 1) * spans {
-            let of_span = Span::<Tiling<S>>::nth(&range, number).specialise(
+            let of_span = specialise(
+                &source,
+                Span::<Tiling<S>>::nth(&range, number),
+                &mut cursor,
                 #[inline(always)]
-                |span| {
-                    let mut batch = source.load(span, &mut cursor, &mut context);
+                |span, cursor| {
+                    let mut batch = source.load(span, cursor, &mut context);
                     total_of_span(span, &mut batch, S::PROFILE.filters || S::PROFILE.fallible, operator)
                 },
             );

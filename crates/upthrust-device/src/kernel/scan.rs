@@ -18,7 +18,7 @@ impl<S: Source> Layout for Tiling<S> {
 }
 
 pub fn grid<S: Source>(len: usize) -> Grid {
-    Tile::<S::Item, Tiling<S>>::grid(len, workspace_bytes::<S, Tiling<S>>())
+    Tile::<S::Item, Tiling<S>>::grid(len, 1, workspace_bytes::<S, Tiling<S>>())
 }
 
 /// Turns the totals within a span into totals from the beginning.
@@ -54,7 +54,8 @@ pub unsafe fn run<S: Source>(
     let mut context = context(Tile::<S::Item, Tiling<S>>::FREE, workspace_bytes::<S, Tiling<S>>());
     // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone.
     unsafe {
-        let Some((tile, span)) = Tile::<S::Item, Tiling<S>>::draw(launch, &range) else { return };
+        let Some((tile, span)) = Tile::<S::Item, Tiling<S>>::draw(launch, &range, 1) else { return };
+        let span = Span::<Tiling<S>>::nth(&range, span);
         prefetch_ahead(&source, span, range.end);
         let (mut batch, total) = span.specialise(
             #[inline(always)]

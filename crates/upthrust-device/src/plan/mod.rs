@@ -1,11 +1,13 @@
 //! Plans: a source tied to a sink.
 
+mod by_row;
 mod engine;
 mod pass;
 mod scan;
 mod scatter;
 mod simple;
 
+pub use by_row::KeepingRows;
 pub use engine::{Engine, Start, Work};
 pub use pass::{Prepare, run_pass};
 pub use scan::{Finished, Scanning};
@@ -35,6 +37,8 @@ pub mod kind {
     pub enum Sequence {}
     /// One item, or none.
     pub enum Total {}
+    /// Its items, and the rows that they lie in.
+    pub enum Rows {}
     /// Two sequences.
     pub enum Split {}
     /// Only to run: it writes to its arguments.
@@ -44,7 +48,7 @@ pub mod kind {
 /// What a pipeline returns.
 #[diagnostic::on_unimplemented(
     message = "a pipeline cannot return `{Self}`",
-    note = "return an `impl Source`, `View`, `Scan`, `Reduce`, `Partition` or `Store`"
+    note = "return an `impl Source`, `View`, `Scan`, `Reduce`, `Partition`, `ByRow` or `Store`"
 )]
 pub trait Plan: Sized + Send + Sync + Sealed {
     /// The type of the items that it yields.
@@ -55,6 +59,9 @@ pub trait Plan: Sized + Send + Sync + Sealed {
     type Input: Source;
     #[doc(hidden)]
     const LENGTH: Length;
+    /// Whether the result of a range is the results of its pieces, one after another.
+    #[doc(hidden)]
+    const RUNS_IN_PIECES: bool = false;
 
     #[doc(hidden)]
     fn input(&mut self) -> &mut Self::Input;
@@ -85,6 +92,12 @@ pub trait Plan: Sized + Send + Sync + Sealed {
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn claim(&self, _engine: &mut impl Engine, _work: Work<Self::Input>) {}
+
+    /// # Safety
+    /// As for `run`, in a launch for [`Pass::Rows`](crate::launch::Pass::Rows).
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn find_rows(&self, _engine: &mut impl Engine, _work: Work<Self::Input>) {}
 
     /// # Safety
     /// The work must be a range of the checked input. The sinks must have room for each of its positions or, if the
@@ -147,6 +160,9 @@ pub trait Reduce: Plan<Kind = kind::Total> {}
 /// # Ok::<(), upthrust::Error>(())
 /// ```
 pub trait Partition: Plan<Kind = kind::Split> {}
+
+/// A plan that yields a jagged array; see [`Source::by_row`], which has an example.
+pub trait ByRow: Plan<Kind = kind::Rows> {}
 
 /// A plan that writes to the pipeline's arguments; see [`Output`], which has an example.
 pub trait Store: Plan<Kind = kind::Effect, Item = ()> {}

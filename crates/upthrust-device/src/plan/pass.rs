@@ -6,7 +6,7 @@ use super::{Engine, Length, Plan, Start, Work};
 use crate::arch;
 use crate::columns::Columns;
 use crate::fault::{Cause, Fault, Faults};
-use crate::launch::{Launch, MAX_EXPANSIONS, MAX_LEN, Pass, Table};
+use crate::launch::{IMPURE_BODY, Launch, MAX_EXPANSIONS, MAX_LEN, Pass, Table};
 use crate::output::SliceMut;
 use crate::sink::Sink;
 use crate::source::{Source, View};
@@ -48,8 +48,6 @@ impl<E: Engine, const WRITES: bool> Prepare for Tables<'_, E, WRITES> {
         Table::NONE
     }
 }
-
-const IMPURE_BODY: &str = "a pipeline's body gave different plans for the same arguments";
 
 /// Scans sizes into a table, and counts their total.
 ///
@@ -149,6 +147,9 @@ where
         let work = Work { source: *plan.input(), range, launch };
         if const { PASS == Pass::Claims as u8 } {
             return plan.claim(engine, work);
+        }
+        if const { PASS == Pass::Rows as u8 } {
+            return plan.find_rows(engine, work);
         }
         let mut first = 0;
         if P::LENGTH != Length::Counted {

@@ -12,6 +12,7 @@ impl<S: Source> Plan for S {
     type Kind = kind::Sequence;
     type Input = S;
     const LENGTH: Length = if S::PROFILE.filters { Length::Counted } else { Length::PerPosition };
+    const RUNS_IN_PIECES: bool = true;
 
     #[inline(always)]
     fn input(&mut self) -> &mut S {
@@ -80,6 +81,7 @@ impl<T: Value, S: Source<Item = (T, bool)>> Plan for Partitioning<S> {
     type Kind = kind::Split;
     type Input = S;
     const LENGTH: Length = Length::Counted;
+    const RUNS_IN_PIECES: bool = true;
 
     #[inline(always)]
     fn input(&mut self) -> &mut S {

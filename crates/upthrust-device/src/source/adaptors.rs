@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::{Context, Source, View};
+use super::{Context, Source, View, same_positions_as};
 use crate::fault::{Cause, Fault, Faults};
 use crate::number::{Integer, Number};
 use crate::plan::Prepare;
@@ -48,6 +48,17 @@ impl<A: View, B: View> Source for Zip<A, B> {
     }
 
     #[inline(always)]
+    fn row_count(&self) -> usize {
+        if A::PROFILE.has_rows { self.0.row_count() } else { self.1.row_count() }
+    }
+
+    #[inline(always)]
+    unsafe fn row_start(&self, row: usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { if A::PROFILE.has_rows { self.0.row_start(row) } else { self.1.row_start(row) } }
+    }
+
+    #[inline(always)]
     unsafe fn read(&self, position: usize) -> Result<Option<Self::Item>, Fault> {
         // SAFETY: `check` found the extents equal.
         match unsafe { (self.0.read(position), self.1.read(position)) } {
@@ -62,7 +73,7 @@ impl<A: View, B: View> Source for Zip<A, B> {
         // Only one side can step, so let it be one that would otherwise search for every item.
         // SAFETY: as in `read`.
         let stepped = unsafe {
-            if B::PROFILE.searches() {
+            if B::PROFILE.steps {
                 self.1.walk(range, |position, right| {
                     if let Some(Some(left)) = faults.sift(self.0.read(position)) {
                         visit(position, (left, right));
@@ -222,10 +233,7 @@ impl<V: View, I: View<Item: Integer>> Source for Permute<V, I> {
     type Cursor = I::Cursor;
     const PROFILE: Profile = Profile { fallible: true, ..I::PROFILE.and(V::PROFILE.scattered()) };
 
-    #[inline(always)]
-    fn extent(&self) -> usize {
-        self.indices.extent()
-    }
+    same_positions_as!(indices);
 
     #[inline(always)]
     fn check(&self) -> Result<(), Fault> {

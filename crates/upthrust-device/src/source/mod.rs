@@ -20,14 +20,16 @@ pub use parts::in_parts;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use slice::ReadOutsideClosure;
 pub use slice::Slice;
-pub use stage::{Densified, Stage};
-use stage::{Filtering, Mapping, Placing, TryMapping};
+pub(crate) use stage::same_positions_as;
+pub use stage::{Densified, Placing, Stage};
+use stage::{Filtering, Mapping, TryMapping};
 
 use crate::expand::{self, Segments};
 use crate::fault::{Cause, Fault, Faults};
+use crate::loops::{self, EachRow};
 use crate::number::{Combine, Integer, Operator};
 use crate::output::{Output, SliceMut};
-use crate::plan::{self, Partition, Prepare, Reduce, Scan, Start, Store};
+use crate::plan::{self, ByRow, Partition, Prepare, Reduce, Scan, Start, Store};
 use crate::profile::Profile;
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
@@ -92,6 +94,30 @@ pub trait Source: Value + Sealed {
     #[doc(hidden)]
     fn spans_per_warp(&self) -> usize {
         Self::PROFILE.rows.spans_per_warp
+    }
+
+    /// The number of rounds of its outermost loop, once prepared.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn row_count(&self) -> usize {
+        self.extent()
+    }
+
+    /// The first position of a row. It never falls, and goes from zero to the extent.
+    ///
+    /// # Safety
+    /// As for `read`, with a row up to and including the count.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn row_start(&self, row: usize) -> usize {
+        row
+    }
+
+    /// Moves a cursor on to positions within the extent, and says whether loading them takes no search or carry.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn approach(&self, _origin: usize, _len: u32, _cursor: &mut Self::Cursor) -> bool {
+        true
     }
 
     /// Hints that a position within the extent will be read soon.
@@ -190,6 +216,30 @@ pub trait Source: Value + Sealed {
         make: impl Fn(Self::Item, usize) -> U + Value,
     ) -> impl View<Item = U> {
         expand::by_size(self, size, make)
+    }
+
+    /// Keeps the items in rows, one for each round of the outermost loop, so that the result is a jagged array.
+    ///
+    /// | After | A row for each |
+    /// |---|---|
+    /// | a method of [`EachRow`] | row of the input |
+    /// | one or more `expand`s | item before the first of them |
+    /// | `pairs`, `combinations` or `cartesian_product` of a view | item of that view, which is the row's first member |
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn divisors(numbers: Slice<usize>) -> impl ByRow<Item = usize> {
+    ///     numbers.expand(|&n| n, |n, rank| (n, rank + 1)).filter_map(|(n, d)| (n % d == 0).then_some(d)).by_row()
+    /// }
+    ///
+    /// let numbers = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[4, 0, 7])?;
+    /// assert_eq!(divisors(&numbers).collect_rows()?.to_rows()?, [vec![1, 2, 4], vec![], vec![1, 7]]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    fn by_row(self) -> impl ByRow<Item = Self::Item> {
+        plan::KeepingRows(self)
     }
 
     /// Combines the items, from the left, with an associative operator. It need not be commutative.
@@ -334,6 +384,43 @@ pub trait View: Source {
     #[inline(always)]
     fn permute(self, indices: impl View<Item: Integer>) -> impl View<Item = Self::Item> {
         Permute { values: self, indices }
+    }
+
+    /// Each item with each later one, in the order of `for i in 0..n { for j in i + 1..n { … } }`.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn close_pairs(points: Slice<f32>) -> impl Source<Item = (usize, usize)> {
+    ///     points.enumerate().pairs().filter_map(|((i, a), (j, b))| ((a - b).abs() < 1.0).then_some((i, j)))
+    /// }
+    ///
+    /// let points = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[0.0, 5.0, 0.5, 5.5])?;
+    /// let (first, second) = close_pairs(&points).collect()?;
+    /// assert_eq!((first.to_vec()?, second.to_vec()?), (vec![0, 1], vec![2, 3]));
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    fn pairs(self) -> impl View<Item = (Self::Item, Self::Item)> {
+        self.combinations().map(|[first, second]| (first, second))
+    }
+
+    /// Each choice of `K` items, from 1 to 8, at rising positions, in the order of `K` nested loops.
+    #[inline(always)]
+    fn combinations<const K: usize>(self) -> impl View<Item = [Self::Item; K]> {
+        loops::combinations(self)
+    }
+
+    /// Each item with each item of another view, this one's varying slowest.
+    #[inline(always)]
+    fn cartesian_product<V: View>(self, other: V) -> impl View<Item = (Self::Item, V::Item)> {
+        loops::cartesian_product(self, other)
+    }
+
+    /// Cuts the items into rows, whose total must be their number. Zipped columns can share their segments this way.
+    #[inline(always)]
+    fn in_rows(self, segments: Segments) -> EachRow<Self> {
+        EachRow::new(self, segments)
     }
 
     /// Keeps the items whose flag is set.

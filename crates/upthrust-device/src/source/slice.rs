@@ -105,6 +105,22 @@ impl<'a, T: Item> Slice<'a, T> {
         Self { items: self.items.wrapping_add(range.start), len: range.end - range.start, ..self }
     }
 
+    /// The number of items at the front that pass a test, by bisection. None after them may pass it.
+    #[inline(always)]
+    pub fn partition_point(self, is_before: impl Fn(&T) -> bool) -> usize {
+        let (mut low, mut high) = (0, self.len);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            // SAFETY: the middle is in range.
+            if is_before(&unsafe { arch::read(self.readable().add(middle)) }) {
+                low = middle + 1
+            } else {
+                high = middle
+            }
+        }
+        low
+    }
+
     /// The items in order, for a sequential loop within one closure call.
     #[inline(always)]
     pub fn iter(self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator + use<'a, T> {

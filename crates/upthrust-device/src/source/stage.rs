@@ -37,7 +37,7 @@ impl<In, Out: Value, F: Fn(In) -> Out + Value> Step<In> for Mapping<F> {
 
 /// A map that also sees the position.
 #[derive(Clone, Copy)]
-pub struct Placing<F>(pub(super) F);
+pub struct Placing<F>(pub(crate) F);
 
 impl<F> OneToOne for Placing<F> {}
 
@@ -78,13 +78,37 @@ impl<In, Out: Value, F: Fn(In) -> Option<Out> + Value> Step<In> for Filtering<F>
     }
 }
 
-/// Implements the methods of `Source` that concern only shape, by asking the source in a field.
-macro_rules! same_shape_as {
+/// Implements the methods of `Source` that concern positions and rows, by asking the source in a field.
+macro_rules! same_positions_as {
     ($field:tt) => {
         #[inline(always)]
         fn extent(&self) -> usize {
             self.$field.extent()
         }
+
+        #[inline(always)]
+        fn row_count(&self) -> usize {
+            self.$field.row_count()
+        }
+
+        #[inline(always)]
+        unsafe fn row_start(&self, row: usize) -> usize {
+            // SAFETY: the caller's promise.
+            unsafe { self.$field.row_start(row) }
+        }
+
+        #[inline(always)]
+        fn approach(&self, origin: usize, len: u32, cursor: &mut Self::Cursor) -> bool {
+            self.$field.approach(origin, len, cursor)
+        }
+    };
+}
+pub(crate) use same_positions_as;
+
+/// Implements all the methods of `Source` that concern only shape, in the same way.
+macro_rules! same_shape_as {
+    ($field:tt) => {
+        same_positions_as!($field);
 
         #[inline(always)]
         fn check(&self) -> Result<(), Fault> {

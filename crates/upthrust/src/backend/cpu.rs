@@ -23,6 +23,14 @@ impl Chunks {
         Self { range, len: (CHUNK_BYTES / size_of::<T>().max(4)).max(1) }
     }
 
+    /// For work whose result does not depend on the cut. A source that steps can have far more positions than it
+    /// reads or keeps, or very few and slow ones, so its chunks follow the range.
+    fn of_source<S: Source, T>(range: Range<usize>) -> Self {
+        let Self { range, len } = Self::new::<T>(range);
+        let share = range.len() / (CHUNKS_PER_THREAD * rayon::current_num_threads());
+        Self { range, len: if S::PROFILE.steps { share.clamp(len.div_ceil(16), 16 * len) } else { len } }
+    }
+
     fn count(&self) -> usize {
         self.range.len().div_ceil(self.len)
     }
@@ -81,7 +89,7 @@ impl Engine for Cpu {
     }
 
     unsafe fn for_each<S: Source>(&mut self, Work { source, range, launch }: Work<S>, sink: &impl Sink<S::Item>) {
-        let chunks = Chunks::new::<S::Item>(range);
+        let chunks = Chunks::of_source::<S, S::Item>(range);
         // SAFETY: the chunks are distinct parts of the range.
         (0..chunks.count()).into_par_iter().for_each(|number| unsafe {
             let (source, mut refused) = (source, Faults::default());
@@ -163,7 +171,7 @@ impl Engine for Cpu {
         sinks: [&impl Sink<T>; SIDES],
     ) {
         let mut counts = [0; 2];
-        Chunks::new::<T>(range).in_rounds(
+        Chunks::of_source::<S, T>(range).in_rounds(
             |Sorted { sides, .. }: &mut Sorted<T>, chunk| {
                 sides.iter_mut().for_each(Vec::clear);
                 // SAFETY: the chunk is part of the range.

@@ -2,13 +2,14 @@
 
 use std::alloc::{self, Layout};
 use std::ptr;
+use std::sync::LazyLock;
 #[cfg(feature = "emulator")]
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use upthrust_device::internal::{Grid, Launch, Pass};
 
-use super::{ALIGNMENT, Backend, StopClock};
+use super::{ALIGNMENT, Backend, Place, Queue};
 use crate::job::{Program, catch_panic};
 use crate::{Error, Result};
 
@@ -26,7 +27,7 @@ impl Backend for Host {
         if self.runs_grids() { "emulator" } else { "CPU" }
     }
 
-    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
+    fn allocate(&self, _: Place, bytes: usize) -> Result<*mut u8> {
         let layout = Layout::from_size_align(bytes, ALIGNMENT).map_err(|_| Error::OutOfMemory { bytes })?;
         // SAFETY: the size is not zero.
         let address = unsafe { alloc::alloc(layout) };
@@ -41,9 +42,13 @@ impl Backend for Host {
         Ok(address)
     }
 
-    unsafe fn free(&self, address: *mut u8, bytes: usize) {
+    unsafe fn free(&self, _: Place, address: *mut u8, bytes: usize) {
         // SAFETY: it came from `allocate`, with this layout.
         unsafe { alloc::dealloc(address, Layout::from_size_align_unchecked(bytes, ALIGNMENT)) }
+    }
+
+    fn pins_host_memory(&self) -> bool {
+        false
     }
 
     unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
@@ -52,6 +57,11 @@ impl Backend for Host {
     }
 
     unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.copy(to, from, bytes) }
+    }
+
+    unsafe fn start_download(&self, _: Queue, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.copy(to, from, bytes) }
     }
@@ -93,8 +103,27 @@ impl Backend for Host {
         Ok(())
     }
 
-    fn start_clock(&self) -> Result<StopClock<'_>> {
-        let start = Instant::now();
-        Ok(Box::new(move || Ok(start.elapsed())))
+    /// A mark is its time, in nanoseconds.
+    fn mark(&self, _: Queue) -> Result<usize> {
+        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+        Ok(EPOCH.elapsed().as_nanos() as usize)
     }
+
+    unsafe fn has_passed(&self, _: usize) -> Result<bool> {
+        Ok(true)
+    }
+
+    unsafe fn wait_for(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn hold_back(&self, _: Queue, _: usize) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn time_between(&self, start: usize, end: usize) -> Result<Duration> {
+        Ok(Duration::from_nanos(end.saturating_sub(start) as u64))
+    }
+
+    unsafe fn forget_mark(&self, _: usize) {}
 }

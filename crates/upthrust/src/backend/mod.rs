@@ -4,11 +4,13 @@ mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod host;
+mod mark;
 
 use std::time::Duration;
 
 pub(crate) use cpu::Cpu;
 pub(crate) use host::Host;
+pub(crate) use mark::Mark;
 use upthrust_device::internal::{Grid, Launch, Pass};
 
 use crate::Result;
@@ -17,24 +19,44 @@ use crate::job::Program;
 /// Allocations start on, and are padded to, a multiple of this.
 pub(crate) const ALIGNMENT: usize = 256;
 
-pub(crate) type StopClock<'a> = Box<dyn FnOnce() -> Result<Duration> + 'a>;
+/// Where memory lies.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Place {
+    #[default]
+    Device,
+    /// On the host, where the device can copy to it unattended.
+    Host,
+}
 
-/// Operations take effect in the order of their calls.
+/// A line of operations.
+#[derive(Clone, Copy)]
+pub(crate) enum Queue {
+    /// That of every operation that names none.
+    Work,
+    /// For downloads that overlap the work.
+    Downloads,
+}
+
+/// Operations take effect in the order of their calls, within each queue.
 ///
 /// # Safety
 /// For the unsafe methods, every address must be valid for the bytes concerned, and no host reference may alias it.
+/// Marks must be this back end's, and not forgotten.
 pub(crate) trait Backend: Send + Sync {
     fn name(&self) -> &str;
 
     /// `bytes` is a multiple of [`ALIGNMENT`], and not zero.
-    fn allocate(&self, bytes: usize) -> Result<*mut u8>;
+    fn allocate(&self, place: Place, bytes: usize) -> Result<*mut u8>;
     /// Frees an allocation once queued work is done with it.
-    unsafe fn free(&self, address: *mut u8, bytes: usize);
+    unsafe fn free(&self, place: Place, address: *mut u8, bytes: usize);
+    fn pins_host_memory(&self) -> bool;
 
     /// Is done with `from` when it returns.
     unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()>;
     /// Waits for the copy.
     unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
+    /// Does not wait, if `to` is pinned.
+    unsafe fn start_download(&self, queue: Queue, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
     unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
     unsafe fn zero(&self, address: *mut u8, bytes: usize) -> Result<()>;
 
@@ -43,7 +65,14 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, grid: Grid) -> Result<()>;
 
     fn synchronize(&self) -> Result<()>;
-    fn start_clock(&self) -> Result<StopClock<'_>>;
+
+    /// These are the methods of [`Mark`].
+    fn mark(&self, queue: Queue) -> Result<usize>;
+    unsafe fn has_passed(&self, mark: usize) -> Result<bool>;
+    unsafe fn wait_for(&self, mark: usize) -> Result<()>;
+    unsafe fn hold_back(&self, queue: Queue, mark: usize) -> Result<()>;
+    unsafe fn time_between(&self, start: usize, end: usize) -> Result<Duration>;
+    unsafe fn forget_mark(&self, mark: usize);
 }
 
 #[cfg(feature = "cuda")]

@@ -2,6 +2,7 @@
 
 use upthrust_device::prelude::{Rows, Segments, Slice, SliceMut};
 
+use super::Fingerprint;
 use crate::memory::Region;
 use crate::{Device, DeviceSlice, Item, Jagged, Offsets, Values};
 
@@ -11,6 +12,8 @@ pub struct Bindings<'a> {
     pub(super) device: Option<&'a Device>,
     pub(super) read: Vec<&'a Region>,
     pub(super) written: Vec<&'a Region>,
+    /// Of the values, and of the shapes of the slices that are read.
+    pub(super) fingerprint: Fingerprint,
 }
 
 /// # Safety
@@ -22,12 +25,14 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn value<T: Item>(&mut self, value: T) -> T {
+        self.fingerprint.add_bytes(bytemuck::bytes_of(&value));
         value
     }
 
     pub unsafe fn slice<T: Item>(&mut self, slice: &'a DeviceSlice<T>) -> Slice<'a, T> {
         self.device.get_or_insert(slice.device());
         self.read.push(slice.region());
+        self.fingerprint.add_numbers(&[slice.len(), size_of::<T>()]);
         // SAFETY: the job holds the borrow, and conceals the address from everything but the device's own kernels.
         unsafe { Slice::from_raw_parts(slice.region().address().cast(), slice.len()) }
     }
@@ -41,6 +46,7 @@ impl<'a> Bindings<'a> {
 
     pub unsafe fn segments(&mut self, offsets: &'a Offsets) -> Segments<'a> {
         let (raw, first) = offsets.raw();
+        self.fingerprint.add_numbers(&[offsets.total()]);
         // SAFETY: `Offsets` has checked that they rise, and knows the first and the total.
         unsafe { Segments::from_raw_parts(self.slice(raw), first, offsets.total()) }
     }

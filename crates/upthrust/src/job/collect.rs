@@ -2,8 +2,8 @@
 
 use upthrust_device::internal::{Tuple, Whole};
 
-use crate::memory::Region;
-use crate::{DeviceSlice, DeviceVec, Item, Result};
+use crate::memory::{HostBuffer, Region};
+use crate::{DeviceSlice, DeviceVec, Item, Jagged, Offsets, Result};
 
 /// An item that a job can store.
 pub trait Collect<Marker>: Sized {
@@ -11,6 +11,10 @@ pub trait Collect<Marker>: Sized {
     type Vecs;
     /// A `&mut DeviceSlice`, or a tuple of them.
     type Slices<'a>;
+    /// A `Jagged`, or a tuple of them.
+    type Rows;
+    /// A `&[T]`, or a tuple of them.
+    type HostSlices<'a>;
 
     #[doc(hidden)]
     const SIZES: &[usize];
@@ -21,11 +25,19 @@ pub trait Collect<Marker>: Sized {
     fn into_columns(slices: Self::Slices<'_>) -> Vec<Region>;
     #[doc(hidden)]
     fn first(vecs: &Self::Vecs) -> Result<Self>;
+    #[doc(hidden)]
+    fn into_rows(vecs: Self::Vecs, offsets: &Offsets) -> Result<Self::Rows>;
+    /// # Safety
+    /// Each column must hold `len` of its items.
+    #[doc(hidden)]
+    unsafe fn host_slices(columns: &[HostBuffer], len: usize) -> Self::HostSlices<'_>;
 }
 
 impl<T: Item> Collect<Whole> for T {
     type Vecs = DeviceVec<T>;
     type Slices<'a> = &'a mut DeviceSlice<T>;
+    type Rows = Jagged<T>;
+    type HostSlices<'a> = &'a [T];
     const SIZES: &[usize] = &[DeviceSlice::<T>::ITEM_SIZE];
 
     fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> DeviceVec<T> {
@@ -39,6 +51,15 @@ impl<T: Item> Collect<Whole> for T {
     fn first(vec: &DeviceVec<T>) -> Result<T> {
         vec.get(0)
     }
+
+    fn into_rows(vec: DeviceVec<T>, offsets: &Offsets) -> Result<Jagged<T>> {
+        Jagged::new(vec, offsets.clone())
+    }
+
+    unsafe fn host_slices(columns: &[HostBuffer], len: usize) -> &[T] {
+        // SAFETY: the caller's promise.
+        unsafe { columns[0].items(len) }
+    }
 }
 
 macro_rules! tuples {
@@ -46,6 +67,8 @@ macro_rules! tuples {
         impl<$($member: Item),*> Collect<Tuple> for ($($member,)*) {
             type Vecs = ($(DeviceVec<$member>,)*);
             type Slices<'a> = ($(&'a mut DeviceSlice<$member>,)*);
+            type Rows = ($(Jagged<$member>,)*);
+            type HostSlices<'a> = ($(&'a [$member],)*);
             const SIZES: &[usize] = &[$(DeviceSlice::<$member>::ITEM_SIZE),*];
 
             fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> Self::Vecs {
@@ -58,6 +81,15 @@ macro_rules! tuples {
 
             fn first(vecs: &Self::Vecs) -> Result<Self> {
                 Ok(($(vecs.$index.get(0)?,)*))
+            }
+
+            fn into_rows(vecs: Self::Vecs, offsets: &Offsets) -> Result<Self::Rows> {
+                Ok(($($member::into_rows(vecs.$index, offsets)?,)*))
+            }
+
+            unsafe fn host_slices(columns: &[HostBuffer], len: usize) -> Self::HostSlices<'_> {
+                // SAFETY: the caller's promise.
+                unsafe { ($(columns[$index].items::<$member>(len),)*) }
             }
         }
     )*};

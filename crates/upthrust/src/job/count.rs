@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::memory::Outcome;
+use upthrust_device::internal::Status;
+
+use crate::memory::{HostBuffer, Outcome};
 use crate::{Device, Result};
 
 /// How many items a call wrote. Asking waits; handing it to [`Job::take`](crate::Job::take) does not.
@@ -33,11 +35,42 @@ impl Count {
         Ok(self.known.unwrap_or(counts.unwrap_or_default()[self.side]))
     }
 
+    /// Queues its download now, so that waiting for it does not wait for later work as well.
+    pub(crate) fn send_for(self) -> Result<CountOnItsWay> {
+        let mut status = HostBuffer::new(&self.device, size_of::<Status>())?;
+        if let Some(outcome) = &self.outcome {
+            // SAFETY: both hold a status, and the count keeps the outcome.
+            unsafe { status.download_in_turn(&self.device, outcome.address().cast(), size_of::<Status>()) }?;
+        }
+        Ok(CountOnItsWay { count: self, status })
+    }
+
     /// Its address on the device, unless the host has it.
     pub(super) fn address(&self) -> Option<*const usize> {
         let status = self.outcome.as_ref().filter(|_| self.known.is_none())?.address();
-        let counts = status.wrapping_byte_add(std::mem::offset_of!(upthrust_device::internal::Status, counts));
+        let counts = status.wrapping_byte_add(std::mem::offset_of!(Status, counts));
         Some(counts.cast::<usize>().wrapping_add(self.side))
+    }
+}
+
+pub(crate) struct CountOnItsWay {
+    count: Count,
+    status: HostBuffer,
+}
+
+impl CountOnItsWay {
+    pub fn has_arrived(&self) -> Result<bool> {
+        self.status.has_arrived()
+    }
+
+    /// It must not be called again after an error.
+    pub fn wait(&mut self) -> Result<usize> {
+        self.status.wait()?;
+        if let Some(outcome) = &self.count.outcome {
+            // SAFETY: the status has arrived.
+            outcome.learn(unsafe { self.status.items(1) }[0]);
+        }
+        self.count.get()
     }
 }
 

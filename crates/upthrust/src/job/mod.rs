@@ -3,32 +3,40 @@
 mod bindings;
 mod collect;
 mod count;
+mod fingerprint;
+mod pace;
+mod pieces;
 mod program;
+mod request;
 mod run;
 
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Range, RangeBounds};
 
 pub use bindings::Bindings;
-use collect::Collect;
+pub(crate) use collect::Collect;
 pub use count::Count;
+pub(crate) use count::CountOnItsWay;
+pub(crate) use fingerprint::Fingerprint;
+pub(crate) use pace::{Density, Pace};
+use pieces::Filled;
 use program::Typed;
 pub use program::{BuiltFor, Kernels};
 pub(crate) use program::{Program, catch_panic};
-use run::{Destination, Request, Run};
-use upthrust_device::internal::{Arguments, Columns, Divisor, Length, Plan, kind};
+pub(crate) use request::Request;
+pub(crate) use run::{Destination, Run};
+use upthrust_device::internal::{Arguments, Columns, Divisor, Plan, kind};
 
-use crate::memory::Region;
-use crate::{Error, Offsets, Result};
-
-/// A filter's first try may take this much memory for its output, or as much as its arguments if that is more.
-const FIRST_TRY_BYTES: usize = 64 << 20;
+use crate::prelude::Source;
+use crate::{Offsets, Pages, Result};
 
 /// A call of a [`pipeline`](crate::prelude::pipeline) that has not run yet. How to run it depends on the plan:
 ///
 /// | The pipeline returns | Methods |
 /// |---|---|
-/// | `impl Source`, `View` or `Scan` | [`collect`](Self::collect), [`write_to`](Self::write_to) |
+/// | `impl Source` or `View` | [`collect`](Self::collect), [`write_to`](Self::write_to), [`count`](Self::count), [`pages`](Self::pages) |
+/// | `impl Scan` | the same, but for `pages` |
+/// | `impl ByRow` | [`collect_rows`](Self::collect_rows) |
 /// | `impl Reduce` | [`get`](Self::get) |
 /// | `impl Partition` | [`split`](Self::split), [`split_to`](Self::split_to) |
 /// | `impl Store` | [`run`](Self::run) |
@@ -61,13 +69,16 @@ pub struct Job<'a, P> {
 pub unsafe fn new_job<'a, A: Arguments + 'a, P: Plan<Item: Columns<Marker>>, Marker: 'a>(
     arguments: A,
     bindings: Bindings<'a>,
-    body: impl Fn(A) -> P + 'a,
+    body: impl Fn(A) -> P + Send + Sync + 'a,
     kernels: Kernels,
 ) -> Job<'a, P> {
     const { assert!(size_of::<A>() <= 3584, "a pipeline's arguments may take at most 3584 bytes") };
     let program = Box::new(Typed { arguments, body, kernels, marker: PhantomData });
-    let range = (Bound::Unbounded, Bound::Unbounded);
-    Job { request: Request { program, bindings, range, limit: None, parts: Divisor::ONE }, plan: PhantomData }
+    Job { request: Request::whole(program, bindings), plan: PhantomData }
+}
+
+fn into_vecs<T: Collect<M>, M>(Filled { columns, len }: Filled) -> T::Vecs {
+    T::into_vecs(&mut columns.into_iter(), len)
 }
 
 impl<'a, P: Plan> Job<'a, P> {
@@ -75,6 +86,31 @@ impl<'a, P: Plan> Job<'a, P> {
     pub fn range(mut self, positions: impl RangeBounds<usize>) -> Self {
         self.request.range = (positions.start_bound().cloned(), positions.end_bound().cloned());
         self
+    }
+
+    /// Runs one of `count` consecutive parts of its range, whose lengths differ by one at most. The shards' outputs, in
+    /// order, are those of the whole job, so processes or machines can each take one. See also [`Pages::across`].
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn index_pairs(len: usize) -> impl View<Item = [usize; 2]> {
+    ///     counting(0..len).combinations()
+    /// }
+    ///
+    /// let device = upthrust::Device::cpu();
+    /// assert_eq!(index_pairs(&device, 4).shard(1, 3).positions()?, 2..4);
+    /// assert_eq!(index_pairs(&device, 4).shard(1, 3).collect()?.to_vec()?, [[0, 3], [1, 2]]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    pub fn shard(mut self, index: usize, count: usize) -> Self {
+        self.request.shards.push((index, count));
+        self
+    }
+
+    /// The positions that it would run: its candidates, before any filter. It waits for the sizes of an `expand`.
+    pub fn positions(self) -> Result<Range<usize>> {
+        Run::prepare(self.request, false)?.settle()
     }
 
     /// Runs at most `count` positions, without waiting to learn how many that is. An output must still be long
@@ -92,7 +128,7 @@ impl<'a, P: Plan> Job<'a, P> {
 
     /// The offsets of the plan's one expansion.
     pub(crate) fn into_offsets(self) -> Result<Offsets> {
-        let (region, table) = Run::prepare(&self.request, false)?.tables.remove(0);
+        let (region, table) = Run::prepare(self.request, false)?.tables.remove(0);
         Ok(Offsets::trusted(region, 0, table.total))
     }
 }
@@ -100,14 +136,20 @@ impl<'a, P: Plan> Job<'a, P> {
 impl<P: Plan<Kind = kind::Sequence>> Job<'_, P> {
     /// Runs the job into new memory. It waits only if the length is not known, after a filter or an `expand`.
     ///
-    /// A filter's output is first given as much memory as its arguments have, or 64 MiB. If it keeps more than that,
-    /// it is run a second time.
+    /// A filter's memory follows what it keeps: it starts with 16 MiB at most, and runs in pieces as its output grows.
     pub fn collect<M>(self) -> Result<<P::Item as Collect<M>>::Vecs>
     where
         P::Item: Collect<M>,
     {
-        let [(columns, len)] = self.request.collect(P::Item::SIZES, usize::MAX)?;
-        Ok(P::Item::into_vecs(&mut columns.into_iter(), len))
+        Ok(into_vecs::<P::Item, M>(self.request.collect(P::Item::SIZES)?))
+    }
+
+    /// Runs the job, and waits for the number of its items. It stores none of them.
+    pub fn count<M>(self) -> Result<usize>
+    where
+        P::Item: Collect<M>,
+    {
+        Run::prepare(self.request, false)?.count(P::Item::SIZES)
     }
 
     /// Runs the job into the caller's memory, without waiting. Filtered items go to its front, and must fit;
@@ -121,14 +163,40 @@ impl<P: Plan<Kind = kind::Sequence>> Job<'_, P> {
     }
 }
 
+impl<'a, P: Source> Job<'a, P> {
+    /// Brings the items to the host in pages of `capacity`, in bounded memory, however many there are.
+    pub fn pages<M>(self, capacity: usize) -> Pages<'a, P::Item>
+    where
+        P::Item: Collect<M>,
+    {
+        Pages::across([self], capacity)
+    }
+
+    pub(crate) fn into_request(self) -> Request<'a> {
+        self.request
+    }
+}
+
+impl<P: Plan<Kind = kind::Rows>> Job<'_, P> {
+    /// Runs the job into a new [`Jagged`](crate::Jagged) array, or for tuples into several that share their offsets.
+    /// Rows outside the job's range are empty.
+    pub fn collect_rows<M>(self) -> Result<<P::Item as Collect<M>>::Rows>
+    where
+        P::Item: Collect<M>,
+    {
+        let (values, offsets) = self.request.collect_rows(P::Item::SIZES)?;
+        P::Item::into_rows(into_vecs::<P::Item, M>(values), &offsets)
+    }
+}
+
 impl<P: Plan<Kind = kind::Total>> Job<'_, P> {
     /// Runs the job, and waits for the total. There is none if there were no items and no initial value.
     pub fn get<M>(self) -> Result<Option<P::Item>>
     where
         P::Item: Collect<M>,
     {
-        let [(columns, len)] = self.request.collect(P::Item::SIZES, 1)?;
-        (len > 0).then(|| P::Item::first(&P::Item::into_vecs(&mut columns.into_iter(), len))).transpose()
+        let total = self.request.total(P::Item::SIZES)?;
+        (total.len > 0).then(|| P::Item::first(&into_vecs::<P::Item, M>(total))).transpose()
     }
 }
 
@@ -139,8 +207,7 @@ impl<P: Plan<Kind = kind::Split>> Job<'_, P> {
     where
         P::Item: Collect<M>,
     {
-        let sides: [_; 2] = self.request.collect(P::Item::SIZES, usize::MAX)?;
-        Ok(sides.map(|(columns, len)| P::Item::into_vecs(&mut columns.into_iter(), len)).into())
+        Ok(Run::prepare(self.request, false)?.collect_counted::<2>(P::Item::SIZES)?.map(into_vecs::<P::Item, M>).into())
     }
 
     /// Runs the job into the fronts of the caller's memory, without waiting.
@@ -161,48 +228,5 @@ impl<P: Plan<Kind = kind::Effect>> Job<'_, P> {
     pub fn run(self) -> Result<Count> {
         let [count, _] = self.request.write(&[], Default::default())?;
         Ok(count)
-    }
-}
-
-impl Request<'_> {
-    fn write(&self, sizes: &[usize], outputs: [Vec<Region>; 2]) -> Result<[Count; 2]> {
-        let mut destinations = [Destination::default(); 2];
-        for (destination, columns) in destinations.iter_mut().zip(&outputs) {
-            let mut lens = columns.iter().zip(sizes).map(|(column, size)| column.bytes() / size);
-            *destination = Destination { columns, capacity: lens.next().unwrap_or(0) };
-            lens.try_for_each(|len| Error::unless_equal(len, destination.capacity))?;
-        }
-        Run::prepare(self, true)?.execute(destinations, false)
-    }
-
-    /// For each side, its columns and their length. No side has more than `most` items.
-    fn collect<const SIDES: usize>(&self, sizes: &[usize], most: usize) -> Result<[(Vec<Region>, usize); SIDES]> {
-        let mut run = Run::prepare(self, false)?;
-        let mut capacities = [run.len(); SIDES];
-        if self.program.length() == Length::Counted {
-            let first_try = FIRST_TRY_BYTES.max(self.bindings.read.iter().map(|region| region.bytes()).sum());
-            capacities = [run.len().max(1).min(most).min(first_try / sizes.iter().sum::<usize>()); SIDES];
-        }
-        loop {
-            let mut sides = capacities.map(|capacity| (Vec::new(), capacity));
-            let mut destinations = [Destination::default(); 2];
-            for ((columns, capacity), destination) in sides.iter_mut().zip(&mut destinations) {
-                *columns =
-                    sizes.iter().map(|&size| Region::unwritten(run.device, *capacity, size)).collect::<Result<_>>()?;
-                *destination = Destination { columns, capacity: *capacity };
-            }
-            let counts = run.execute(destinations, true)?;
-            if self.program.length() == Length::PerPosition && self.limit.is_none() {
-                return Ok(sides);
-            }
-            for ((_, len), count) in sides.iter_mut().zip(counts) {
-                *len = count.get()?;
-            }
-            if sides.iter().zip(capacities).all(|((_, len), capacity)| *len <= capacity) {
-                return Ok(sides);
-            }
-            // Capacities never shrink, so even an impure filter cannot keep this going for ever.
-            capacities = std::array::from_fn(|side| capacities[side].max(sides[side].1));
-        }
     }
 }

@@ -40,21 +40,22 @@ pub(crate) enum Outline {
     /// The offsets of this many rows.
     Table { rows: usize, shapes: Result<(), Fault>, grid: Grid },
     /// Nothing more: it can run.
-    Ready { extent: usize, shapes: Result<(), Fault>, own_capacity: Option<usize> },
+    Ready { extent: usize, rows: usize, shapes: Result<(), Fault>, own_capacity: Option<usize> },
 }
 
-/// The grid of a plan's last pass, and the words for its claims, if it has a pass for those.
+/// The grid of a pass, and the words for its claims, if it has a pass for those.
 pub(crate) struct Needs {
     pub grid: Grid,
     pub claim_words: Option<usize>,
 }
 
-pub(crate) trait Program {
+pub(crate) trait Program: Send + Sync {
     fn kernels(&self) -> Kernels;
     fn profile(&self) -> Profile;
     fn length(&self) -> Length;
+    fn runs_in_pieces(&self) -> bool;
     fn outline(&self, launch: &Launch) -> Result<Outline>;
-    fn needs(&self, launch: &Launch, end: usize) -> Result<Needs>;
+    fn needs(&self, pass: Pass, launch: &Launch, end: usize) -> Result<Needs>;
 
     /// The kernels' second parameter.
     #[cfg(feature = "cuda")]
@@ -83,7 +84,7 @@ pub(super) struct Typed<A, F, Marker> {
     pub arguments: A,
     pub body: F,
     pub kernels: Kernels,
-    pub marker: PhantomData<Marker>,
+    pub marker: PhantomData<fn() -> Marker>,
 }
 
 impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Typed<A, F, Marker> {
@@ -109,13 +110,16 @@ impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Typed<
             match pass {
                 Pass::Sizes => run_pass::<{ Pass::Sizes as u8 }, Marker, P>(engine, launch, plan),
                 Pass::Claims => run_pass::<{ Pass::Claims as u8 }, Marker, P>(engine, launch, plan),
+                Pass::Rows => run_pass::<{ Pass::Rows as u8 }, Marker, P>(engine, launch, plan),
                 Pass::Main => run_pass::<{ Pass::Main as u8 }, Marker, P>(engine, launch, plan),
             }
         }
     }
 }
 
-impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Program for Typed<A, F, Marker> {
+impl<A: Arguments, F: Fn(A) -> P + Send + Sync, P: Plan<Item: Columns<Marker>>, Marker> Program
+    for Typed<A, F, Marker>
+{
     fn kernels(&self) -> Kernels {
         self.kernels
     }
@@ -128,22 +132,31 @@ impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Progra
         P::LENGTH
     }
 
+    fn runs_in_pieces(&self) -> bool {
+        P::RUNS_IN_PIECES
+    }
+
     fn outline(&self, launch: &Launch) -> Result<Outline> {
         self.inspect(launch, |mut plan, missing| {
             missing.unwrap_or_else(|| {
                 let extent = plan.input().extent();
                 let shapes = plan.input().check().and(plan.check_outputs(extent));
-                Outline::Ready { extent, shapes, own_capacity: plan.own_capacity() }
+                Outline::Ready { extent, rows: plan.input().row_count(), shapes, own_capacity: plan.own_capacity() }
             })
         })
     }
 
-    fn needs(&self, launch: &Launch, end: usize) -> Result<Needs> {
+    fn needs(&self, pass: Pass, launch: &Launch, end: usize) -> Result<Needs> {
         self.inspect(launch, |mut plan, _| {
             let (mut measure, work) =
                 (Measure::default(), Work { source: *plan.input(), range: launch.start..end, launch });
             // SAFETY: this engine reads and writes nothing.
-            unsafe { plan.run(&mut measure, work, [&P::Item::sink(&launch.columns[0], 0); 2]) };
+            unsafe {
+                match pass {
+                    Pass::Rows => plan.find_rows(&mut measure, work),
+                    _ => plan.run(&mut measure, work, [&P::Item::sink(&launch.columns[0], 0); 2]),
+                }
+            }
             Needs { grid: measure.0, claim_words: plan.claim_words(end - launch.start) }
         })
     }

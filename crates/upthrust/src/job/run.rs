@@ -1,37 +1,30 @@
 //! Launches a job's passes, and passes its faults on to what it writes.
 
-use std::ops::{Bound, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
-use upthrust_device::internal::{Divisor, Grid, Launch, Length, MAX_LEN, Pass, Table};
+use upthrust_device::internal::{Grid, Launch, Length, MAX_LEN, POSITIONS_COLUMN, Pass, Table};
 
 use super::program::{Outline, Program};
-use super::{Bindings, Count};
+use super::{Count, Fingerprint, Request};
 use crate::device::Tally;
-use crate::memory::{Allocation, Outcome, Region, resolve};
-use crate::{Cause, Device, Error, Result, kernels};
-
-/// All that a job knows, whatever its plan's type.
-pub(super) struct Request<'a> {
-    pub program: Box<dyn Program + 'a>,
-    pub bindings: Bindings<'a>,
-    pub range: (Bound<usize>, Bound<usize>),
-    pub limit: Option<&'a Count>,
-    pub parts: Divisor,
-}
+use crate::memory::{Allocation, Outcome, Region};
+use crate::{Cause, Device, Error, Offsets, Result, kernels};
 
 /// The columns that take one of a plan's outputs, and the items that each holds.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Destination<'a> {
+pub(crate) struct Destination<'a> {
     pub columns: &'a [Region],
     pub capacity: usize,
 }
 
 /// A job whose expansions have their offsets, and which can be launched.
-pub(super) struct Run<'a> {
-    request: &'a Request<'a>,
+pub(crate) struct Run<'a> {
+    request: Request<'a>,
     pub device: &'a Device,
     launch: Launch,
+    /// The rounds of the source's outermost loop.
+    rows: usize,
     /// The doubts of the arguments.
     doubts: Vec<Arc<Outcome>>,
     /// One outcome that stands for those, and for the passes so far.
@@ -40,57 +33,98 @@ pub(super) struct Run<'a> {
     own_capacity: Option<usize>,
 }
 
+// SAFETY: the launch's addresses are of memory that the run owns or borrows.
+unsafe impl Send for Run<'_> {}
+
 impl<'a> Run<'a> {
     /// With `sized_by_output`, a last expansion's length is not waited for, but checked on the device.
-    pub fn prepare(request: &'a Request<'a>, sized_by_output: bool) -> Result<Self> {
-        let Request { program, bindings, range, limit, parts } = request;
-        let device = bindings.device.expect("a launcher binds a device or some memory");
+    pub fn prepare(request: Request<'a>, sized_by_output: bool) -> Result<Self> {
+        let device = request.bindings.device.expect("a launcher binds a device or some memory");
+        let mut doubts = Vec::new();
+        for region in request.bindings.read.iter().chain(&request.bindings.written) {
+            device.expect_same(region.device())?;
+            doubts.extend(region.doubts());
+        }
+        if let Some(limit) = request.limit {
+            device.expect_same(&limit.device)?;
+            doubts.extend(limit.outcome.clone());
+        }
+        let may_leave_unread = sized_by_output && request.is_whole() && request.program.length() == Length::PerPosition;
         let mut run = Self {
+            launch: Launch { parts: request.parts, ..Launch::BLANK },
             request,
             device,
-            launch: Launch { parts: *parts, ..Launch::BLANK },
+            rows: 0,
             doubts: Vec::new(),
             upstream: None,
             tables: Vec::new(),
             own_capacity: None,
         };
-        let mut doubts = Vec::new();
-        for region in bindings.read.iter().chain(&bindings.written) {
-            device.expect_same(region.device())?;
-            doubts.extend(region.doubts());
-        }
-        if let Some(limit) = limit {
-            device.expect_same(&limit.device)?;
-            doubts.extend(limit.outcome.clone());
-        }
         run.absorb(doubts)?;
 
-        let is_whole = *range == (Bound::Unbounded, Bound::Unbounded) && limit.is_none();
-        let may_leave_unread = sized_by_output && is_whole && program.length() == Length::PerPosition;
         let mut is_unread = false;
         loop {
-            match program.outline(&run.launch)? {
+            match run.program().outline(&run.launch)? {
                 Outline::Table { rows, shapes, grid } => {
                     Error::unless_sound(shapes)?;
-                    is_unread = may_leave_unread && run.tables.len() + 1 == program.profile().expansions;
+                    is_unread = may_leave_unread && run.tables.len() + 1 == run.program().profile().expansions;
                     run.write_table(rows, grid, is_unread)?;
                 }
-                Outline::Ready { extent, shapes, own_capacity } => {
-                    run.own_capacity = own_capacity;
-                    run.launch.end = Table::UNREAD;
+                Outline::Ready { extent, rows, shapes, own_capacity } => {
+                    (run.rows, run.own_capacity, run.launch.end) = (rows, own_capacity, Table::UNREAD);
                     if !is_unread {
                         Error::unless_sound(shapes)?;
-                        Range { start: run.launch.start, end: run.launch.end } = resolve(*range, extent)?;
+                        run.set_range(run.request.positions(extent)?);
                     }
                     break;
                 }
             }
         }
-        if let Some(limit) = limit {
+        if let Some(limit) = run.request.limit {
             run.launch.end = run.launch.end.min(run.launch.start.saturating_add(limit.known.unwrap_or(usize::MAX)));
             run.launch.limit = limit.address().unwrap_or_default();
         }
         Ok(run)
+    }
+
+    pub fn program(&self) -> &dyn Program {
+        &*self.request.program
+    }
+
+    pub fn bytes_read(&self) -> usize {
+        self.request.bindings.read.iter().map(|region| region.bytes()).sum()
+    }
+
+    pub fn is_limited(&self) -> bool {
+        self.request.limit.is_some()
+    }
+
+    /// Waits for its limit, if it has one, and returns the positions that it runs.
+    pub fn settle(&mut self) -> Result<Range<usize>> {
+        if let Some(limit) = self.request.limit.take() {
+            self.launch.end = self.launch.end.min(self.launch.start.saturating_add(limit.get()?));
+            self.launch.limit = std::ptr::null();
+        }
+        Ok(self.launch.start..self.launch.end)
+    }
+
+    /// The positions must be among those that it was prepared for.
+    pub fn set_range(&mut self, positions: Range<usize>) {
+        Range { start: self.launch.start, end: self.launch.end } = positions;
+    }
+
+    /// Waits to learn whether the arguments are sound.
+    pub fn verify_arguments(&self) -> Result<()> {
+        self.upstream.iter().try_for_each(|outcome| outcome.wait().map(drop))
+    }
+
+    /// What a cursor must match, for the present range and outputs of these sizes.
+    pub fn fingerprint(&self, sizes: &[usize]) -> Fingerprint {
+        let mut fingerprint = self.request.bindings.fingerprint;
+        fingerprint.add_bytes(self.program().kernels().pipeline.as_bytes());
+        fingerprint.add_numbers(sizes);
+        fingerprint.add_numbers(&[self.launch.start, self.launch.end]);
+        fingerprint
     }
 
     /// The most positions that it can run.
@@ -110,7 +144,7 @@ impl<'a> Run<'a> {
         let (merged, relay) = (Outcome::new(self.device)?, kernels::nothing(self.device).request);
         for outcome in doubts {
             let launch = Launch { upstream: outcome.address(), status: merged.address(), ..Launch::BLANK };
-            queue(self.device, &*relay.program, Pass::Main, launch, relay.program.needs(&launch, 0)?.grid)?;
+            queue(self.device, &*relay.program, Pass::Main, launch, relay.program.needs(Pass::Main, &launch, 0)?.grid)?;
         }
         self.upstream = Some(merged);
         Ok(())
@@ -126,7 +160,7 @@ impl<'a> Run<'a> {
         if let Some(outcome) = &outcome {
             launch.status = outcome.address();
         }
-        queue(self.device, &*self.request.program, pass, launch, grid)?;
+        queue(self.device, self.program(), pass, launch, grid)?;
         self.upstream = outcome.or(self.upstream.take());
         Ok(())
     }
@@ -147,10 +181,10 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Queues the work. It may be called again, with larger outputs.
+    /// Queues the work. It may be called again, with other outputs or another range.
     pub fn execute(&mut self, destinations: [Destination; 2], tolerates_excess: bool) -> Result<[Count; 2]> {
-        let (program, length) = (&self.request.program, self.request.program.length());
-        let (is_unread, is_limited) = (self.launch.end == Table::UNREAD, self.request.limit.is_some());
+        let (length, before) = (self.program().length(), self.upstream.clone());
+        let (is_unread, is_limited) = (self.launch.end == Table::UNREAD, self.is_limited());
         let is_overwritten = length == Length::PerPosition && !is_limited;
         let columns = || destinations.iter().flat_map(|destination| destination.columns);
         columns().try_for_each(|column| self.device.expect_same(column.device()))?;
@@ -159,6 +193,9 @@ impl<'a> Run<'a> {
             for (address, column) in self.launch.columns[side].iter_mut().zip(destination.columns) {
                 *address = column.address();
             }
+            // A plan that wants positions is given one more column than its items have.
+            self.launch.columns[side][POSITIONS_COLUMN] =
+                destination.columns.last().map_or(std::ptr::null_mut(), Region::address);
         }
         if let Some(capacity) = self.own_capacity {
             self.launch.capacities[0] = capacity;
@@ -170,8 +207,8 @@ impl<'a> Run<'a> {
         self.launch.tolerates_excess = tolerates_excess;
 
         let end = if is_unread { self.launch.capacities[0] } else { self.launch.end };
-        let needs = program.needs(&self.launch, end)?;
-        let has_status = length != Length::PerPosition || program.profile().fallible || is_unread || is_limited;
+        let needs = self.program().needs(Pass::Main, &self.launch, end)?;
+        let has_status = length != Length::PerPosition || self.program().profile().fallible || is_unread || is_limited;
         let claims = Allocation::zeroed(self.device, needs.claim_words.unwrap_or(0).saturating_mul(size_of::<u64>()))?;
         if let Some(words) = needs.claim_words {
             (self.launch.claims, self.launch.claim_words) = (claims.address().cast(), words);
@@ -179,15 +216,29 @@ impl<'a> Run<'a> {
         }
         self.pass(Pass::Main, needs.grid, has_status)?;
 
-        let added = self.upstream.as_slice();
+        let outcome = std::mem::replace(&mut self.upstream, before);
+        let added = outcome.as_slice();
         columns().for_each(|column| column.note_write(is_overwritten, &self.doubts, added));
         self.request.bindings.written.iter().for_each(|region| region.note_write(false, &self.doubts, added));
         Ok([0, 1].map(|side| Count {
             device: self.device.clone(),
-            outcome: self.upstream.clone(),
+            outcome: outcome.clone(),
             known: (!has_status).then_some(self.len()),
             side,
         }))
+    }
+
+    /// The offsets of the rows of the present range's result, which has `len` items. After a filter, it needs their
+    /// positions, and must have waited for them.
+    pub fn find_rows(&mut self, positions: Option<&Region>, len: usize) -> Result<Offsets> {
+        // Offsets are trusted, so they must not come from a pass that was skipped.
+        self.verify_arguments()?;
+        let offsets = Region::unwritten(self.device, self.rows.saturating_add(1), size_of::<usize>())?;
+        self.launch.columns[0][POSITIONS_COLUMN] = positions.map_or(std::ptr::null_mut(), Region::address);
+        (self.launch.columns[1][0], self.launch.capacities) = (offsets.address(), [len, self.rows]);
+        let needs = self.program().needs(Pass::Rows, &self.launch, self.launch.end)?;
+        self.pass(Pass::Rows, needs.grid, false)?;
+        Ok(Offsets::trusted(offsets, 0, len))
     }
 }
 

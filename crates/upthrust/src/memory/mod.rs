@@ -1,5 +1,6 @@
 //! Device memory: the pool, untyped regions of it, and the vectors and slices that users hold.
 
+mod host_buffer;
 mod outcome;
 mod pool;
 mod region;
@@ -8,6 +9,7 @@ mod vec;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use host_buffer::HostBuffer;
 pub(crate) use outcome::Outcome;
 pub(crate) use pool::{Allocation, Pool};
 pub use region::Region;

@@ -26,6 +26,11 @@ impl Outcome {
         self.known.get().is_some_and(|status| status.fault == 0)
     }
 
+    /// Records the status, which has reached the host by another way.
+    pub fn learn(&self, status: Status) {
+        _ = self.known.set(status);
+    }
+
     /// The launch's counts, or its fault. The launch must have been queued.
     pub fn wait(&self) -> Result<[usize; 2]> {
         let mut status = Status::default();
@@ -34,7 +39,7 @@ impl Outcome {
             None => {
                 // SAFETY: both hold a status.
                 unsafe { self.status.download(0, (&raw mut status).cast(), size_of::<Status>()) }?;
-                _ = self.known.set(status);
+                self.learn(status);
             }
         }
         Error::unless_clear(status.fault).map(|()| status.counts)

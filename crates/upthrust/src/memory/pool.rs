@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ptr;
 
-use crate::backend::{ALIGNMENT, Backend};
+use crate::backend::{ALIGNMENT, Backend, Place};
 use crate::device::Tally;
 use crate::{Device, Error, Result};
 
@@ -19,6 +19,7 @@ unsafe impl Sync for Address {}
 
 #[derive(Default)]
 pub(crate) struct Pool {
+    place: Place,
     idle: BTreeMap<usize, Vec<Address>>,
     idle_bytes: usize,
     pub cap: Option<usize>,
@@ -28,9 +29,18 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
+    pub fn at(place: Place) -> Self {
+        Self { place, ..Self::default() }
+    }
+
+    /// The bytes that the cap still allows.
+    pub fn room(&self) -> usize {
+        self.cap.map_or(usize::MAX, |cap| cap.saturating_sub(self.in_use))
+    }
+
     /// A block of at least `bytes`, and its true size.
     fn take(&mut self, backend: &dyn Backend, bytes: usize) -> Result<(Address, usize)> {
-        let room = self.cap.map_or(usize::MAX, |cap| cap.saturating_sub(self.in_use));
+        let room = self.room();
         if let Some(cap) = self.cap.filter(|_| bytes > room) {
             return Err(Error::MemoryCap { bytes, cap });
         }
@@ -41,9 +51,9 @@ impl Pool {
                 if self.idle_bytes > room - bytes || self.idle_bytes > ALWAYS_KEPT.max(2 * self.peak) {
                     self.release_idle(backend);
                 }
-                let address = backend.allocate(bytes).or_else(|_| {
+                let address = backend.allocate(self.place, bytes).or_else(|_| {
                     self.release_idle(backend);
-                    backend.allocate(bytes)
+                    backend.allocate(self.place, bytes)
                 })?;
                 self.allocations += 1;
                 (Address(address), bytes)
@@ -63,7 +73,7 @@ impl Pool {
     pub fn release_idle(&mut self, backend: &dyn Backend) {
         for (size, blocks) in std::mem::take(&mut self.idle) {
             // SAFETY: the block came from this back end, and has no owner.
-            blocks.into_iter().for_each(|block| unsafe { backend.free(block.0, size) });
+            blocks.into_iter().for_each(|block| unsafe { backend.free(self.place, block.0, size) });
         }
         self.idle_bytes = 0;
     }
@@ -72,23 +82,33 @@ impl Pool {
 /// A block of the pool, with unspecified contents. It keeps its device alive.
 pub(crate) struct Allocation {
     device: Device,
+    place: Place,
     address: Address,
     size: usize,
 }
 
 impl Allocation {
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
+        Self::at(device, Place::Device, bytes)
+    }
+
+    pub fn at(device: &Device, place: Place, bytes: usize) -> Result<Self> {
         let (address, size) =
             match bytes.checked_next_multiple_of(ALIGNMENT).filter(|&size| size <= isize::MAX as usize) {
                 None => return Err(Error::OutOfMemory { bytes }),
                 Some(0) => return Ok(Self::empty(device)),
-                Some(size) => device.pool().take(device.backend(), size)?,
+                Some(size) => device.pool_at(place).take(device.backend(), size)?,
             };
-        Ok(Self { device: device.clone(), address, size })
+        Ok(Self { device: device.clone(), place, address, size })
     }
 
     pub fn empty(device: &Device) -> Self {
-        Self { device: device.clone(), address: Address(ptr::without_provenance_mut(ALIGNMENT)), size: 0 }
+        Self {
+            device: device.clone(),
+            place: Place::Device,
+            address: Address(ptr::without_provenance_mut(ALIGNMENT)),
+            size: 0,
+        }
     }
 
     pub fn zeroed(device: &Device, bytes: usize) -> Result<Self> {
@@ -124,7 +144,7 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         if self.size > 0 {
-            let mut pool = self.device.pool();
+            let mut pool = self.device.pool_at(self.place);
             pool.in_use -= self.size;
             pool.idle_bytes += self.size;
             pool.idle.entry(self.size).or_default().push(Address(self.address()));

@@ -30,6 +30,11 @@ impl Region {
         Ok(Self::of(Allocation::new(device, bytes)?, bytes))
     }
 
+    /// An unwritten region for each size of item.
+    pub(crate) fn columns(device: &Device, len: usize, sizes: &[usize]) -> Result<Vec<Self>> {
+        sizes.iter().map(|&size| Self::unwritten(device, len, size)).collect()
+    }
+
     pub(crate) fn of(allocation: Allocation, bytes: usize) -> Self {
         Self { buffer: Arc::new(Buffer { allocation, doubts: Mutex::default() }), bytes: 0..bytes, is_whole: true }
     }

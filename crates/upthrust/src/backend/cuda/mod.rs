@@ -1,4 +1,4 @@
-//! The back end for NVIDIA GPUs: one stream in the primary context.
+//! The back end for NVIDIA GPUs: in the primary context, a stream for work and one for downloads beside it.
 
 mod context;
 mod driver;
@@ -17,7 +17,7 @@ use driver::call;
 use module::Module;
 use upthrust_device::internal::{Grid, Launch, PanicReport, Pass};
 
-use super::{Backend, StopClock};
+use super::{Backend, Place, Queue};
 use crate::job::Program;
 use crate::memory::lock;
 use crate::{Error, Result};
@@ -25,6 +25,7 @@ use crate::{Error, Result};
 pub struct Cuda {
     name: String,
     stream: sys::CUstream,
+    download_stream: sys::CUstream,
     panic_report: *mut PanicReport,
     modules: Mutex<HashMap<&'static str, Module>>,
     context: Context,
@@ -38,10 +39,12 @@ unsafe impl Sync for Cuda {}
 impl Cuda {
     pub fn new(number: usize) -> Result<Self> {
         let context = Context::retain(number)?;
-        let (mut stream, mut report) = (ptr::null_mut(), ptr::null_mut());
+        let (mut stream, mut download_stream, mut report) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
         // SAFETY: the pointers are to locals, and the report is zeroed within its size.
         context.enter(|| unsafe {
-            call!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+            for stream in [&mut stream, &mut download_stream] {
+                call!(cuStreamCreate(stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+            }
             call!(cuMemHostAlloc(&mut report, size_of::<PanicReport>(), sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
             report.cast::<PanicReport>().write_bytes(0, 1);
             Ok(())
@@ -49,6 +52,7 @@ impl Cuda {
         Ok(Self {
             name: context.device_name()?,
             stream,
+            download_stream,
             panic_report: report.cast(),
             modules: Mutex::default(),
             context,
@@ -65,15 +69,16 @@ impl Cuda {
         })
     }
 
-    fn record_event(&self) -> Result<Event<'_>> {
-        let mut event = Event { handle: ptr::null_mut(), cuda: self };
-        // SAFETY: the event is created before it is recorded.
-        self.enter(|| unsafe {
-            call!(cuEventCreate(&mut event.handle, 0))?;
-            call!(cuEventRecord(event.handle, self.stream))
-        })?;
-        Ok(event)
+    fn stream_of(&self, queue: Queue) -> sys::CUstream {
+        match queue {
+            Queue::Work => self.stream,
+            Queue::Downloads => self.download_stream,
+        }
     }
+}
+
+fn event(mark: usize) -> sys::CUevent {
+    ptr::with_exposed_provenance_mut(mark)
 }
 
 impl Backend for Cuda {
@@ -81,21 +86,37 @@ impl Backend for Cuda {
         &self.name
     }
 
-    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
-        let mut address = 0;
-        // SAFETY: the pointer is to a local.
-        match self.enter(|| unsafe { call!(cuMemAlloc_v2(&mut address, bytes)) }) {
+    fn allocate(&self, place: Place, bytes: usize) -> Result<*mut u8> {
+        let (mut on_device, mut on_host) = (0, ptr::null_mut());
+        // SAFETY: the pointers are to locals.
+        let allocated = self.enter(|| unsafe {
+            match place {
+                Place::Device => call!(cuMemAlloc_v2(&mut on_device, bytes))
+                    .map(|()| ptr::without_provenance_mut(on_device as usize)),
+                Place::Host => {
+                    call!(cuMemHostAlloc(&mut on_host, bytes, sys::CU_MEMHOSTALLOC_PORTABLE)).map(|()| on_host.cast())
+                }
+            }
+        });
+        match allocated {
             Err(Error::Driver { code: driver::OUT_OF_MEMORY, .. }) => Err(Error::OutOfMemory { bytes }),
-            result => result.map(|()| ptr::without_provenance_mut(address as usize)),
+            result => result,
         }
     }
 
-    unsafe fn free(&self, address: *mut u8, _: usize) {
+    unsafe fn free(&self, place: Place, address: *mut u8, _: usize) {
         // SAFETY: the stream is done with it. Only a lost context can fail here, and its memory is gone anyway.
         _ = self.enter(|| unsafe {
             call!(cuStreamSynchronize(self.stream))?;
-            call!(cuMemFree_v2(address as u64))
+            match place {
+                Place::Device => call!(cuMemFree_v2(address as u64)),
+                Place::Host => call!(cuMemFreeHost(address.cast())),
+            }
         });
+    }
+
+    fn pins_host_memory(&self) -> bool {
+        true
     }
 
     unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
@@ -111,10 +132,13 @@ impl Backend for Cuda {
 
     unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        self.enter(|| unsafe {
-            call!(cuMemcpyDtoHAsync_v2(to.cast(), from as u64, bytes, self.stream))?;
-            call!(cuStreamSynchronize(self.stream))
-        })
+        unsafe { self.start_download(Queue::Work, to, from, bytes) }?;
+        self.synchronize()
+    }
+
+    unsafe fn start_download(&self, queue: Queue, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.enter(|| unsafe { call!(cuMemcpyDtoHAsync_v2(to.cast(), from as u64, bytes, self.stream_of(queue))) })
     }
 
     unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
@@ -165,9 +189,44 @@ impl Backend for Cuda {
         self.enter(|| unsafe { call!(cuStreamSynchronize(self.stream)) })
     }
 
-    fn start_clock(&self) -> Result<StopClock<'_>> {
-        let start = self.record_event()?;
-        Ok(Box::new(move || self.record_event()?.since(&start)))
+    fn mark(&self, queue: Queue) -> Result<usize> {
+        let mut event = ptr::null_mut();
+        // SAFETY: the event is created before it is recorded.
+        self.enter(|| unsafe {
+            call!(cuEventCreate(&mut event, 0))?;
+            call!(cuEventRecord(event, self.stream_of(queue))).inspect_err(|_| _ = call!(cuEventDestroy_v2(event)))
+        })?;
+        Ok(event.expose_provenance())
+    }
+
+    unsafe fn has_passed(&self, mark: usize) -> Result<bool> {
+        // SAFETY: the caller's promise.
+        self.enter(|| match unsafe { call!(cuEventQuery(event(mark))) } {
+            Err(Error::Driver { code: driver::NOT_READY, .. }) => Ok(false),
+            result => result.map(|()| true),
+        })
+    }
+
+    unsafe fn wait_for(&self, mark: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.enter(|| unsafe { call!(cuEventSynchronize(event(mark))) })
+    }
+
+    unsafe fn hold_back(&self, queue: Queue, mark: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.enter(|| unsafe { call!(cuStreamWaitEvent(self.stream_of(queue), event(mark), 0)) })
+    }
+
+    unsafe fn time_between(&self, start: usize, end: usize) -> Result<Duration> {
+        let mut milliseconds = 0.0;
+        // SAFETY: the caller's promise.
+        self.enter(|| unsafe { call!(cuEventElapsedTime(&mut milliseconds, event(start), event(end))) })?;
+        Ok(Duration::from_secs_f64(f64::from(milliseconds).max(0.0) / 1e3))
+    }
+
+    unsafe fn forget_mark(&self, mark: usize) {
+        // SAFETY: the caller's promise. The driver keeps an event for as long as a stream waits for it.
+        _ = self.enter(|| unsafe { call!(cuEventDestroy_v2(event(mark))) });
     }
 }
 
@@ -178,32 +237,8 @@ impl Drop for Cuda {
             _ = call!(cuStreamSynchronize(self.stream));
             lock(&self.modules).clear();
             _ = call!(cuMemFreeHost(self.panic_report.cast()));
+            _ = call!(cuStreamDestroy_v2(self.download_stream));
             call!(cuStreamDestroy_v2(self.stream))
         });
-    }
-}
-
-struct Event<'a> {
-    handle: sys::CUevent,
-    cuda: &'a Cuda,
-}
-
-impl Event<'_> {
-    /// Waits for this event.
-    fn since(&self, start: &Self) -> Result<Duration> {
-        let mut milliseconds = 0.0;
-        // SAFETY: both events are live.
-        self.cuda.enter(|| unsafe {
-            call!(cuEventSynchronize(self.handle))?;
-            call!(cuEventElapsedTime(&mut milliseconds, start.handle, self.handle))
-        })?;
-        Ok(Duration::from_secs_f64(f64::from(milliseconds) / 1e3))
-    }
-}
-
-impl Drop for Event<'_> {
-    fn drop(&mut self) {
-        // SAFETY: the handle is this event's, or null, which the driver refuses.
-        _ = self.cuda.enter(|| unsafe { call!(cuEventDestroy_v2(self.handle)) });
     }
 }

@@ -14,7 +14,7 @@ pub struct Module {
     handle: sys::CUmodule,
     key: &'static str,
     /// For each pass that has run: its function, and the shared memory that it has been allowed.
-    functions: [Option<(sys::CUfunction, u32)>; 3],
+    functions: [Option<(sys::CUfunction, u32)>; Pass::COUNT],
 }
 
 impl Module {
@@ -33,7 +33,7 @@ impl Module {
             *detail = format!("{detail}, in the pipeline `{}`\n{log}", kernels.pipeline).trim_end().into();
         }
         loaded?;
-        let module = Self { handle, key: kernels.key, functions: [None; 3] };
+        let module = Self { handle, key: kernels.key, functions: [None; Pass::COUNT] };
         let (mut global, mut bytes) = (0, 0);
         // SAFETY: the global, which only a module that can panic has, starts with a word for this address.
         unsafe {

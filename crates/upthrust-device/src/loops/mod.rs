@@ -1,0 +1,134 @@
+//! Nested loops as views: pairs, combinations and cartesian products, of whole views and within rows.
+//!
+//! No candidate is stored. A position is turned into the loops' indices once, and later positions step from there.
+
+mod each_row;
+mod nest;
+mod pick;
+
+use core::ops::Range;
+
+pub use each_row::EachRow;
+use nest::{Nest, Rectangle, Triangle};
+use pick::{Crossed, Picked, Repeated};
+
+use crate::fault::{Fault, Faults};
+use crate::profile::Profile;
+use crate::sealed::Sealed;
+use crate::source::{Context, Source, View};
+use crate::tile::{Batch, Layout, Span};
+use crate::tuning::RowTuning;
+
+#[inline(always)]
+pub fn combinations<V: View, const K: usize>(view: V) -> impl View<Item = [V::Item; K]> {
+    // SAFETY: the indices of a triangle are below its side.
+    unsafe { Picked::new(Repeated(view), |picker: &Repeated<V>| Indices::<_, K>(Triangle(picker.0.extent()))) }
+}
+
+#[inline(always)]
+pub fn cartesian_product<A: View, B: View>(left: A, right: B) -> impl View<Item = (A::Item, B::Item)> {
+    let indices = |Crossed(left, right): &Crossed<A, B>| Indices(Rectangle(left.extent(), right.extent()));
+    // SAFETY: the indices of a rectangle are below its sides.
+    unsafe { Picked::new(Crossed(left, right), indices) }
+}
+
+/// The indices of `K` nested loops, in their order.
+#[derive(Clone, Copy)]
+struct Indices<N, const K: usize>(N);
+
+/// A position, and its indices.
+type Cursor<const K: usize> = Option<(usize, [usize; K])>;
+
+impl<N: Nest<K>, const K: usize> Indices<N, K> {
+    #[inline(always)]
+    fn seek(&self, position: usize, cursor: &mut Cursor<K>) -> [usize; K] {
+        let indices = match *cursor {
+            Some((at, indices)) if at == position => indices,
+            Some((at, indices)) if position - at < self.0.left_in_inner_loop(indices) => inward(indices, position - at),
+            _ => self.0.unrank(position),
+        };
+        *cursor = Some((position, indices));
+        indices
+    }
+}
+
+/// Steps on within the innermost loop.
+#[inline(always)]
+fn inward<const K: usize>(mut indices: [usize; K], steps: usize) -> [usize; K] {
+    indices[K - 1] += steps;
+    indices
+}
+
+impl<N, const K: usize> Sealed for Indices<N, K> {}
+
+impl<N: Nest<K>, const K: usize> View for Indices<N, K> {}
+
+impl<N: Nest<K>, const K: usize> Source for Indices<N, K> {
+    type Item = [usize; K];
+    type Cursor = Cursor<K>;
+    const PROFILE: Profile =
+        Profile { steps: true, has_rows: true, rows: RowTuning::LOOPS, ..Profile::GENERATED }.yielding::<[usize; K]>();
+
+    #[inline(always)]
+    fn extent(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Fault> {
+        Fault::unless_countable(self.0.len())
+    }
+
+    #[inline(always)]
+    fn row_count(&self) -> usize {
+        self.0.outer_len()
+    }
+
+    #[inline(always)]
+    unsafe fn row_start(&self, row: usize) -> usize {
+        self.0.outer_start(row)
+    }
+
+    #[inline(always)]
+    fn approach(&self, origin: usize, len: u32, cursor: &mut Cursor<K>) -> bool {
+        self.0.left_in_inner_loop(self.seek(origin, cursor)) >= len as usize
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<[usize; K]>, Fault> {
+        Ok(Some(self.0.unrank(position)))
+    }
+
+    #[inline(always)]
+    unsafe fn walk(&self, Range { mut start, end }: Range<usize>, mut visit: impl FnMut(usize, [usize; K])) -> Faults {
+        let mut last = None;
+        while start < end {
+            let indices = last.map_or_else(|| self.0.unrank(start), |last| self.0.advance(last, 1));
+            let len = self.0.left_in_inner_loop(indices).min(end - start);
+            (0..len).for_each(|step| visit(start + step, inward(indices, step)));
+            (start, last) = (start + len, Some(inward(indices, len - 1)));
+        }
+        Faults::default()
+    }
+
+    #[inline(always)]
+    unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut Cursor<K>, _: &mut Context) -> Batch<[usize; K], L> {
+        let mut batch = Batch::for_span(span);
+        if span.known_full && self.approach(span.origin, span.len, cursor) {
+            let first = inward(self.seek(span.origin, cursor), span.offset(0) as usize);
+            for item in 0..L::ITEMS {
+                batch.set(item, inward(first, Span::<L>::distance(item)));
+            }
+        } else if span.len > 0 {
+            let mut indices = self.seek(span.origin, cursor);
+            for item in 0..L::ITEMS {
+                if span.covers(item) {
+                    let steps = span.offset(item) - if item == 0 { 0 } else { span.offset(item - 1) };
+                    indices = self.0.advance(indices, steps);
+                    batch.set(item, indices);
+                }
+            }
+        }
+        batch
+    }
+}

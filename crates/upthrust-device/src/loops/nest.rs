@@ -1,0 +1,168 @@
+//! The arithmetic between a position and the indices of nested loops. It is exact up to the longest sequence.
+
+use super::inward;
+use crate::arch;
+use crate::source::Value;
+
+/// `K` nested loops. A position that is given or reached must be below their length, which must be countable.
+pub trait Nest<const K: usize>: Value {
+    /// The number of positions, or more than can be counted.
+    fn len(&self) -> usize;
+    /// The number of values of the outermost index.
+    fn outer_len(&self) -> usize;
+    /// The positions at which the outermost index is below `index`.
+    fn outer_start(&self, index: usize) -> usize;
+    /// The positions from these indices on that differ in the last index alone.
+    fn left_in_inner_loop(&self, indices: [usize; K]) -> usize;
+    fn unrank(&self, position: usize) -> [usize; K];
+    /// The indices a few positions later.
+    fn advance(&self, indices: [usize; K], steps: u32) -> [usize; K];
+}
+
+/// Rising indices below a side.
+#[derive(Clone, Copy)]
+pub struct Triangle(pub usize);
+
+/// Above this, a step of `choose` could overflow on the way to a countable result.
+const MOST_CHOSEN: usize = 8;
+
+/// The binomial coefficient, or more than can be counted.
+#[inline(always)]
+fn choose(n: usize, k: usize) -> usize {
+    let (mut ways, mut overflowed) = (1usize, false);
+    for chosen in 0..MOST_CHOSEN {
+        if chosen < k {
+            let (product, overflows) = ways.overflowing_mul(n.saturating_sub(chosen));
+            (ways, overflowed) = (product / (chosen + 1), overflowed | overflows);
+        }
+    }
+    if overflowed { usize::MAX } else { ways }
+}
+
+/// The greatest `n` below `bound` for which `choose(n, k)` is at most `ways`.
+#[inline(always)]
+fn most_items(ways: usize, k: usize, bound: usize) -> usize {
+    match k {
+        1 => ways,
+        2 => {
+            // The root is only a first guess.
+            let mut n = (arch::sqrt_f32(2.0 * ways as f32) + 0.5) as usize;
+            while n * (n + 1) / 2 <= ways {
+                n += 1;
+            }
+            while n * (n - 1) / 2 > ways {
+                n -= 1;
+            }
+            n
+        }
+        _ => {
+            let (mut low, mut high) = (k - 1, bound);
+            while high - low > 1 {
+                let middle = low + (high - low) / 2;
+                if choose(middle, k) <= ways { low = middle } else { high = middle }
+            }
+            low
+        }
+    }
+}
+
+impl<const K: usize> Nest<K> for Triangle {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        const { assert!(K >= 1 && K <= MOST_CHOSEN, "a combination has from 1 to 8 items") };
+        choose(self.0, K)
+    }
+
+    #[inline(always)]
+    fn outer_len(&self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    fn outer_start(&self, index: usize) -> usize {
+        choose(self.0, K) - choose(self.0 - index, K)
+    }
+
+    #[inline(always)]
+    fn left_in_inner_loop(&self, indices: [usize; K]) -> usize {
+        self.0 - indices[K - 1]
+    }
+
+    /// Counted from the end, positions are written in the combinatorial number system.
+    #[inline(always)]
+    fn unrank(&self, position: usize) -> [usize; K] {
+        let (mut indices, mut later, mut items_after) = ([0; K], choose(self.0, K) - 1 - position, self.0);
+        for level in 0..K {
+            items_after = most_items(later, K - level, items_after);
+            later -= choose(items_after, K - level);
+            indices[level] = self.0 - 1 - items_after;
+        }
+        indices
+    }
+
+    #[inline(always)]
+    fn advance(&self, mut indices: [usize; K], mut steps: u32) -> [usize; K] {
+        while steps as usize >= self.left_in_inner_loop(indices) {
+            steps -= self.left_in_inner_loop(indices) as u32;
+            let mut last_with_room = 0;
+            for level in 1..K - 1 {
+                if indices[level] + (K - level) < self.0 {
+                    last_with_room = level;
+                }
+            }
+            for level in 0..K {
+                if level == last_with_room {
+                    indices[level] += 1;
+                } else if level > last_with_room {
+                    indices[level] = indices[level - 1] + 1;
+                }
+            }
+        }
+        inward(indices, steps as usize)
+    }
+}
+
+/// Any two indices below two sides.
+#[derive(Clone, Copy)]
+pub struct Rectangle(pub usize, pub usize);
+
+impl Nest<2> for Rectangle {
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.0.saturating_mul(self.1)
+    }
+
+    #[inline(always)]
+    fn outer_len(&self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    fn outer_start(&self, index: usize) -> usize {
+        index * self.1
+    }
+
+    #[inline(always)]
+    fn left_in_inner_loop(&self, [_, right]: [usize; 2]) -> usize {
+        self.1 - right
+    }
+
+    #[inline(always)]
+    fn unrank(&self, position: usize) -> [usize; 2] {
+        let left = position / self.1.max(1);
+        [left, position - left * self.1]
+    }
+
+    #[inline(always)]
+    fn advance(&self, [left, right]: [usize; 2], steps: u32) -> [usize; 2] {
+        match (right + steps as usize).checked_sub(self.1) {
+            None => [left, right + steps as usize],
+            Some(beyond) if beyond < self.1 => [left + 1, beyond],
+            Some(beyond) => {
+                // The side is shorter than the steps here, so a narrow division does.
+                let (beyond, side) = (beyond as u32, (self.1 as u32).max(1));
+                [left + 1 + (beyond / side) as usize, (beyond % side) as usize]
+            }
+        }
+    }
+}

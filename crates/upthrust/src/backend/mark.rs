@@ -1,0 +1,54 @@
+//! A point in one of a device's queues.
+
+use std::time::Duration;
+
+use super::Queue;
+use crate::device::Tally;
+use crate::{Device, Result};
+
+/// It passes when all that was queued before it is done.
+pub(crate) struct Mark {
+    device: Device,
+    handle: usize,
+}
+
+impl Mark {
+    pub fn new(device: &Device, queue: Queue) -> Result<Self> {
+        Ok(Self { handle: device.backend().mark(queue)?, device: device.clone() })
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub fn has_passed(&self) -> Result<bool> {
+        // SAFETY: the handle is this back end's, and live.
+        unsafe { self.device.backend().has_passed(self.handle) }
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.device.tally(Tally::Waits, 1);
+        // SAFETY: as in `has_passed`.
+        unsafe { self.device.backend().wait_for(self.handle) }
+    }
+
+    /// Keeps what is queued from now on from starting until this has passed.
+    pub fn hold_back(&self, queue: Queue) -> Result<()> {
+        // SAFETY: as in `has_passed`.
+        unsafe { self.device.backend().hold_back(queue, self.handle) }
+    }
+
+    /// The time since an earlier mark of the same device. Both must have passed.
+    pub fn since(&self, start: &Self) -> Result<Duration> {
+        self.device.expect_same(&start.device)?;
+        // SAFETY: as in `has_passed`.
+        unsafe { self.device.backend().time_between(start.handle, self.handle) }
+    }
+}
+
+impl Drop for Mark {
+    fn drop(&mut self) {
+        // SAFETY: the handle is not used again.
+        unsafe { self.device.backend().forget_mark(self.handle) }
+    }
+}

@@ -68,6 +68,28 @@ on_the_gpu! {
         assert_bytes(product.values(), 8200 << 19, |at| if at % 64 < 40 { a[at >> 19][at % 64] } else { b[at / 64 % 8192][at % 64 - 40] });
     }
 
+    fn pairs(device) {
+        let expected = Vec::from_iter((0..300_000 - 77).step_by(1000).map(|first| [first, first + 77]));
+        assert_holds(&*spaced_pairs(device, 300_000, 77, 1000).collect()?, &expected);
+        assert_eq!(spaced_pairs(device, 300_000, 77, 1000).count()?, expected.len());
+        assert_writes(device, (0, 400), &expected, |output| spaced_pairs(device, 300_000, 77, 1000).write_to(output));
+        let pages = spaced_pairs(device, 300_000, 77, 1000).pages(7).collect::<Result<Vec<_>>>()?;
+        assert_same(&Vec::from_iter(pages.iter().flat_map(|page| page.to_vec())), &expected);
+    }
+
+    fn dense_pairs_outgrow_a_warps_stage(device) {
+        let items = random::<u32>(20_000, 1);
+        for odds in [1, 3, 30] {
+            let (numbers, kept) = (upload(device, &items), lucky_among(&items, odds));
+            assert_holds(&*lucky_pairs(&numbers, odds).collect()?, &kept);
+            let mut expected = kept.chunks(5_000_000);
+            for page in lucky_pairs(&numbers, odds).pages(5_000_000) {
+                assert_same(&page?, expected.next().unwrap());
+            }
+            assert_eq!(expected.next(), None);
+        }
+    }
+
     fn empty_rows(device) {
         let mut counts = DeviceVec::<u32>::zeroed(device, 100_000_000)?;
         let rows = DeviceVec::sequence(device, 0u32, 1, 100_000_000)?;
@@ -78,9 +100,9 @@ on_the_gpu! {
 }
 
 #[test]
-fn a_filter_that_outgrows_its_first_try_is_run_again() -> Result<()> {
+fn a_filter_that_outgrows_its_first_memory_grows() -> Result<()> {
     let device = Device::best()?;
     assert_holds(&*with_remainder(&device, 20_000_000, 1, 1).collect()?, &Vec::from_iter((1..20_000_000).step_by(2)));
-    assert_eq!(device.counters().launches, 2);
+    assert!(device.counters().peak_bytes < 2 * 80_000_000);
     Ok(())
 }

@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Item, Result};
+use upthrust_tests::pipelines::is_lucky;
 
 /// Makes three tests of each function: `name::cpu`, `name::emulator` and `name::cuda`.
 macro_rules! on_every_device {
@@ -176,6 +177,19 @@ pub fn running_before<T: Copy>(initial: T, items: &[T], operator: impl Fn(T, T) 
 /// The items whose flag equals `wanted`.
 pub fn with_flag<T: Copy>(items: &[T], mask: &[bool], wanted: bool) -> Vec<T> {
     iter::zip(items, mask).filter(|&(_, &flag)| flag == wanted).map(|(&item, _)| item).collect()
+}
+
+/// What `lucky_pairs` keeps.
+pub fn lucky_among(items: &[u32], odds: u32) -> Vec<[u32; 2]> {
+    let mut kept = Vec::new();
+    for (index, &first) in items.iter().enumerate() {
+        for &second in &items[index + 1..] {
+            if is_lucky(first, second, odds) {
+                kept.push([first, second]);
+            }
+        }
+    }
+    kept
 }
 
 /// Checks a property on a fixed series of random cases.

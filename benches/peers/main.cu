@@ -14,15 +14,13 @@
 #include <vector>
 
 #include "flat.cuh"
+#include "merging.cuh"
+#include "pairs.cuh"
 #include "product.cuh"
 #include "segmented.cuh"
+#include "sorting.cuh"
 
-struct Row {
-    const char* name;
-    void (*time)(const char* name);
-};
-
-const std::vector<Row> ROWS = {
+const std::vector<Row> BASIC_ROWS = {
     {"copy", time_copy},
     {"fill", time_fill},
     {"reduce", time_reduce},
@@ -41,7 +39,16 @@ const std::vector<Row> ROWS = {
     {"product-24", [](const char* row) { time_product(row, even_rows(24)); }},
     {"product-2048", [](const char* row) { time_product(row, even_rows(2048)); }},
     {"product-skewed", [](const char* row) { time_product(row, SKEWED_ROWS); }},
+    {"pairs", [](const char* row) { time_pairs(row, 65536, 115000, TIMED_RUNS); }},
+    {"pairs-million", [](const char* row) { time_pairs(row, 1000000, 128139, 1); }},
+    {"pairs-paged", [](const char* row) { time_pair_download(row, 16384); }},
 };
+
+const std::vector<Row> ROWS = [] {
+    std::vector<Row> all;
+    for (const auto& group : {BASIC_ROWS, SORTING_ROWS, MERGING_ROWS}) all.insert(all.end(), group.begin(), group.end());
+    return all;
+}();
 
 Row row_named(const std::string& name) {
     std::string known;

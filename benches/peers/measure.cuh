@@ -2,23 +2,29 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <string>
+#include <vector>
 
 #include "cuda_support.cuh"
 
 constexpr int TIMED_RUNS = 15;
 
+// A workload, and what times its peers.
+struct Row {
+    const char* name;
+    void (*time)(const char* name);
+};
+
 // The median time of `enqueue`, which queues work on the default stream and returns its status.
 template <class Enqueue>
-float median_ms(Enqueue enqueue) {
+float median_ms(Enqueue enqueue, int runs = TIMED_RUNS) {
     cudaEvent_t start, stop;
     CHECK(cudaEventCreate(&start));
     CHECK(cudaEventCreate(&stop));
     CHECK(enqueue());  // The warm-up also loads the kernels.
 
-    std::array<float, TIMED_RUNS> times;
+    std::vector<float> times(runs);
     for (float& time : times) {
         CHECK(cudaEventRecord(start));
         CHECK(enqueue());
@@ -29,17 +35,17 @@ float median_ms(Enqueue enqueue) {
     CHECK(cudaEventDestroy(start));
     CHECK(cudaEventDestroy(stop));
     std::sort(times.begin(), times.end());
-    return times[TIMED_RUNS / 2];
+    return times[runs / 2];
 }
 
 // The same for a CUB call, which takes its scratch and that scratch's size. Allocating it is not timed.
 template <class Call>
-float cub_median_ms(Call call) {
+float cub_median_ms(Call call, int runs = TIMED_RUNS) {
     size_t bytes = 0;
     CHECK(call(nullptr, bytes));
     // Given a null pointer, CUB would only report the size again.
     DeviceArray<unsigned char> scratch(std::max<size_t>(bytes, 1));
-    return median_ms([&] { return call(pointer_to(scratch), bytes); });
+    return median_ms([&] { return call(pointer_to(scratch), bytes); }, runs);
 }
 
 inline void report(const char* row, const std::string& peer, float ms, u64 checksum) {

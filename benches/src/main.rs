@@ -14,13 +14,12 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use report::{PeerTime, Report};
 use upthrust::Device;
-use workloads::ROWS;
 
 /// Times upthrust beside CUB and hand-written CUDA on the first GPU, and checks every answer.
 #[derive(Parser)]
 struct Arguments {
     /// The rows to run [default: all]
-    #[arg(value_parser = PossibleValuesParser::new(ROWS.map(|row| row.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(workloads::rows().map(|row| row.name)))]
     rows: Vec<String>,
     /// Also write the results to this file, as JSON
     #[arg(long, value_name = "FILE")]
@@ -34,7 +33,7 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let device = Device::cuda(0).context("the benchmarks need a GPU")?;
     let is_wanted = |name: &str| arguments.rows.is_empty() || arguments.rows.iter().any(|wanted| wanted == name);
-    let rows: Vec<_> = ROWS.iter().filter(|row| is_wanted(row.name)).collect();
+    let rows: Vec<_> = workloads::rows().filter(|row| is_wanted(row.name)).collect();
     let peers = arguments.peers.unwrap_or(env::current_exe()?.with_file_name("peers"));
 
     let peer_times = time_peers(&peers, rows.iter().map(|row| row.name))?;

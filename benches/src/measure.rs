@@ -10,14 +10,34 @@ pub struct Measurement {
     pub ms: f64,
     /// The oracle's checksum, which the peers' answers must have too.
     pub checksum: u64,
-    /// The fewest bytes that the work must read, and write.
-    pub traffic: (usize, usize),
+    /// The fewest bytes that the work must read, and write, if memory bounds it.
+    pub traffic: Option<(usize, usize)>,
+    /// What else was measured.
+    pub note: Option<String>,
+}
+
+impl Measurement {
+    pub fn new(ms: f64, checksum: u64) -> Self {
+        Self { ms, checksum, traffic: None, note: None }
+    }
+
+    pub fn moving(self, read: usize, written: usize) -> Self {
+        Self { traffic: Some((read, written)), ..self }
+    }
 }
 
 /// The median time after one warm-up, and the last run's result.
-pub fn median_ms<T>(device: &Device, mut work: impl FnMut() -> upthrust::Result<T>) -> Result<(f64, T)> {
+pub fn median_ms<T>(device: &Device, work: impl FnMut() -> upthrust::Result<T>) -> Result<(f64, T)> {
+    median_ms_of(RUNS, device, work)
+}
+
+pub fn median_ms_of<T>(
+    runs: usize,
+    device: &Device,
+    mut work: impl FnMut() -> upthrust::Result<T>,
+) -> Result<(f64, T)> {
     let (mut result, mut times) = (work()?, Vec::new());
-    for _ in 0..RUNS {
+    for _ in 0..runs {
         // Dropping the last result first lets the pool supply the next, as the peers' outputs are supplied.
         drop(result);
         device.synchronize()?;
@@ -26,26 +46,39 @@ pub fn median_ms<T>(device: &Device, mut work: impl FnMut() -> upthrust::Result<
         times.push(time);
     }
     times.sort();
-    Ok((times[RUNS / 2].as_secs_f64() * 1e3, result))
+    Ok((times[runs / 2].as_secs_f64() * 1e3, result))
 }
 
-/// Checks that the slices, one after another, hold just the expected items. Returns the checksum of
-/// `peers/checksum.cuh`.
-pub fn check<T: Item + Into<u64>>(slices: &[&DeviceSlice<T>], expected: impl Iterator<Item = T>) -> Result<u64> {
-    let mut actual = Vec::new();
-    for slice in slices {
-        if actual.is_empty() { actual = slice.to_vec()? } else { actual.extend(slice.to_vec()?) }
+/// Compares an answer that comes in parts with the expected items, and takes the checksum of `peers/checksum.cuh`.
+pub struct Checker<I> {
+    expected: I,
+    len: u64,
+    checksum: u64,
+}
+
+impl<T: Copy + Into<u64>, I: Iterator<Item = T>> Checker<I> {
+    pub fn new(expected: I) -> Self {
+        Self { expected, len: 0, checksum: 0 }
     }
-    let (mut len, mut checksum, mut first_wrong) = (0, 0u64, None);
-    expected.for_each(|item| {
-        let item: u64 = item.into();
-        if first_wrong.is_none() && actual.get(len).map(|&actual| actual.into()) != Some(item) {
-            first_wrong = Some(len);
+
+    pub fn compare(&mut self, actual: &[T]) -> Result<()> {
+        for item in actual.iter().map(|&item| item.into()) {
+            ensure!(self.expected.next().map(T::into) == Some(item), "our answer is wrong at position {}", self.len);
+            self.checksum = self.checksum.wrapping_add(item.wrapping_add(1).wrapping_mul(2 * self.len + 1));
+            self.len += 1;
         }
-        checksum = checksum.wrapping_add(item.wrapping_add(1).wrapping_mul(2 * len as u64 + 1));
-        len += 1;
-    });
-    ensure!(first_wrong.is_none(), "our answer is wrong at position {}", first_wrong.unwrap_or_default());
-    ensure!(len == actual.len(), "our answer has {} items, not {len}", actual.len());
-    Ok(checksum)
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<u64> {
+        ensure!(self.expected.next().is_none(), "our answer ends early, at position {}", self.len);
+        Ok(self.checksum)
+    }
+}
+
+/// Checks that the slices, one after another, hold just the expected items, and returns their checksum.
+pub fn check<T: Item + Into<u64>>(slices: &[&DeviceSlice<T>], expected: impl Iterator<Item = T>) -> Result<u64> {
+    let mut checker = Checker::new(expected);
+    slices.iter().try_for_each(|slice| checker.compare(&slice.to_vec()?))?;
+    checker.finish()
 }

@@ -37,9 +37,10 @@ struct Comparison {
     /// The fastest first.
     peers: Vec<PeerTime>,
     ratio: f64,
-    target: f64,
-    floor_ms: f64,
-    share_of_floor: f64,
+    target: Option<f64>,
+    floor_ms: Option<f64>,
+    share_of_floor: Option<f64>,
+    note: Option<String>,
 }
 
 impl Report {
@@ -61,7 +62,7 @@ impl Report {
         })
     }
 
-    pub fn add(&mut self, row: &Row, Measurement { ms, checksum, traffic }: Measurement) -> Result<()> {
+    pub fn add(&mut self, row: &Row, Measurement { ms, checksum, traffic, note }: Measurement) -> Result<()> {
         let mut peers: Vec<_> = self.peer_times.iter().filter(|time| time.row == row.name).cloned().collect();
         for time in &peers {
             ensure!(time.checksum == checksum, "the answer of the peer `{}` is wrong", time.peer);
@@ -73,8 +74,9 @@ impl Report {
         peers.sort_by(|left, right| left.ms.total_cmp(&right.ms));
         let ratio = peers.first().context("no peer was timed")?.ms / ms;
         // Reads and writes that pair up go at the rate of a copy, and the rest at that of a fill.
-        let (paired, unpaired) = (traffic.0.min(traffic.1) as f64, traffic.0.abs_diff(traffic.1) as f64);
-        let floor_ms = (paired * self.copy_ms + unpaired * self.fill_ms) / (4 * N) as f64;
+        let floor_ms = traffic.map(|(read, written)| {
+            (read.min(written) as f64 * self.copy_ms + read.abs_diff(written) as f64 * self.fill_ms) / (4 * N) as f64
+        });
         self.rows.push(Comparison {
             name: row.name,
             ms,
@@ -82,7 +84,8 @@ impl Report {
             ratio,
             target: row.target,
             floor_ms,
-            share_of_floor: floor_ms / ms,
+            share_of_floor: floor_ms.map(|floor| floor / ms),
+            note,
         });
         Ok(())
     }
@@ -95,11 +98,16 @@ impl fmt::Display for Report {
         writeln!(out, "| Work           | Ours, ms | Best peer          | Its ms | Ratio | Target | Share of floor |")?;
         writeln!(out, "|----------------|---------:|--------------------|-------:|------:|-------:|---------------:|")?;
         for Comparison { name, ms, peers, ratio, target, share_of_floor, .. } in &self.rows {
-            let (PeerTime { peer, ms: peer_ms, .. }, percent) = (&peers[0], 100.0 * share_of_floor);
+            let (PeerTime { peer, ms: peer_ms, .. }, percent) =
+                (&peers[0], share_of_floor.map(|share| format!("{:.0}%", 100.0 * share)).unwrap_or_default());
+            let target = target.map(|target| format!("{target:.2}×")).unwrap_or_default();
             writeln!(
                 out,
-                "| {name:14} | {ms:8.3} | {peer:18} | {peer_ms:6.3} | {ratio:4.2}× | {target:5.2}× | {percent:13.0}% |"
+                "| {name:14} | {ms:8.3} | {peer:18} | {peer_ms:6.3} | {ratio:4.2}× | {target:>6} | {percent:>14} |"
             )?;
+        }
+        for Comparison { name, note, .. } in &self.rows {
+            note.iter().try_for_each(|note| writeln!(out, "{name}: {note}"))?;
         }
         Ok(())
     }

@@ -7,6 +7,8 @@ use crate::launch::MAX_LEN;
 /// Why an item was refused. A closure given to [`try_map`](crate::prelude::Source::try_map) returns one to fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+// In a `Result` it overlaps the item, which a one-byte type would cut into bytes on the GPU.
+#[repr(u32)]
 pub enum Cause {
     /// An index or a range lies outside what it indexes.
     OutOfRange = 1,
@@ -47,8 +49,11 @@ impl fmt::Display for Cause {
 
 /// A cause and its position, packed so that the greatest word is the one to report: that of the earliest stage, and
 /// then of the lowest position.
+///
+/// It is kept as halves, the high one first. In a `Result` a whole word can straddle an item's fields, which then end up
+/// in local memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fault(u64);
+pub struct Fault(u32, u32);
 
 impl Fault {
     const CAUSE_BITS: u32 = 5;
@@ -57,7 +62,12 @@ impl Fault {
     /// A fault of the item at `position`.
     #[inline(always)]
     pub fn new(cause: Cause, position: usize) -> Self {
-        Self((MAX_LEN.saturating_sub(position) as u64) << Self::CAUSE_BITS | cause as u64)
+        Self::of_word((MAX_LEN.saturating_sub(position) as u64) << Self::CAUSE_BITS | cause as u64)
+    }
+
+    #[inline(always)]
+    fn of_word(word: u64) -> Self {
+        Self((word >> 32) as u32, word as u32)
     }
 
     /// Succeeds if two lengths are equal.
@@ -75,7 +85,7 @@ impl Fault {
     /// Marks the fault of a row, which outranks those of the items that rows expand into.
     #[inline(always)]
     pub(crate) fn of_row(self) -> Self {
-        Self(self.0.checked_add(Self::STAGE).unwrap_or(self.0))
+        self.pack().checked_add(Self::STAGE).map_or(self, Self::of_word)
     }
 
     /// Unpacks the fault word of a [`Status`](crate::launch::Status) into a cause and a position.
@@ -88,7 +98,7 @@ impl Fault {
     /// The word that stands for this fault.
     #[inline(always)]
     pub fn pack(self) -> u64 {
-        self.0
+        u64::from(self.0) << 32 | u64::from(self.1)
     }
 }
 
@@ -109,7 +119,7 @@ impl Faults {
         match result {
             Ok(value) => Some(value),
             Err(fault) => {
-                self.0 = self.0.max(fault.0);
+                self.0 = self.0.max(fault.pack());
                 None
             }
         }

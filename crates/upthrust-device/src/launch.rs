@@ -25,8 +25,8 @@ pub enum Pass {
     Claims,
     /// Does the work.
     Main,
-    /// Finds the offsets of a result's rows. The first output is the result, its capacity the result's length; the
-    /// second takes the offsets, and its capacity is the number of rows.
+    /// Does something for each row of the source. For a jagged result it finds the offsets: the first output is the
+    /// result, with its length for a capacity, and the second takes the offsets, with the number of rows for one.
     Rows,
 }
 

@@ -20,10 +20,12 @@ mod kernel;
 mod launch;
 mod loops;
 pub mod math;
+mod merge;
 mod number;
 mod output;
 mod plan;
 mod profile;
+mod radix;
 mod sink;
 mod source;
 mod tile;
@@ -42,6 +44,7 @@ pub mod prelude {
     pub use crate::fault::Cause;
     pub use crate::loops::EachRow;
     pub use crate::math;
+    pub use crate::merge::prelude::*;
     pub use crate::number::{Integer, Item, Max, Min, Number, Operator, Sum};
     pub use crate::output::{Output, SliceMut};
     pub use crate::plan::{ByRow, Partition, Reduce, Scan, Store};
@@ -71,11 +74,14 @@ pub mod internal {
     pub use crate::launch::{
         Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, Status, Table,
     };
+    pub use crate::merge::internal as merge;
     pub use crate::number::{Combine, Format};
     pub use crate::plan::{
-        Engine, Finished, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind, run_pass, scatter_combine,
+        Cores, Engine, Finished, Kernel, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind, run_pass,
+        scatter_combine, standalone,
     };
     pub use crate::profile::Profile;
+    pub use crate::radix::internal as radix;
     pub use crate::sink::Sink;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::source::ReadOutsideClosure;

@@ -68,7 +68,13 @@ impl<L: Layout> Span<L> {
     /// Like [`Self::specialise`], where only a full span may count as plain.
     #[inline(always)]
     pub fn specialise_if<R>(self, is_plain: bool, work: impl FnOnce(Self) -> R) -> R {
-        if is_plain { work(Self { len: Self::CAPACITY, known_full: true, ..self }) } else { work(self.refreshed()) }
+        if is_plain { work(self.assume_full()) } else { work(self.refreshed()) }
+    }
+
+    /// The span must be full.
+    #[inline(always)]
+    pub fn assume_full(self) -> Self {
+        Self { len: Self::CAPACITY, known_full: true, ..self }
     }
 
     /// Makes the compiler repeat its bounds tests, where it would hold one result for each item in registers.

@@ -72,7 +72,14 @@ impl Shape {
     }
 
     pub(crate) const fn sift(source: Profile, held: usize) -> Self {
-        Self::fit(Budget { warps: 4, bytes: 256, items: 16, resident_blocks: 0 }, source, held, 0)
+        Self::fit(Budget { warps: 4, bytes: 128, items: 4, resident_blocks: 0 }, source, held, 0)
+    }
+
+    /// Up to four spans of this shape at once, unless going back for some of them would take a search.
+    pub(crate) const fn scouting(self, source: Profile) -> Self {
+        let most = min(BATCH_BYTES / max(source.widest, 1), 256 / max(source.loaded, 1));
+        let spans = if source.searches() { 1 } else { min(max(most / self.items, 1), 4) };
+        Self { items: spans * self.items, ..self }
     }
 
     /// `held` is the size of the items that the kernel keeps, and `written` that of those it writes contiguously.
@@ -80,6 +87,9 @@ impl Shape {
         if source.searches() {
             // A warp lists up to one entry for each item in shared memory.
             budget = Budget { warps: 4, bytes: 192, items: 16, ..budget };
+        } else if source.steps {
+            // Where a span carries, each item has indices of its own.
+            budget.items = min(budget.items, 8);
         }
         // An item that does not fill whole words is likely to take a register for each byte.
         let registers = if held > 2 && !held.is_multiple_of(4) { 4 * held } else { held };
@@ -149,6 +159,8 @@ pub(crate) const PREFETCH_BYTES: usize = 128;
 
 /// The wait, in nanoseconds, before a tile first looks back: polling early only slows the writes it waits for.
 pub(crate) const FIRST_POLL_PAUSE: u32 = 800;
+/// One tile in this many looks back even if it has no use for the answer, to keep the others' way short.
+pub(crate) const RESOLVING_PERIOD: usize = 64;
 /// The wait between polls.
 pub(crate) const POLL_PAUSE: u32 = 400;
 /// Tiles before this one do not pause first, since a short job is bound by latency.

@@ -80,7 +80,7 @@ on_every_device! {
         }
         check_far_positions::<3>(device, 756_000)?;
         check_far_positions::<4>(device, 36_000)?;
-        let (side, start) = (5 << 32, (7 * 5 << 32) - 1500);
+        let (side, start) = (5 << 32, (35 << 32) - 1500);
         let expected: Vec<_> = (start..start + 3000).map(|position| [position / side, position % side]).collect();
         assert_holds(&*index_product_items(device, 1000, side).range(start..start + 3000).collect()?, &expected);
     }

@@ -129,6 +129,11 @@ pub fn trap(reason: &'static str) -> ! {
 }
 
 #[inline]
+pub fn rough_sqrt(value: f32) -> f32 {
+    value.sqrt()
+}
+
+#[inline]
 pub fn sqrt_f32(value: f32) -> f32 {
     value.sqrt()
 }

@@ -2,7 +2,7 @@
 
 mod compact;
 mod map;
-mod prefix;
+pub(crate) mod prefix;
 mod reduce;
 mod scan;
 mod sift;
@@ -11,7 +11,8 @@ use crate::arch;
 use crate::block;
 use crate::expand;
 use crate::fault::Faults;
-use crate::plan::{Engine, Start, Work};
+use crate::launch::Launch;
+use crate::plan::{Engine, Kernel, Start, Work};
 use crate::sink::Sink;
 use crate::source::{Context, Source, Value, View};
 use crate::tile::{Layout, Span};
@@ -33,20 +34,20 @@ pub struct Grid {
 }
 
 impl Grid {
-    fn new(shape: Shape, len: usize, spans_per_warp: usize, shared_bytes: u32) -> Self {
+    pub(crate) fn new(shape: Shape, len: usize, spans_per_warp: usize, shared_bytes: u32) -> Self {
         let blocks = len.div_ceil(shape.tile() * spans_per_warp).max(1);
         Self { blocks, threads: shape.threads(), shared_bytes, scratch_bytes: 0, spans_per_warp }
     }
 }
 
 /// The spans for each warp, up to `most`, that leave enough blocks.
-fn spans_per_warp(shape: Shape, len: usize, most: usize) -> usize {
+pub(crate) fn spans_per_warp(shape: Shape, len: usize, most: usize) -> usize {
     (len / shape.tile() / ENOUGH_BLOCKS).clamp(1, most)
 }
 
 /// Calls `work` from one of two places, so that a full span that the source finds straight gets code of its own.
 #[inline(always)]
-fn specialise<S: Source, L: Layout, R>(
+pub(crate) fn specialise<S: Source, L: Layout, R>(
     source: &S,
     span: Span<L>,
     cursor: &mut S::Cursor,
@@ -61,19 +62,19 @@ fn specialise<S: Source, L: Layout, R>(
 }
 
 /// The shared memory that a warp needs in order to load from a source.
-const fn workspace_bytes<S: Source, L: Layout>() -> u32 {
+pub(crate) const fn workspace_bytes<S: Source, L: Layout>() -> u32 {
     if S::PROFILE.searches() { expand::workspace_bytes(L::SHAPE, S::PROFILE.entry) } else { 0 }
 }
 
 /// This warp's context, when each warp has `bytes` of shared memory from `start` on.
 #[inline(always)]
-fn context(start: u32, bytes: u32) -> Context {
+pub(crate) fn context(start: u32, bytes: u32) -> Context {
     Context { faults: Faults::default(), workspace: start + block::warp_index() * bytes }
 }
 
 /// Keeps an operator on wide items out of line. A copy at each of its many uses takes the driver seconds to compile.
 #[inline(always)]
-fn sized_for_gpu<T>(operator: &impl Fn(T, T) -> T) -> impl Fn(T, T) -> T {
+pub(crate) fn sized_for_gpu<T>(operator: &impl Fn(T, T) -> T) -> impl Fn(T, T) -> T {
     #[inline(never)]
     fn out_of_line<T>(operator: &impl Fn(T, T) -> T, left: T, right: T) -> T {
         operator(left, right)
@@ -136,6 +137,12 @@ impl Engine for Gpu {
         // SAFETY: the caller's promise.
         unsafe { if const { sifts::<S, SIDES>() } { sift::run(work, sinks[0]) } else { compact::run(work, sinks) } }
     }
+
+    #[inline(always)]
+    unsafe fn run_kernel(&mut self, kernel: &impl Kernel, launch: &Launch) {
+        // SAFETY: the caller's promise.
+        unsafe { kernel.run_thread(launch) }
+    }
 }
 
 /// An engine that runs nothing and reads nothing: it finds the grid that [`Gpu`] would need.
@@ -179,6 +186,10 @@ impl Engine for Measure {
         let len = work.range.len();
         self.0 =
             if const { sifts::<S, SIDES>() } { sift::grid::<T, S>(len) } else { compact::grid::<T, S, SIDES>(len) };
+    }
+
+    unsafe fn run_kernel(&mut self, kernel: &impl Kernel, _: &Launch) {
+        self.0 = kernel.grid();
     }
 }
 

@@ -10,7 +10,7 @@ use crate::grid::Tiles;
 use crate::launch::Launch;
 use crate::source::Source;
 use crate::tile::{Layout, Span};
-use crate::tuning::{PREFETCH_BYTES, PREFETCH_DISTANCE_BYTES};
+use crate::tuning::{PREFETCH_BYTES, PREFETCH_DISTANCE_BYTES, RESOLVING_PERIOD};
 use crate::warp::{self, join};
 
 /// Starts a later tile's input on its way to the cache. Memory then stays busy while tiles wait for each other.
@@ -44,7 +44,7 @@ pub struct Published<T> {
     /// The total of the earlier warps of the tile.
     before: Option<T>,
     /// The total of the tile.
-    own: Option<T>,
+    pub own: Option<T>,
 }
 
 impl<T: Copy, L: Layout> Tile<T, L> {
@@ -87,6 +87,12 @@ impl<T: Copy, L: Layout> Tile<T, L> {
             self.tiles.publish_own(self.number, own);
         }
         Published { before, own }
+    }
+
+    /// Whether the tile, once it has published, can do without `resolve`. Later ones then look further back.
+    #[inline(always)]
+    pub fn may_leave_unresolved(&self) -> bool {
+        !self.is_last && !self.number.is_multiple_of(RESOLVING_PERIOD)
     }
 
     /// The total of `initial` and all before this warp. One thread of the last tile calls `finish` with that of all.

@@ -2,17 +2,20 @@
 //!
 //! A warp goes through many spans before its tile looks back, and lines up what it keeps in shared memory. Once that
 //! is full it only counts, and goes through those spans again when their place in the output is known.
+//!
+//! Where nested loops keep little, a warp first scouts several spans at once for whether they keep anything. That
+//! leaves the compiler nothing to compute but the filter.
 
 use core::marker::PhantomData;
 
 use super::prefix::Tile;
-use super::{Grid, context, spans_per_warp, specialise, workspace_bytes};
+use super::{Grid, context, spans_per_warp, workspace_bytes};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::fault::{Cause, Fault};
 use crate::plan::Work;
 use crate::sink::Sink;
-use crate::source::{Source, Value};
+use crate::source::{Context, Source, Value};
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::{SIFT_STAGE_BYTES, Shape};
 use crate::warp;
@@ -25,89 +28,152 @@ impl<T, S: Source> Layout for Tiling<T, S> {
 
 impl<T, S: Source> Tiling<T, S> {
     const WARP_BYTES: u32 = SIFT_STAGE_BYTES + workspace_bytes::<S, Self>();
+    const SCOUTED_SPANS: u32 = (Scouting::<T, S>::ITEMS / Self::ITEMS) as u32;
+}
+
+struct Scouting<T, S>(PhantomData<(T, S)>);
+
+impl<T, S: Source> Layout for Scouting<T, S> {
+    const SHAPE: Shape = Tiling::<T, S>::SHAPE.scouting(S::PROFILE);
 }
 
 pub fn grid<T, S: Source>(len: usize) -> Grid {
-    let spans = spans_per_warp(Tiling::<T, S>::SHAPE, len, S::PROFILE.rows.spans_to_sift);
-    Tile::<usize, Tiling<T, S>>::grid(len, spans, Tiling::<T, S>::WARP_BYTES)
+    let spans = spans_per_warp(Scouting::<T, S>::SHAPE, len, S::PROFILE.rows.spans_to_sift);
+    Tile::<usize, Scouting<T, S>>::grid(len, spans, Tiling::<T, S>::WARP_BYTES)
 }
 
 /// A bit for each item that is present and flagged.
 #[inline(always)]
-fn chosen_of<T: Copy, L: Layout>(span: Span<L>, batch: &Batch<(T, bool), L>) -> u64 {
+fn chosen_of<T: Copy, L: Layout>(span: Span<L>, batch: &Batch<(T, bool), L>) -> u32 {
     let mut chosen = 0;
     for item in 0..L::ITEMS {
-        chosen |= u32::from(batch.get(span, item).is_some_and(|(_, is_kept)| is_kept)) << item;
+        chosen |= u32::from(matches!(batch.get(span, item), Some((_, true)))) << item;
     }
-    chosen.into()
+    // Otherwise each item's test would be held in a predicate register, of which there are only seven.
+    arch::opaque(chosen)
+}
+
+/// A warp's way through its positions.
+struct Sieve<'a, S: Source> {
+    source: &'a S,
+    cursor: S::Cursor,
+    context: Context,
+    end: usize,
+    /// The items kept so far.
+    count: u32,
+}
+
+impl<T: Value, S: Source<Item = (T, bool)>> Sieve<'_, S> {
+    /// A bit for each of the next spans that may keep something.
+    ///
+    /// # Safety
+    /// As for `Source::load`.
+    #[inline(always)]
+    unsafe fn scout(&mut self, origin: usize) -> u32 {
+        let (span, items) = (Span::<Scouting<T, S>>::nth(&(origin..self.end), 0), Tiling::<T, S>::ITEMS);
+        let capacity = Span::<Scouting<T, S>>::CAPACITY;
+        if span.len < capacity || !self.source.approach(origin, capacity, &mut self.cursor) {
+            return !0;
+        }
+        let (span, mut wanted) = (span.assume_full(), 0);
+        // SAFETY: the caller's promise.
+        let chosen = chosen_of(span, &unsafe { self.source.load(span, &mut self.cursor, &mut self.context) });
+        if arch::warp_vote_ballot(chosen != 0) != 0 {
+            for part in 0..Tiling::<T, S>::SCOUTED_SPANS as usize {
+                let of_part = (chosen >> (part * items)) & (!0 >> (32 - items));
+                wanted |= u32::from(arch::warp_vote_ballot(of_part != 0) != 0) << part;
+            }
+        }
+        wanted
+    }
+
+    /// Counts what a span keeps. If the warp has then kept no more than `most`, `place` gets each item and its rank.
+    ///
+    /// # Safety
+    /// As for `Source::load`.
+    #[inline(always)]
+    unsafe fn take(&mut self, origin: usize, most: u32, place: impl Fn(u32, T)) {
+        let (span, earlier) = (Span::<Tiling<T, S>>::nth(&(origin..self.end), 0), self.count);
+        // SAFETY: the caller's promise.
+        let batch = unsafe { self.source.load(span, &mut self.cursor, &mut self.context) };
+        let chosen = chosen_of(span, &batch);
+        self.count += warp::sum(chosen.count_ones());
+        if earlier < self.count && self.count <= most {
+            warp::rank_span::<Tiling<T, S>>(
+                chosen.into(),
+                #[inline(always)]
+                // SAFETY: a chosen item is present.
+                |item, rank| place(earlier + rank, unsafe { batch.slot(item).assume_init() }.0),
+            );
+        }
+    }
 }
 
 #[inline(always)]
 pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>>(Work { source, range, launch }: Work<S>, sink: &impl Sink<T>) {
     arch::launch_bounds::<Tiling<T, S>>();
-    let mut context = context(Tile::<usize, Tiling<T, S>>::FREE, Tiling::<T, S>::WARP_BYTES);
-    let (stage, spans) = (Shared::<T>::at(context.workspace), launch.spans_per_warp);
+    let mut context = context(Tile::<usize, Scouting<T, S>>::FREE, Tiling::<T, S>::WARP_BYTES);
+    let (stage, stage_len) = (Shared::<T>::at(context.workspace), SIFT_STAGE_BYTES / size_of::<T>().max(1) as u32);
     context.workspace += SIFT_STAGE_BYTES;
-    // SAFETY: the launch is as `grid` asked. Only present items are chosen; their ranks are distinct, and are written
+    let (rounds, parts) = (launch.spans_per_warp, Tiling::<T, S>::SCOUTED_SPANS);
+    let (round_len, span_len) = (Scouting::<T, S>::SHAPE.span(), Tiling::<T, S>::SHAPE.span());
+    // SAFETY: the launch is as `grid` asked, and the spans are within the range. Ranks are distinct, and are written
     // only within the stage and below the capacity.
     unsafe {
-        let Some((tile, first)) = Tile::<usize, Tiling<T, S>>::draw(launch, &range, spans) else { return };
-        let (mut count, mut staged, mut unstaged_span, mut cursor) = (0, 0, 0, S::Cursor::default());
-        for number in 0..spans as u32 {
-            specialise(
-                &source,
-                Span::<Tiling<T, S>>::nth(&range, first + number as usize),
-                &mut cursor,
-                #[inline(always)]
-                |span, cursor| {
-                    let batch = source.load(span, cursor, &mut context);
-                    let chosen = chosen_of(span, &batch);
-                    if arch::warp_vote_ballot(chosen != 0) == 0 {
-                        return;
-                    }
-                    count += warp::sum(chosen.count_ones());
-                    if count as usize * size_of::<T>() <= SIFT_STAGE_BYTES as usize {
-                        warp::rank_span::<Tiling<T, S>>(
-                            chosen,
-                            #[inline(always)]
-                            |item, rank| stage.write(staged + rank, batch.slot(item).assume_init().0),
-                        );
-                        (staged, unstaged_span) = (count, number + 1);
-                    }
-                },
-            );
+        let Some((tile, first)) = Tile::<usize, Scouting<T, S>>::draw(launch, &range, rounds) else { return };
+        // The shuffle tells ptxas that the lanes agree.
+        let mut origin = range.start + arch::warp_shuffle_idx(first, 0) * round_len;
+        let end = range.end.min(origin + rounds * round_len);
+        let mut sieve = Sieve { source: &source, cursor: S::Cursor::default(), context, end, count: 0 };
+        let (mut staged, mut staged_until, mut busy_spans) = (0, origin, 0);
+        while origin < end {
+            let mut wanted = (1 << parts) - 1;
+            if const { Tiling::<T, S>::SCOUTED_SPANS > 1 } && busy_spans <= parts / 2 {
+                wanted &= sieve.scout(origin);
+            }
+            busy_spans = 0;
+            while wanted != 0 {
+                let (origin, earlier) = (origin + wanted.trailing_zeros() as usize * span_len, sieve.count);
+                sieve.take(origin, stage_len, |rank, item| stage.write(rank, item));
+                if sieve.count <= stage_len {
+                    (staged, staged_until) = (sieve.count, origin + span_len);
+                }
+                (wanted, busy_spans) = (wanted & (wanted - 1), busy_spans + u32::from(earlier < sieve.count));
+            }
+            origin += round_len;
         }
-        let add = &usize::wrapping_add;
-        let finish = |total: Option<usize>| launch.finish_count(0, total.unwrap_or(0));
-        let start = tile.resolve(tile.publish(Some(count as usize), add), None, add, finish).unwrap_or(0);
+        let (add, finish) = (&usize::wrapping_add, |total: Option<usize>| launch.finish_count(0, total.unwrap_or(0)));
+        let published = tile.publish(Some(sieve.count as usize), add);
+        // Tiles that keep something take far longer, and the rest should not hold their places while they wait.
+        if (published.own == Some(0) || launch.capacities[0] == 0) && tile.may_leave_unresolved() {
+            return launch.report(sieve.context.faults);
+        }
+        let start = tile.resolve(published, None, add, finish).unwrap_or(0);
 
-        let fitting = launch.capacities[0].saturating_sub(start).min(count as usize) as u32;
+        let fitting = launch.capacities[0].saturating_sub(start).min(sieve.count as usize) as u32;
         let mut rank = warp::lane();
         while rank < staged.min(fitting) {
             let _ = sink.put(start + rank as usize, stage.read(rank));
             rank += WARP_SIZE;
         }
-        let (mut written, mut cursor) = (staged, S::Cursor::default());
-        while written < fitting {
-            let span = Span::<Tiling<T, S>>::nth(&range, first + unstaged_span as usize);
-            if unstaged_span == spans as u32 {
-                // An impure filter kept less this time, which leaves a gap that nobody may read.
-                context.faults.sift::<()>(Err(Fault::new(Cause::Invalid, span.origin.min(range.end) - 1)));
-                break;
-            }
-            let batch = source.load(span, &mut cursor, &mut context);
-            let chosen = chosen_of(span, &batch);
-            warp::rank_span::<Tiling<T, S>>(
-                chosen,
+        (sieve.cursor, sieve.count, origin) = (S::Cursor::default(), staged, staged_until);
+        while sieve.count < fitting && origin < end {
+            sieve.take(
+                origin,
+                u32::MAX,
                 #[inline(always)]
-                |item, rank| {
-                    if written + rank < fitting {
-                        let _ = sink.put(start + (written + rank) as usize, batch.slot(item).assume_init().0);
+                |rank, item| {
+                    if rank < fitting {
+                        let _ = sink.put(start + rank as usize, item);
                     }
                 },
             );
-            (written, unstaged_span) = (written + warp::sum(chosen.count_ones()), unstaged_span + 1);
+            origin += span_len;
         }
-        launch.report(context.faults);
+        if sieve.count < fitting {
+            // An impure filter kept less this time, which leaves a gap that nobody may read.
+            sieve.context.faults.sift::<()>(Err(Fault::new(Cause::Invalid, staged_until)));
+        }
+        launch.report(sieve.context.faults);
     }
 }

@@ -137,6 +137,11 @@ impl<V: View> Source for Segmented<'_, V> {
     }
 
     #[inline(always)]
+    fn approach(&self, origin: usize, len: u32, cursor: &mut V::Cursor) -> bool {
+        self.view.approach(origin, len, cursor)
+    }
+
+    #[inline(always)]
     fn row_count(&self) -> usize {
         self.segments.len()
     }

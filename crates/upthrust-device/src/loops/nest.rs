@@ -46,7 +46,7 @@ fn most_items(ways: usize, k: usize, bound: usize) -> usize {
         1 => ways,
         2 => {
             // The root is only a first guess.
-            let mut n = (arch::sqrt_f32(2.0 * ways as f32) + 0.5) as usize;
+            let mut n = (arch::rough_sqrt(2.0 * ways as f32) + 0.5) as usize;
             while n * (n + 1) / 2 <= ways {
                 n += 1;
             }

@@ -45,7 +45,12 @@ impl<S: Source> Plan for KeepingRows<S> {
     }
 
     #[inline(always)]
-    unsafe fn find_rows(&self, engine: &mut impl Engine, Work { source, range, launch }: Work<S>) {
+    unsafe fn run_rows(
+        &self,
+        engine: &mut impl Engine,
+        Work { source, range, launch }: Work<S>,
+        _: &impl Sink<S::Item>,
+    ) {
         let [kept, rows] = launch.capacities;
         if rows != source.row_count() {
             arch::trap(IMPURE_BODY);

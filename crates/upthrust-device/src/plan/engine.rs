@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use crate::kernel::Grid;
 use crate::launch::Launch;
 use crate::sink::Sink;
 use crate::source::{Source, Value};
@@ -44,6 +45,35 @@ pub trait Engine {
         work: Work<S>,
         sinks: [&impl Sink<T>; SIDES],
     );
+
+    /// Runs a kernel that fits none of the shapes above.
+    unsafe fn run_kernel(&mut self, kernel: &impl Kernel, launch: &Launch);
+}
+
+/// An algorithm with a body of its own for the GPU, and one for the CPU.
+///
+/// # Safety
+/// The bodies need what an [`Engine`]'s methods do. On a GPU, the launch must be as `grid` asks.
+#[allow(clippy::missing_safety_doc)]
+pub trait Kernel {
+    /// What a GPU's launch needs. It must read no items.
+    fn grid(&self) -> Grid;
+
+    /// One GPU thread's part.
+    unsafe fn run_thread(&self, launch: &Launch);
+
+    /// All of the work.
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores);
+}
+
+/// The CPU's threads.
+pub trait Cores: Sync {
+    /// How many there are. Results must not depend on it.
+    fn count(&self) -> usize;
+
+    /// Calls `task` with each number below `tasks`, in parallel.
+    fn for_each(&self, tasks: usize, task: &(dyn Fn(usize) + Sync));
 }
 
 /// What an engine is asked to go through.

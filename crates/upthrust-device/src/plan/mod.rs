@@ -8,11 +8,11 @@ mod scatter;
 mod simple;
 
 pub use by_row::KeepingRows;
-pub use engine::{Engine, Start, Work};
+pub use engine::{Cores, Engine, Kernel, Start, Work};
 pub use pass::{Prepare, run_pass};
 pub use scan::{Finished, Scanning};
 pub use scatter::{Scatter, scatter_combine};
-pub use simple::{Partitioning, Reduction, Storing};
+pub use simple::{Partitioning, Reduction, Storing, standalone};
 
 use crate::fault::Fault;
 use crate::output::Output;
@@ -25,10 +25,20 @@ use crate::source::{Source, Value};
 pub enum Length {
     /// One for each position.
     PerPosition,
+    /// One for each row of the source. The pass for rows gives them all a value, before the main one.
+    PerRow,
     /// As many as it counts.
     Counted,
     /// None in order: it writes where its items say, and can refuse them.
     Scattered,
+}
+
+impl Length {
+    /// The length for the whole of a prepared source, unless it is counted.
+    #[inline(always)]
+    pub fn of(self, source: &impl Source) -> usize {
+        if matches!(self, Self::PerRow) { source.row_count() } else { source.extent() }
+    }
 }
 
 /// What the host can ask of a plan.
@@ -69,7 +79,7 @@ pub trait Plan: Sized + Send + Sync + Sealed {
     /// Finds what is wrong with the shapes of the arguments that it writes to, once prepared.
     #[doc(hidden)]
     #[inline(always)]
-    fn check_outputs(&self, _extent: usize) -> Result<(), Fault> {
+    fn check_outputs(&self, _len: usize) -> Result<(), Fault> {
         Ok(())
     }
 
@@ -97,7 +107,7 @@ pub trait Plan: Sized + Send + Sync + Sealed {
     /// As for `run`, in a launch for [`Pass::Rows`](crate::launch::Pass::Rows).
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn find_rows(&self, _engine: &mut impl Engine, _work: Work<Self::Input>) {}
+    unsafe fn run_rows(&self, _engine: &mut impl Engine, _work: Work<Self::Input>, _sink: &impl Sink<Self::Item>) {}
 
     /// # Safety
     /// The work must be a range of the checked input. The sinks must have room for each of its positions or, if the

@@ -99,14 +99,19 @@ impl Sink<usize> for Ends<'_> {
 /// The positions to run, if the plan's shapes are sound and its outputs fit.
 #[inline(always)]
 unsafe fn admit<P: Plan>(plan: &mut P, launch: &Launch) -> Result<Range<usize>, Fault> {
-    let extent = plan.input().extent();
-    let shapes = plan.input().check().and(plan.check_outputs(extent));
+    let (extent, len) = (plan.input().extent(), P::LENGTH.of(plan.input()));
+    let shapes = plan.input().check().and(plan.check_outputs(len));
+    let lacks_rows = P::LENGTH == Length::PerRow && len != launch.capacities[0];
     let mut end = launch.end;
     if end == Table::UNREAD {
         shapes?;
         end = extent;
         Fault::unless_equal(end, launch.capacities[0])?;
-    } else if shapes.is_err() || extent < end || plan.own_capacity().is_some_and(|own| own != launch.capacities[0]) {
+    } else if shapes.is_err()
+        || lacks_rows
+        || extent < end
+        || plan.own_capacity().is_some_and(|own| own != launch.capacities[0])
+    {
         // The host has checked all of this.
         arch::trap(IMPURE_BODY);
     }
@@ -149,10 +154,10 @@ where
             return plan.claim(engine, work);
         }
         if const { PASS == Pass::Rows as u8 } {
-            return plan.find_rows(engine, work);
+            return plan.run_rows(engine, work, &P::Item::sink(&launch.columns[0], 0));
         }
         let mut first = 0;
-        if P::LENGTH != Length::Counted {
+        if matches!(P::LENGTH, Length::PerPosition | Length::Scattered) {
             first = work.range.start;
             if engine.is_leader() {
                 launch.set_count(0, work.range.end - first);

@@ -1,11 +1,11 @@
 //! The plans that are one call of an engine: a source alone, its total, its partition, and storing a sequence.
 
-use super::{Engine, Length, Partition, Plan, Reduce, Store, Work, kind};
+use super::{Engine, Kernel, Length, Partition, Plan, Reduce, Store, Work, kind};
 use crate::fault::Fault;
 use crate::output::Output;
 use crate::sealed::Sealed;
 use crate::sink::Sink;
-use crate::source::{Source, Value};
+use crate::source::{Source, Value, constant};
 
 impl<S: Source> Plan for S {
     type Item = S::Item;
@@ -117,9 +117,9 @@ impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing
     }
 
     #[inline(always)]
-    fn check_outputs(&self, extent: usize) -> Result<(), Fault> {
+    fn check_outputs(&self, len: usize) -> Result<(), Fault> {
         self.output.check_room()?;
-        if P::LENGTH == Length::Counted { Ok(()) } else { Fault::unless_equal(extent, self.output.room()) }
+        if P::LENGTH == Length::Counted { Ok(()) } else { Fault::unless_equal(len, self.output.room()) }
     }
 
     #[inline(always)]
@@ -131,5 +131,47 @@ impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing
     unsafe fn run<K: Sink<()>>(&self, engine: &mut impl Engine, work: Work<P::Input>, _: [&K; 2]) {
         // SAFETY: the output has room for every position, or else for the capacity, which is its own.
         unsafe { self.plan.run(engine, work, [&self.output; 2]) }
+    }
+
+    #[inline(always)]
+    unsafe fn run_rows(&self, engine: &mut impl Engine, work: Work<P::Input>, _: &impl Sink<()>) {
+        // SAFETY: as in `run`.
+        unsafe { self.plan.run_rows(engine, work, &self.output) }
+    }
+}
+
+/// The plan that runs a kernel which holds its own inputs and outputs.
+///
+/// # Safety
+/// The kernel's bodies must be sound to run on the pipeline's arguments.
+#[inline(always)]
+pub unsafe fn standalone(kernel: impl Kernel + Send + Sync) -> impl Store {
+    Standalone { kernel, nothing: constant((), 0) }
+}
+
+struct Standalone<K, S> {
+    kernel: K,
+    nothing: S,
+}
+
+impl<K, S> Sealed for Standalone<K, S> {}
+
+impl<K: Kernel + Send + Sync, S: Source> Store for Standalone<K, S> {}
+
+impl<K: Kernel + Send + Sync, S: Source> Plan for Standalone<K, S> {
+    type Item = ();
+    type Kind = kind::Effect;
+    type Input = S;
+    const LENGTH: Length = Length::Scattered;
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut S {
+        &mut self.nothing
+    }
+
+    #[inline(always)]
+    unsafe fn run<Unused: Sink<()>>(&self, engine: &mut impl Engine, work: Work<S>, _: [&Unused; 2]) {
+        // SAFETY: the promise of `standalone`.
+        unsafe { engine.run_kernel(&self.kernel, work.launch) }
     }
 }

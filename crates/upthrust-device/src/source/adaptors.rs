@@ -48,6 +48,11 @@ impl<A: View, B: View> Source for Zip<A, B> {
     }
 
     #[inline(always)]
+    fn approach(&self, origin: usize, len: u32, cursor: &mut Self::Cursor) -> bool {
+        self.0.approach(origin, len, &mut cursor.0) && self.1.approach(origin, len, &mut cursor.1)
+    }
+
+    #[inline(always)]
     fn row_count(&self) -> usize {
         if A::PROFILE.has_rows { self.0.row_count() } else { self.1.row_count() }
     }

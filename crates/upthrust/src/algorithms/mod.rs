@@ -2,9 +2,11 @@
 //!
 //! Each method erases its types and calls a plain function, so the kernels' host code is compiled here, once.
 
+mod merge;
 mod moves;
 mod numbers;
 mod segmented;
+mod sort;
 
 use upthrust_device::internal::{Divisor, Format, access_width};
 

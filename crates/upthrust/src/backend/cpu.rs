@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use upthrust_device::internal::{Engine, Faults, Sink, Start, Value, Work, join};
+use upthrust_device::internal::{Cores, Engine, Faults, Kernel, Launch, Sink, Start, Value, Work, join};
 use upthrust_device::prelude::Source;
 
 const CHUNK_BYTES: usize = 128 << 10;
@@ -82,6 +82,16 @@ impl<T> Default for Sorted<T> {
 }
 
 pub(crate) struct Cpu;
+
+impl Cores for Cpu {
+    fn count(&self) -> usize {
+        rayon::current_num_threads()
+    }
+
+    fn for_each(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+        (0..tasks).into_par_iter().for_each(task);
+    }
+}
 
 impl Engine for Cpu {
     fn is_leader(&self) -> bool {
@@ -193,5 +203,10 @@ impl Engine for Cpu {
             // SAFETY: the launch is valid.
             unsafe { launch.finish_count(side, count) };
         }
+    }
+
+    unsafe fn run_kernel(&mut self, kernel: &impl Kernel, launch: &Launch) {
+        // SAFETY: the caller's promise.
+        unsafe { kernel.run_on_cpu(launch, self) }
     }
 }

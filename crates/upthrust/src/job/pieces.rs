@@ -136,6 +136,10 @@ impl Run<'_> {
     pub(super) fn count(&mut self, sizes: &[usize]) -> Result<usize> {
         let (Range { mut start, end }, mut pace, mut total) = (self.settle()?, Pace::of(self), 0);
         let is_counted = self.program().length() == Length::Counted;
+        if self.program().length() == Length::PerRow {
+            let (capacity, columns) = (self.output_len(), &Region::columns(self.device, self.output_len(), sizes)?);
+            return self.execute([Destination { columns, capacity }, Destination::default()], false)?[0].get();
+        }
         if !is_counted && !self.program().profile().fallible {
             return self.verify_arguments().map(|()| end - start);
         }

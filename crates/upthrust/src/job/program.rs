@@ -139,8 +139,8 @@ impl<A: Arguments, F: Fn(A) -> P + Send + Sync, P: Plan<Item: Columns<Marker>>, 
     fn outline(&self, launch: &Launch) -> Result<Outline> {
         self.inspect(launch, |mut plan, missing| {
             missing.unwrap_or_else(|| {
-                let extent = plan.input().extent();
-                let shapes = plan.input().check().and(plan.check_outputs(extent));
+                let (extent, len) = (plan.input().extent(), P::LENGTH.of(plan.input()));
+                let shapes = plan.input().check().and(plan.check_outputs(len));
                 Outline::Ready { extent, rows: plan.input().row_count(), shapes, own_capacity: plan.own_capacity() }
             })
         })
@@ -153,7 +153,7 @@ impl<A: Arguments, F: Fn(A) -> P + Send + Sync, P: Plan<Item: Columns<Marker>>, 
             // SAFETY: this engine reads and writes nothing.
             unsafe {
                 match pass {
-                    Pass::Rows => plan.find_rows(&mut measure, work),
+                    Pass::Rows => plan.run_rows(&mut measure, work, &P::Item::sink(&launch.columns[0], 0)),
                     _ => plan.run(&mut measure, work, [&P::Item::sink(&launch.columns[0], 0); 2]),
                 }
             }

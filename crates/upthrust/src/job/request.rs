@@ -77,6 +77,6 @@ fn collect(run: &mut Run, sizes: &[usize]) -> Result<Filled> {
     if run.program().length() == Length::Counted {
         return run.collect_counted(sizes).map(|[filled]| filled);
     }
-    let (columns, count) = into_new(run, run.len(), sizes)?;
-    Ok(Filled { columns, len: if run.is_limited() { count.get()? } else { run.len() } })
+    let (columns, count) = into_new(run, run.output_len(), sizes)?;
+    Ok(Filled { columns, len: if run.is_limited() { count.get()? } else { run.output_len() } })
 }

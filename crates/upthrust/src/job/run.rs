@@ -132,6 +132,11 @@ impl<'a> Run<'a> {
         self.launch.end - self.launch.start
     }
 
+    /// The most items that it yields, unless it counts them.
+    pub fn output_len(&self) -> usize {
+        if self.program().length() == Length::PerRow { self.rows } else { self.len() }
+    }
+
     /// Makes the passes stop, and inherit the fault, if one of these has failed.
     fn absorb(&mut self, mut doubts: Vec<Arc<Outcome>>) -> Result<()> {
         doubts.sort_by_key(Arc::as_ptr);
@@ -185,7 +190,7 @@ impl<'a> Run<'a> {
     pub fn execute(&mut self, destinations: [Destination; 2], tolerates_excess: bool) -> Result<[Count; 2]> {
         let (length, before) = (self.program().length(), self.upstream.clone());
         let (is_unread, is_limited) = (self.launch.end == Table::UNREAD, self.is_limited());
-        let is_overwritten = length == Length::PerPosition && !is_limited;
+        let is_overwritten = length == Length::PerRow || length == Length::PerPosition && !is_limited;
         let columns = || destinations.iter().flat_map(|destination| destination.columns);
         columns().try_for_each(|column| self.device.expect_same(column.device()))?;
         for (side, destination) in destinations.iter().enumerate() {
@@ -199,6 +204,8 @@ impl<'a> Run<'a> {
         }
         if let Some(capacity) = self.own_capacity {
             self.launch.capacities[0] = capacity;
+        } else if length == Length::PerRow {
+            Error::unless_equal(self.rows, destinations[0].capacity)?;
         } else if length == Length::PerPosition && !is_unread {
             // Under a limit, the output need only be long enough.
             let capacity = destinations[0].capacity;
@@ -208,11 +215,14 @@ impl<'a> Run<'a> {
 
         let end = if is_unread { self.launch.capacities[0] } else { self.launch.end };
         let needs = self.program().needs(Pass::Main, &self.launch, end)?;
-        let has_status = length != Length::PerPosition || self.program().profile().fallible || is_unread || is_limited;
+        let has_status = !is_overwritten || self.program().profile().fallible || is_unread;
         let claims = Allocation::zeroed(self.device, needs.claim_words.unwrap_or(0).saturating_mul(size_of::<u64>()))?;
         if let Some(words) = needs.claim_words {
             (self.launch.claims, self.launch.claim_words) = (claims.address().cast(), words);
             self.pass(Pass::Claims, needs.grid, true)?;
+        }
+        if length == Length::PerRow {
+            self.pass(Pass::Rows, self.program().needs(Pass::Rows, &self.launch, end)?.grid, false)?;
         }
         self.pass(Pass::Main, needs.grid, has_status)?;
 
@@ -223,7 +233,7 @@ impl<'a> Run<'a> {
         Ok([0, 1].map(|side| Count {
             device: self.device.clone(),
             outcome: outcome.clone(),
-            known: (!has_status).then_some(self.len()),
+            known: (!has_status || length == Length::PerRow).then_some(self.output_len()),
             side,
         }))
     }

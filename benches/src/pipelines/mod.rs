@@ -1,5 +1,7 @@
 //! The benchmarks' own pipelines. The inputs are those of `peers/inputs.cuh`.
 
+pub mod merging;
+
 use upthrust::prelude::*;
 
 pub fn scramble(index: usize) -> u32 {
@@ -44,4 +46,28 @@ pub fn keep_below(items: Slice<u32>, limit: u32) -> impl Source<Item = u32> {
 #[pipeline]
 pub fn split_at_limit(items: Slice<u32>, limit: u32) -> impl Partition<Item = u32> {
     items.partition(move |&item| item < limit)
+}
+
+/// A row's two values are the high halves of these words.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(8))]
+pub struct TableRow(pub [u32; 2]);
+
+/// The numbers of two rows, and the sums of their values.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct PairSums(pub [u32; 4]);
+
+impl PairSums {
+    pub fn of((i, TableRow(a)): (usize, TableRow), (j, TableRow(b)): (usize, TableRow)) -> Self {
+        Self([i as u32, j as u32, (a[0] >> 16) + (b[0] >> 16), (a[1] >> 16) + (b[1] >> 16)])
+    }
+}
+
+#[pipeline]
+pub fn heavy_pairs(rows: Slice<TableRow>, least: u32) -> impl Source<Item = PairSums> {
+    rows.enumerate()
+        .pairs()
+        .map(|(a, b)| PairSums::of(a, b))
+        .filter(move |pair| pair.0[2] >= least && pair.0[3] >= least)
 }

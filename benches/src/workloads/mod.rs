@@ -1,5 +1,9 @@
 //! What is timed: calls of the public API, on the inputs that the peers use.
 
+mod merging;
+mod pairs;
+mod sorting;
+
 use std::iter::repeat_n;
 
 use anyhow::{Context, Result, ensure};
@@ -13,8 +17,8 @@ pub const N: usize = 3 << 26;
 
 pub struct Row {
     pub name: &'static str,
-    /// The best peer's time over ours that the project aims for.
-    pub target: f64,
+    /// The best peer's time over ours that the project aims for, if it has a figure.
+    pub target: Option<f64>,
     /// moderngpu's time on an H100, in ms, where it is the best peer. A device copy took `MODERNGPU_COPY_MS` there.
     pub moderngpu_ms: Option<f64>,
     pub run: fn(&Device) -> Result<Measurement>,
@@ -28,10 +32,18 @@ const fn row(
     moderngpu_ms: Option<f64>,
     run: fn(&Device) -> Result<Measurement>,
 ) -> Row {
-    Row { name, target, moderngpu_ms, run }
+    Row { name, target: Some(target), moderngpu_ms, run }
 }
 
-pub const ROWS: [Row; 16] = [
+const fn untargeted(name: &'static str, run: fn(&Device) -> Result<Measurement>) -> Row {
+    Row { name, target: None, moderngpu_ms: None, run }
+}
+
+pub fn rows() -> impl Iterator<Item = &'static Row> {
+    [ROWS, sorting::ROWS, merging::ROWS].into_iter().flatten()
+}
+
+const ROWS: &[Row] = &[
     row("reduce", 0.98, None, reduce),
     row("scan", 1.1, None, scan),
     row("scan-u64", 1.0, None, scan_u64),
@@ -50,6 +62,9 @@ pub const ROWS: [Row; 16] = [
     row("product-skewed", 2.0, None, |device| {
         product(device, 24, |seed| if seed / 2 % 1024 == 5 { 22_528 } else { random_length(seed, 2) })
     }),
+    row("pairs", 4.0, None, pairs::filtered),
+    row("pairs-million", 4.0, None, pairs::million),
+    row("pairs-paged", 0.8, None, pairs::paged),
 ];
 
 fn input() -> impl Iterator<Item = u32> {
@@ -72,11 +87,7 @@ fn reduce(device: &Device) -> Result<Measurement> {
     let items = scrambled(device, N).collect()?;
     let (ms, sum) = median_ms(device, || items.reduce(Sum))?;
     let sum = DeviceVec::from_slice(device, &[sum.context("there is no sum")?])?;
-    Ok(Measurement {
-        ms,
-        checksum: check(&[&sum], input().reduce(u32::wrapping_add).into_iter())?,
-        traffic: (4 * N, 0),
-    })
+    Ok(Measurement::new(ms, check(&[&sum], input().reduce(u32::wrapping_add).into_iter())?).moving(4 * N, 0))
 }
 
 fn running<T: Copy + Default>(items: impl Iterator<Item = T>, add: impl Fn(T, T) -> T) -> impl Iterator<Item = T> {
@@ -89,25 +100,21 @@ fn running<T: Copy + Default>(items: impl Iterator<Item = T>, add: impl Fn(T, T)
 fn scan(device: &Device) -> Result<Measurement> {
     let (items, mut sums) = (scrambled(device, N).collect()?, poisoned(device, N)?);
     let (ms, ()) = median_ms(device, || items.inclusive_scan_into(Sum, &mut sums))?;
-    Ok(Measurement { ms, checksum: check(&[&sums], running(input(), u32::wrapping_add))?, traffic: (4 * N, 4 * N) })
+    Ok(Measurement::new(ms, check(&[&sums], running(input(), u32::wrapping_add))?).moving(4 * N, 4 * N))
 }
 
 fn scan_u64(device: &Device) -> Result<Measurement> {
     let (items, mut sums) = (scrambled_pairs(device, N / 2).collect()?, DeviceVec::filled(device, u64::MAX, N / 2)?);
     let (ms, ()) = median_ms(device, || items.inclusive_scan_into(Sum, &mut sums))?;
     let expected = running((0..N / 2).map(scrambled_pair), u64::wrapping_add);
-    Ok(Measurement { ms, checksum: check(&[&sums], expected)?, traffic: (4 * N, 4 * N) })
+    Ok(Measurement::new(ms, check(&[&sums], expected)?).moving(4 * N, 4 * N))
 }
 
 fn compact(device: &Device, limit: u32) -> Result<Measurement> {
     let (items, mut kept) = (scrambled(device, N).collect()?, poisoned(device, N)?);
     let (ms, count) = median_ms(device, || keep_below(&items, limit).write_to(&mut kept))?;
     kept.truncate(count.get()?);
-    Ok(Measurement {
-        ms,
-        checksum: check(&[&kept], input().filter(|&item| item < limit))?,
-        traffic: (4 * N, 4 * kept.len()),
-    })
+    Ok(Measurement::new(ms, check(&[&kept], input().filter(|&item| item < limit))?).moving(4 * N, 4 * kept.len()))
 }
 
 fn partition(device: &Device) -> Result<Measurement> {
@@ -117,7 +124,7 @@ fn partition(device: &Device) -> Result<Measurement> {
     low.truncate(counts.0.get()?);
     high.truncate(counts.1.get()?);
     let expected = input().filter(|&item| item < LIMIT).chain(input().filter(|&item| item >= LIMIT));
-    Ok(Measurement { ms, checksum: check(&[&low, &high], expected)?, traffic: (4 * N, 4 * N) })
+    Ok(Measurement::new(ms, check(&[&low, &high], expected)?).moving(4 * N, 4 * N))
 }
 
 /// The starts and the offsets of rows with this mean length, and an output for them.
@@ -133,7 +140,7 @@ fn expand(device: &Device, mean: u32) -> Result<Measurement> {
     let items = scrambled(device, offsets.len()).collect()?;
     let (ms, ()) = median_ms(device, || items.expand_into(&offsets, &mut output))?;
     let expected = (0..offsets.len()).flat_map(|row| repeat_n(scramble(row), random_length(row, mean) as usize));
-    Ok(Measurement { ms, checksum: check(&[&output], expected)?, traffic: (12 * offsets.len(), 4 * output.len()) })
+    Ok(Measurement::new(ms, check(&[&output], expected)?).moving(12 * offsets.len(), 4 * output.len()))
 }
 
 fn gather(device: &Device, mean: u32) -> Result<Measurement> {
@@ -141,7 +148,7 @@ fn gather(device: &Device, mean: u32) -> Result<Measurement> {
     let (ms, ()) = median_ms(device, || items.gather_ranges_into(&starts, &offsets, &mut output))?;
     let range = |row| (random_start(row, N, mean) as usize..).take(random_length(row, mean) as usize);
     let checksum = check(&[&output], (0..offsets.len()).flat_map(range).map(scramble))?;
-    Ok(Measurement { ms, checksum, traffic: (12 * offsets.len() + 4 * output.len(), 4 * output.len()) })
+    Ok(Measurement::new(ms, checksum).moving(12 * offsets.len() + 4 * output.len(), 4 * output.len()))
 }
 
 fn product(device: &Device, mean: usize, length: fn(usize) -> u32) -> Result<Measurement> {
@@ -156,5 +163,5 @@ fn product(device: &Device, mean: usize, length: fn(usize) -> u32) -> Result<Mea
     let ends = running([0].into_iter().chain(rows().map(Iterator::count)), usize::wrapping_add);
     ensure!(ends.eq(product.offsets().to_vec()?), "our offsets are wrong");
     let checksum = check(&[product.values()], rows().flatten().copied())?;
-    Ok(Measurement { ms, checksum, traffic: (0, 8 * product.len() + 4 * product.values().len()) })
+    Ok(Measurement::new(ms, checksum).moving(0, 8 * product.len() + 4 * product.values().len()))
 }

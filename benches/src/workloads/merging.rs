@@ -1,0 +1,5 @@
+//! To be written.
+
+use super::Row;
+
+pub const ROWS: &[Row] = &[];

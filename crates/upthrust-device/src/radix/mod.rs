@@ -1,0 +1,4 @@
+//! Radix sort.
+
+/// What the built-in pipelines need.
+pub mod internal {}

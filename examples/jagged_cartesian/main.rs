@@ -53,7 +53,7 @@ fn run(args: &Args) -> Result<()> {
         product = product.and(array).context("cannot form the product")?;
     }
 
-    let progress = report::progress(product.len(), "rows", &output);
+    let progress = report::progress(product.len(), "rows", output.is_terminal());
     let mut print_time = Duration::ZERO;
     for batch in product.batches(print::batch_limit(&numbers)) {
         let (items, offsets) = batch?.to_host()?;

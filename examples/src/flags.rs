@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use upthrust::Device;
 
-use crate::{Output, report};
+use crate::{Destination, Output, report};
 
 /// `--device` and `-o`, to be flattened into a program's own arguments.
 #[derive(clap::Args, Debug)]
@@ -37,9 +37,14 @@ impl CommonFlags {
 
     /// Opens the file named by `-o`, or else standard output.
     pub fn open_output(&self) -> Result<Output> {
+        self.destination()?.open()
+    }
+
+    /// Checks that the results can be written, without yet making a file for them.
+    pub fn destination(&self) -> Result<Destination> {
         match &self.output {
-            Some(path) if path.as_os_str() != "-" => Output::file(path),
-            _ => Ok(Output::stdout()),
+            Some(path) if path.as_os_str() != "-" => Destination::at(path),
+            _ => Ok(Destination::Stream(Output::stdout())),
         }
     }
 }

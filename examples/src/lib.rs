@@ -6,4 +6,4 @@ mod output;
 pub mod report;
 
 pub use flags::CommonFlags;
-pub use output::Output;
+pub use output::{Destination, Output};

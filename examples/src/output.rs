@@ -7,10 +7,41 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempPath;
 
+/// What `-o` names.
+pub enum Destination {
+    /// Standard output, a device, a pipe or an open descriptor. These cannot be replaced, so they are written directly.
+    Stream(Output),
+    /// A regular file, which need not exist yet.
+    File {
+        /// Its path, after any links.
+        target: PathBuf,
+        /// Those of the old file, which the new one should keep.
+        permissions: Option<Permissions>,
+    },
+}
+
+impl Destination {
+    pub(crate) fn at(path: &Path) -> Result<Self> {
+        examine(path).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    pub(crate) fn open(self) -> Result<Output> {
+        match self {
+            Self::Stream(output) => Ok(output),
+            Self::File { target, permissions } => {
+                let name = target.display().to_string();
+                let (file, draft) =
+                    draft_beside(&target, permissions).with_context(|| format!("cannot write {name}"))?;
+                Ok(Output::new(name, file, Some(Replacement { draft, target })))
+            }
+        }
+    }
+}
+
 /// A buffered writer whose errors name it. Dropped without [`finish`](Self::finish), it leaves a file as it was.
 pub struct Output {
     name: String,
-    writer: BufWriter<Box<dyn Write>>,
+    writer: BufWriter<Box<dyn Write + Send>>,
     is_terminal: bool,
     replacement: Option<Replacement>,
 }
@@ -26,13 +57,6 @@ impl Output {
         Self::new("standard output".into(), io::stdout(), None)
     }
 
-    /// The file at `path`. Devices, pipes and open descriptors cannot be replaced, so they are written directly.
-    pub fn file(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let (file, replacement) = open(path).with_context(|| format!("cannot write {name}"))?;
-        Ok(Self::new(name, file, replacement))
-    }
-
     /// Flushes the results and puts the file in place.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
@@ -43,11 +67,12 @@ impl Output {
         Ok(())
     }
 
-    pub(crate) fn is_terminal(&self) -> bool {
+    /// Whether the results appear on a terminal.
+    pub fn is_terminal(&self) -> bool {
         self.is_terminal
     }
 
-    fn new(name: String, sink: impl Write + IsTerminal + 'static, replacement: Option<Replacement>) -> Self {
+    fn new(name: String, sink: impl Write + IsTerminal + Send + 'static, replacement: Option<Replacement>) -> Self {
         Self { name, is_terminal: sink.is_terminal(), writer: BufWriter::new(Box::new(sink)), replacement }
     }
 
@@ -66,7 +91,7 @@ impl Write for Output {
     }
 }
 
-fn open(path: &Path) -> io::Result<(File, Option<Replacement>)> {
+fn examine(path: &Path) -> io::Result<Destination> {
     // Opening the old file refuses a folder, a read-only file or a loop of links before any work is done.
     let old_file = match File::options().append(true).open(path) {
         Ok(file) => Some(file),
@@ -74,18 +99,17 @@ fn open(path: &Path) -> io::Result<(File, Option<Replacement>)> {
         Err(error) => return Err(error),
     };
     let target = follow_links(path);
-    let old_permissions = match old_file {
+    let permissions = match old_file {
         Some(file) => {
             let metadata = file.metadata()?;
             if !metadata.is_file() || is_descriptor(&target) {
-                return Ok((file, None));
+                return Ok(Destination::Stream(Output::new(path.display().to_string(), file, None)));
             }
             Some(metadata.permissions())
         }
         None => None,
     };
-    let (file, draft) = draft_beside(&target, old_permissions)?;
-    Ok((file, Some(Replacement { draft, target })))
+    Ok(Destination::File { target, permissions })
 }
 
 /// The file that `path` leads to, which need not exist yet. Replacing that keeps the links.

@@ -6,8 +6,6 @@ use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::Output;
-
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
 pub fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
@@ -16,8 +14,8 @@ pub fn note(line: impl Display) {
 /// A bar that counts to `total` of `unit` and clears itself when dropped.
 ///
 /// It is hidden unless standard error is a terminal, and also where it would be drawn among the results.
-pub fn progress(total: usize, unit: &'static str, output: &Output) -> ProgressBar {
-    if output.is_terminal() {
+pub fn progress(total: usize, unit: &'static str, results_on_terminal: bool) -> ProgressBar {
+    if results_on_terminal {
         return ProgressBar::hidden();
     }
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left")

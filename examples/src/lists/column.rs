@@ -1,6 +1,8 @@
-//! Picks a column by name, in the same way for every format.
+//! Picks columns by name and compares them, in the same way for every format.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+
+use super::Rows;
 
 /// The position among `names` of the `wanted` column, or else of the only one.
 pub(super) fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {
@@ -19,4 +21,18 @@ pub(super) fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {
         (None, _) if names.is_empty() => bail!("there is no column {wanted:?}"),
         (None, _) => bail!("there is no column {wanted:?}; the columns are {}", listed()),
     }
+}
+
+/// Refuses the first row whose lists differ in length. `position` says where a row, counted from 0, is in the file.
+pub(super) fn require_aligned(names: &[&str], columns: &[Rows], position: impl Fn(usize) -> String) -> Result<()> {
+    let Some(first) = columns.first() else { return Ok(()) };
+    ensure!(columns.iter().all(|column| column.offsets.len() == first.offsets.len()), "the file is damaged");
+    for row in 0..first.offsets.len() - 1 {
+        let len = |column: &Rows| column.offsets[row + 1] - column.offsets[row];
+        if let Some((name, other)) = names.iter().zip(columns).find(|(_, other)| len(other) != len(first)) {
+            let (place, first_name) = (position(row), names[0]);
+            bail!("{place}: column {name:?} has length {}, but {first_name:?} has length {}", len(other), len(first));
+        }
+    }
+    Ok(())
 }

@@ -19,21 +19,27 @@ pub(super) enum Layout {
     Lines,
 }
 
-pub(super) fn read(path: &Path, layout: Layout, column: Option<&str>, table: &mut NumberTable) -> Result<Rows> {
+pub(super) fn read(path: &Path) -> Result<String> {
     let bytes = fs::read(path)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!text.starts_with("PAR1"), "this is a Parquet file, so its name must end in .parquet");
-    parse(&text, layout, column, table)
+    Ok(text.into_owned())
 }
 
 pub(super) fn parse(text: &str, layout: Layout, column: Option<&str>, table: &mut NumberTable) -> Result<Rows> {
     let values = row_values(text, layout)?;
     let has_columns = values.first().is_some_and(|first| Kind::of(first) == Kind::Object);
-    let mut reader = RowReader { text, column: column.map(str::to_owned), has_columns, table, rows: Rows::new() };
-    for value in values {
-        reader.read_row(value)?;
-    }
-    Ok(reader.rows)
+    RowReader { text, column: column.map(str::to_owned), has_columns, table, rows: Rows::new() }.read_all(&values)
+}
+
+pub(super) fn parse_aligned(text: &str, layout: Layout, names: &[&str], table: &mut NumberTable) -> Result<Vec<Rows>> {
+    let values = row_values(text, layout)?;
+    let read = |&name: &&str| {
+        RowReader { text, column: Some(name.to_owned()), has_columns: true, table, rows: Rows::new() }.read_all(&values)
+    };
+    let columns = names.iter().map(read).collect::<Result<Vec<_>>>()?;
+    column::require_aligned(names, &columns, |row| format!("line {}, row {}", line_of(text, values[row]), row + 1))?;
+    Ok(columns)
 }
 
 /// The values that stand for rows.
@@ -74,6 +80,11 @@ struct RowReader<'a> {
 }
 
 impl RowReader<'_> {
+    fn read_all(mut self, rows: &[&RawValue]) -> Result<Rows> {
+        rows.iter().try_for_each(|row| self.read_row(row))?;
+        Ok(self.rows)
+    }
+
     fn read_row(&mut self, row: &RawValue) -> Result<()> {
         let list = if self.has_columns { self.column_of(row).with_context(|| self.position(row))? } else { row };
         Kind::List.require(list).with_context(|| self.position_in_column(list))?;

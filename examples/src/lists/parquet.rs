@@ -28,6 +28,12 @@ pub(super) fn read(path: &Path, wanted: Option<&str>, table: &mut NumberTable) -
     outcome.unwrap_or_else(|_| bail!("the Parquet file is damaged"))
 }
 
+pub(super) fn read_aligned(path: &Path, names: &[&str], table: &mut NumberTable) -> Result<Vec<Rows>> {
+    let columns = names.iter().map(|name| read(path, Some(name), table)).collect::<Result<Vec<_>>>()?;
+    column::require_aligned(names, &columns, |row| format!("row {}", row + 1))?;
+    Ok(columns)
+}
+
 fn read_column(path: &Path, wanted: Option<&str>, table: &mut NumberTable) -> Result<Rows> {
     let file = SerializedFileReader::new(File::open(path)?)?;
     let schema = file.metadata().file_metadata().schema_descr();

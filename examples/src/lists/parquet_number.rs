@@ -110,8 +110,8 @@ fn refuse(found: &str) -> Result<String> {
 }
 
 fn require_finite(value: f64) -> Result<()> {
-    ensure!(!value.is_nan(), "found NaN, which JSON cannot hold");
-    ensure!(value.is_finite(), "found Infinity, which JSON cannot hold");
+    ensure!(!value.is_nan(), "found NaN, which is not a number");
+    ensure!(value.is_finite(), "found Infinity, which is not a finite number");
     Ok(())
 }
 

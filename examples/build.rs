@@ -1,0 +1,5 @@
+//! Compiles this package's pipelines for the GPU.
+
+fn main() {
+    upthrust_build::pipelines("src/pipelines.rs");
+}

@@ -1,0 +1,4 @@
+//! The examples' own logic, which is compiled for the GPU as well as for the host.
+
+pub mod dimuon;
+pub mod filtered_pairs;

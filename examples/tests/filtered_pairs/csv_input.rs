@@ -1,0 +1,88 @@
+//! Files as people save them, and ids of any text.
+
+use std::fs::File;
+
+use crate::{ALL, ROWS, all_pairs, args, assert_refused, sandbox_with};
+
+#[test]
+fn untidy_files_give_the_same_pairs_as_a_clean_one() {
+    let clean = "a,1.5,2\nb,3,4.25\n";
+    let expected = "a,b,4.5,6.25\n";
+    for rows in [
+        clean,
+        "id,val1,val2\na,1.5,2\nb,3,4.25",
+        "\u{feff}id,val1,val2\r\na,1.5,2\r\nb,3,4.25\r\n",
+        "a,1.5,2\rb,3,4.25\r",
+        "a;1,5;2\nb;3;4,25\n",
+        "sep=;\nid;val1;val2\na;1.5;2\nb;3;4.25\n",
+        "a\t1,5\t2\nb\t3\t4,25\n",
+        "sep=;\na;1,5;2\nb;3;4,25\n",
+        ",a,1.5,,2\n,b,3,,4.25\n",
+        ",shop,rent,staff\n,a,1.5,2\n,b,3,4.25\n",
+        "a|1.5|2\nb|3|4.25\n",
+        "\"a\",\"1,5\",\"2\"\n\"b\",\"3\",\"4,25\"\n",
+        "\n,,\na, 1.5, 2,,\n \n,,\nb, 3, 4.25,\n\n",
+        "Sales, by shop,\nPrinted,2024,\n,,\nid,val1,val2\na,1.5,2\nb,3,4.25\n",
+        "VAL 2,note,Id,val_1\n2,\"x\ny\",a,1.5\n4.25,,b,3\n",
+        "val2,name,val1\n2,a,1.5\n4.25,b,3\n",
+        ",id,val1,val2\n0,a,1.5,2\n1,b,3,4.25\n",
+        "Shops\nshop,rent (€),staff\na,1.5,2\nb,3,4.25\n",
+    ] {
+        assert_eq!(all_pairs(rows), expected, "{rows:?}");
+    }
+    let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(all_pairs(utf16), expected);
+}
+
+#[test]
+fn bad_files_are_refused_with_the_line_and_the_cause() {
+    for (rows, message) in [
+        ("a,1,2\r\n\r\nb,3\r\n", "line 3: expected 3 cells, found 2"),
+        ("a,1,2\r\rb,3,5,4\r", "line 3: expected 3 cells, found 4"),
+        ("\"a\nb\",1,2\nc,,2\n", "line 3: val1 is empty"),
+        ("a,1,2\n,1,2\n", "line 2: id is empty"),
+        ("a,1,2\n\"b,3,4\nc,5,6\n", "line 2: expected 3 cells, found 1"),
+        ("Shops,,\na,1,2\n", "line 1: expected 3 cells, found 1; a title needs a header"),
+        ("a,x,2\nb,3,4\n", r#"line 1: val1 "x" is not a number"#),
+        ("a,N/A,NaN\nb,3,4\n", r#"line 1: val1 "N/A" is not a number"#),
+        ("id,a,b,c\n1,2,3,4\n", "line 1: cannot tell which columns to read"),
+        ("x,y,id\n1,2,3\n", "line 1: cannot tell which columns to read"),
+        ("id,val1,val2,Val1\n1,2,3,4\n", "line 1: more than one column is named val1"),
+        ("a,1,2\nid,val1,val2\nb,3,4\n", "line 1: a row of numbers stands above the header on line 2"),
+    ] {
+        assert_refused(rows, message);
+    }
+    assert_refused(b"a,1,2\ncaf\xe9,3,4\n", "line 2: the text is not UTF-8");
+}
+
+#[test]
+fn a_last_row_that_looks_like_totals_is_paired_with_a_warning() {
+    let run = sandbox_with("a,1,2\nTotal:,1,2\n").command(&args(ALL, &[])).output().unwrap();
+    assert!(String::from_utf8(run.stderr).unwrap().contains(r#"warning: line 2: id "Total:""#));
+    assert_eq!(run.stdout, b"a,Total:,2,4\n");
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let sandbox = sandbox_with("");
+    File::create(sandbox.path(ROWS)).unwrap().set_len((1 << 30) + 1).unwrap();
+    sandbox.assert_refuses(&args(ALL, &[]), "rows.csv: the file is over the limit of 1 GiB");
+}
+
+#[test]
+fn ids_come_out_as_the_same_text() {
+    for cell in
+        ["007", "1.50", "-5", " padded ", "né 日本", "#1", "'tis", "\"a,b\"", "\"say \"\"hi\"\"\"", "\"a\r\nb\""]
+    {
+        assert_eq!(all_pairs(format!("{cell},1,2\n{cell},3,4\n")), format!("{cell},{cell},4,6\n"));
+    }
+}
+
+#[test]
+fn ids_that_a_spreadsheet_would_run_stay_text_unless_asked() {
+    for id in ["=1+1", "@SUM(A1)", "+a", "-2+3", "\t=A1", "'=1+1"] {
+        let sandbox = sandbox_with(format!("{id},1,2\nb,3,4\n"));
+        assert_eq!(sandbox.succeeds(&args(ALL, &[])), format!("'{id},b,4,6\n"));
+        assert_eq!(sandbox.succeeds(&args(ALL, &["--raw-ids"])), format!("{id},b,4,6\n"));
+    }
+}

@@ -14,7 +14,7 @@ use crate::decimal::Mark;
 /// Raise this when the fields change, or the bytes that a run writes.
 const VERSION: u64 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
     version: u64,
     pub task: Task,

@@ -6,14 +6,14 @@
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::checkpoint::{Checkpoint, Done, Task};
 
-const MAX_SAVE_INTERVAL: Duration = Duration::from_secs(1);
+const MAX_SAVE_INTERVAL: Duration = Duration::from_millis(500);
 /// The ranks of a killed `mpirun` outlive it for a moment.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
@@ -23,13 +23,15 @@ pub struct Draft {
     checkpoint: Checkpoint,
     opened: Instant,
     next_save: Instant,
+    saving: Option<JoinHandle<io::Result<()>>>,
 }
 
 impl Draft {
     pub fn open(target: PathBuf, permissions: Option<Permissions>, task: Task, resume: bool) -> Result<Self> {
         let file = lock(&partial_path(&target)).with_context(|| cannot_write(&target))?;
         let now = Instant::now();
-        let mut draft = Self { file, target, checkpoint: Checkpoint::at_start(task), opened: now, next_save: now };
+        let checkpoint = Checkpoint::at_start(task);
+        let mut draft = Self { file, target, checkpoint, opened: now, next_save: now, saving: None };
         if resume {
             let name = checkpoint_path(&draft.target).display().to_string();
             draft
@@ -49,7 +51,7 @@ impl Draft {
         text.iter().try_for_each(|part| self.file.write_all(part)).with_context(|| cannot_write(&self.target))?;
         self.checkpoint.done = done;
         if Instant::now() >= self.next_save {
-            self.save().with_context(|| cannot_write(&self.target))?;
+            self.start_save().with_context(|| cannot_write(&self.target))?;
         }
         Ok(())
     }
@@ -64,7 +66,8 @@ impl Draft {
             self.file.write_all(last_text)?;
             self.checkpoint.done.bytes += last_text.len() as u64;
             self.checkpoint.finished = true;
-            self.save()?;
+            self.start_save()?;
+            self.await_save()?;
         }
         if self.was_renamed()? {
             fs::remove_file(partial_path(&self.target))?;
@@ -99,12 +102,18 @@ impl Draft {
         self.file.set_len(self.checkpoint.done.bytes.min(self.file.metadata()?.len()))
     }
 
-    fn save(&mut self) -> io::Result<()> {
-        self.file.sync_data()?;
-        self.checkpoint.save(&checkpoint_path(&self.target))?;
+    /// Waits for the disk on another thread, so that more text is made and written meanwhile.
+    fn start_save(&mut self) -> io::Result<()> {
+        self.await_save()?;
+        let (file, checkpoint, path) = (self.file.try_clone()?, self.checkpoint.clone(), checkpoint_path(&self.target));
+        self.saving = Some(thread::spawn(move || file.sync_data().and_then(|()| checkpoint.save(&path))));
         // Early saves come sooner, so that even short runs get somewhere.
         self.next_save = Instant::now() + self.opened.elapsed().min(MAX_SAVE_INTERVAL);
         Ok(())
+    }
+
+    fn await_save(&mut self) -> io::Result<()> {
+        self.saving.take().map_or(Ok(()), |saving| saving.join().expect("saving does not panic"))
     }
 }
 

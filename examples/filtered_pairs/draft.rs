@@ -67,8 +67,9 @@ impl Draft {
             self.checkpoint.done.bytes += last_text.len() as u64;
             self.checkpoint.finished = true;
             self.start_save()?;
-            self.await_save()?;
         }
+        // A save that is still going would bring the checkpoint back after its removal.
+        self.await_save()?;
         if self.was_renamed()? {
             fs::remove_file(partial_path(&self.target))?;
         } else {

@@ -60,7 +60,7 @@ pub mod internal {
     /// The part of `arch` that the emulator's tests write kernels with.
     pub mod arch {
         pub use crate::arch::{
-            block_idx_x, nanosleep, read_shared, sync_threads, sync_warp, thread_idx_x, warp_shuffle_idx,
+            add_shared, block_idx_x, nanosleep, read_shared, sync_threads, sync_warp, thread_idx_x, warp_shuffle_idx,
             warp_shuffle_up, warp_vote_ballot, write_shared,
         };
     }

@@ -66,6 +66,20 @@ fn a_write_must_wait_for_earlier_reads() {
 }
 
 #[test]
+fn atomic_additions_do_not_race_with_each_other() {
+    let tickets = RefCell::new(Vec::new());
+    let kernel = || {
+        write(thread_idx_x());
+        sync_threads();
+        // SAFETY: the emulator checks every access.
+        let ticket = unsafe { add_shared(4 * 5, 2) };
+        tickets.borrow_mut().push(ticket);
+    };
+    assert_eq!(misuse(kernel), None);
+    assert_eq!(tickets.into_inner(), Vec::from_iter((5..).step_by(2).take(64)));
+}
+
+#[test]
 fn shared_memory_has_bounds() {
     assert_eq!(misuse(|| write(thread_idx_x() + 1)), Some("an access out of bounds"));
 }

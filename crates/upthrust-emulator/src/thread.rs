@@ -65,6 +65,20 @@ impl Seat {
             self.suspend(State::Finished);
         }
     }
+
+    /// An atomic operation, which returns the old word.
+    fn update_word(&self, address: u32, update: impl FnOnce(u32) -> u32) -> u32 {
+        let mut old = 0;
+        self.access(address, 4, Access::Atomic, |shared| {
+            let word = shared.as_mut_ptr().cast::<u32>();
+            // SAFETY: the four bytes were written, and a kernel applies atomics only to integers.
+            unsafe {
+                old = word.read_unaligned();
+                word.write_unaligned(update(old));
+            }
+        });
+        old
+    }
 }
 
 impl Machine for Seat {
@@ -101,12 +115,11 @@ impl Machine for Seat {
     }
 
     fn or_shared(&self, address: u32, bits: u32) {
-        self.access(address, 4, Access::Atomic, |shared| {
-            for (byte, bits) in shared.iter_mut().zip(bits.to_ne_bytes()) {
-                // SAFETY: the word was written, and a kernel applies atomics only to integers.
-                *unsafe { byte.assume_init_mut() } |= bits;
-            }
-        });
+        self.update_word(address, |word| word | bits);
+    }
+
+    fn add_shared(&self, address: u32, amount: u32) -> u32 {
+        self.update_word(address, |word| word.wrapping_add(amount))
     }
 }
 

@@ -42,6 +42,8 @@ pub trait Machine {
     fn write_shared(&self, address: u32, bytes: &[MaybeUninit<u8>]);
     /// Sets bits of a word of shared memory, atomically.
     fn or_shared(&self, address: u32, bits: u32);
+    /// Adds to a word of shared memory, atomically, and returns the old word.
+    fn add_shared(&self, address: u32, amount: u32) -> u32;
 }
 
 thread_local! {
@@ -160,6 +162,10 @@ pub unsafe fn write_shared<T: Copy>(address: u32, value: T) {
 
 pub unsafe fn or_shared(address: u32, bits: u32) {
     machine().or_shared(address, bits);
+}
+
+pub unsafe fn add_shared(address: u32, amount: u32) -> u32 {
+    machine().add_shared(address, amount)
 }
 
 #[inline(always)]

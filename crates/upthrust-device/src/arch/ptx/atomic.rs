@@ -12,6 +12,18 @@ pub unsafe fn or_shared(address: u32, bits: u32) {
     unsafe { asm!("red.shared.or.b32 [{}], {};", in(reg32) shared_base() + address, in(reg32) bits, options(nostack)) }
 }
 
+/// Adds to a word, wrapping, and returns the old one.
+#[inline(always)]
+pub unsafe fn add_shared(address: u32, amount: u32) -> u32 {
+    let old;
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) old, in(reg32) shared_base() + address, in(reg32) amount,
+            options(nostack));
+    }
+    old
+}
+
 #[inline(always)]
 pub unsafe fn load_relaxed(address: *const u64) -> u64 {
     let word;

@@ -1,6 +1,6 @@
 // Times CUB and hand-written CUDA on the workloads of upthrust's benchmarks.
 //
-//     nvcc -O3 -std=c++17 -arch=sm_90 --extended-lambda main.cu -o peers
+//     nvcc -O3 -std=c++17 -arch=sm_90 --extended-lambda main.cu -lcusparse -o peers
 //     ./peers [ROW...]
 //
 // Runs the named rows, or all of them, and prints a line for each peer:
@@ -17,8 +17,10 @@
 #include "merging.cuh"
 #include "pairs.cuh"
 #include "product.cuh"
+#include "runs.cuh"
 #include "segmented.cuh"
 #include "sorting.cuh"
+#include "sparse.cuh"
 
 const std::vector<Row> BASIC_ROWS = {
     {"copy", time_copy},
@@ -46,7 +48,7 @@ const std::vector<Row> BASIC_ROWS = {
 
 const std::vector<Row> ROWS = [] {
     std::vector<Row> all;
-    for (const auto& group : {BASIC_ROWS, SORTING_ROWS, MERGING_ROWS}) all.insert(all.end(), group.begin(), group.end());
+    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS}) all.insert(all.end(), group.begin(), group.end());
     return all;
 }();
 

@@ -71,3 +71,35 @@ pub fn heavy_pairs(rows: Slice<TableRow>, least: u32) -> impl Source<Item = Pair
         .map(|(a, b)| PairSums::of(a, b))
         .filter(move |pair| pair.0[2] >= least && pair.0[3] >= least)
 }
+
+#[pipeline]
+pub fn run_keys(len: usize) -> impl View<Item = u32> {
+    tabulate(len, |position| (position / 16) as u32)
+}
+
+/// A small whole number, so that sums of products are exact in any order.
+pub fn small_float(seed: usize) -> f32 {
+    (scramble(seed) >> 28) as f32
+}
+
+/// The column of an entry: near its row, as in a mesh.
+pub fn column_of(row: usize, entry: usize, side: usize) -> u32 {
+    ((row + (scramble(entry) >> 8) as usize % 1024) % side) as u32
+}
+
+#[pipeline]
+pub fn small_floats(len: usize) -> impl View<Item = f32> {
+    tabulate(len, small_float)
+}
+
+#[pipeline]
+pub fn banded_columns(rows: Segments) -> impl View<Item = u32> {
+    let entries = counting(0..rows.total()).in_rows(rows).enumerate().items();
+    entries.map(move |((row, _), entry)| column_of(row, entry, rows.len()))
+}
+
+#[pipeline]
+pub fn sparse_product(matrix: Rows<f32>, columns: Slice<u32>, x: Slice<f32>) -> impl Totals<Item = f32> {
+    let products = matrix.values().zip(x.permute(columns)).map(|(entry, x)| entry * x);
+    products.in_rows(matrix.segments()).reduce(0.0, |a, b| a + b)
+}

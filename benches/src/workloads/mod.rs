@@ -2,6 +2,7 @@
 
 mod merging;
 mod pairs;
+mod runs;
 mod sorting;
 
 use std::iter::repeat_n;
@@ -40,7 +41,7 @@ const fn untargeted(name: &'static str, run: fn(&Device) -> Result<Measurement>)
 }
 
 pub fn rows() -> impl Iterator<Item = &'static Row> {
-    [ROWS, sorting::ROWS, merging::ROWS].into_iter().flatten()
+    [ROWS, runs::ROWS, sorting::ROWS, merging::ROWS].into_iter().flatten()
 }
 
 const ROWS: &[Row] = &[

@@ -16,6 +16,7 @@ mod divisor;
 mod expand;
 mod fault;
 mod grid;
+mod histogram;
 mod kernel;
 mod launch;
 mod loops;
@@ -26,8 +27,10 @@ mod output;
 mod plan;
 mod profile;
 mod radix;
+mod runs;
 mod sink;
 mod source;
+mod summaries;
 mod tile;
 mod tuning;
 mod warp;
@@ -48,7 +51,9 @@ pub mod prelude {
     pub use crate::number::{Integer, Item, Max, Min, Number, Operator, Sum};
     pub use crate::output::{Output, SliceMut};
     pub use crate::plan::{ByRow, Partition, Reduce, Scan, Store};
+    pub use crate::runs::{ByKey, Runs, Totals};
     pub use crate::source::{Slice, Source, View, constant, counting, tabulate};
+    pub use crate::summaries::Summaries;
 }
 
 /// What upthrust's own crates and generated code share. It may change in any release.
@@ -70,6 +75,7 @@ pub mod internal {
     pub use crate::divisor::Divisor;
     pub use crate::expand::{ProductRows, ProductWindow, gather_ranges, spread};
     pub use crate::fault::{Fault, Faults};
+    pub use crate::histogram::histogram;
     pub use crate::kernel::{Gpu, Grid, Measure, measure_table};
     pub use crate::launch::{
         Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, Status, Table,
@@ -82,6 +88,7 @@ pub mod internal {
     };
     pub use crate::profile::Profile;
     pub use crate::radix::internal as radix;
+    pub use crate::runs::{Heads, ScanningRuns, total_runs};
     pub use crate::sink::Sink;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::source::ReadOutsideClosure;

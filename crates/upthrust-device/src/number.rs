@@ -1,6 +1,6 @@
 //! The types that can be stored, and the built-in operators on numbers.
 
-use core::ops::Add;
+use core::ops::{Add, Sub};
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 
@@ -29,6 +29,8 @@ pub trait Number: Item + Pod + PartialOrd + num_traits::NumCast + Sealed {
     const FORMAT: Format;
     #[doc(hidden)]
     fn wrapping_sum(self, other: Self) -> Self;
+    #[doc(hidden)]
+    fn wrapping_difference(self, other: Self) -> Self;
     /// The bits, extended with zeros.
     #[doc(hidden)]
     fn to_bits(self) -> u64;
@@ -67,6 +69,17 @@ impl Format {
         self.class == Self::FLOAT
     }
 
+    /// Whether two numbers of this format are equal, as by `==`. Their bits are in an unsigned `T` of its size or wider.
+    #[inline(always)]
+    pub fn are_equal<T: Number>(self, left: T, right: T) -> bool {
+        let (left, right) = (left.to_bits(), right.to_bits());
+        match self.is_float() {
+            true if size_of::<T>() == 8 && self.bytes == 8 => f64::from_bits(left) == f64::from_bits(right),
+            true if size_of::<T>() >= 4 => f32::from_bits(left as u32) == f32::from_bits(right as u32),
+            _ => left == right,
+        }
+    }
+
     /// The 64-bit value of an integer of this format, whose bits are in the unsigned `T`.
     #[inline(always)]
     pub fn extend<T: Number>(self, value: T) -> u64 {
@@ -76,7 +89,7 @@ impl Format {
 }
 
 macro_rules! numbers {
-    ($class:ident, $wide:ty, $sum:ident: $($number:ty as $bits:ty),*) => {$(
+    ($class:ident, $wide:ty, $sum:ident, $difference:ident: $($number:ty as $bits:ty),*) => {$(
         impl Sealed for $number {}
 
         impl Number for $number {
@@ -86,6 +99,11 @@ macro_rules! numbers {
             #[inline(always)]
             fn wrapping_sum(self, other: Self) -> Self {
                 self.$sum(other)
+            }
+
+            #[inline(always)]
+            fn wrapping_difference(self, other: Self) -> Self {
+                self.$difference(other)
             }
 
             #[inline(always)]
@@ -101,9 +119,9 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(UNSIGNED, u64, wrapping_add: u8 as u8, u16 as u16, u32 as u32, u64 as u64, usize as u64);
-numbers!(SIGNED, i64, wrapping_add: i8 as u8, i16 as u16, i32 as u32, i64 as u64, isize as u64);
-numbers!(FLOAT, f64, add: f32 as u32, f64 as u64);
+numbers!(UNSIGNED, u64, wrapping_add, wrapping_sub: u8 as u8, u16 as u16, u32 as u32, u64 as u64, usize as u64);
+numbers!(SIGNED, i64, wrapping_add, wrapping_sub: i8 as u8, i16 as u16, i32 as u32, i64 as u64, isize as u64);
+numbers!(FLOAT, f64, add, sub: f32 as u32, f64 as u64);
 
 macro_rules! integers {
     ($($integer:ty),*) => {$(impl Integer for $integer {})*};

@@ -9,7 +9,7 @@ use crate::plan::{Scan, Store};
 use crate::profile::max;
 use crate::sealed::Sealed;
 use crate::sink::{Sink, put_each};
-use crate::source::{Slice, Source, Stepped, Value, View, Zip};
+use crate::source::{Fenced, Slice, Source, Stepped, Value, View, Zip};
 use crate::tile::{Batch, Layout, Span};
 
 /// A mutable view that a pipeline can write to: a [`SliceMut`], or several zipped, or a stride of one.
@@ -36,7 +36,7 @@ pub trait Output: Sink<<Self as Output>::Item> + Sized + Sealed {
     /// A view of the items as they are.
     ///
     /// # Safety
-    /// Only the thread that writes a position may read it, and only before.
+    /// A position must be read, if at all, before it is written.
     #[doc(hidden)]
     unsafe fn current(&self) -> Self::Current;
     #[doc(hidden)]
@@ -84,6 +84,14 @@ pub trait Output: Sink<<Self as Output>::Item> + Sized + Sealed {
     ) -> impl Store {
         // SAFETY: as in `update`.
         unsafe { self.current() }.zip(others).map(move |(item, other)| transform(item, other)).store(self)
+    }
+
+    /// Moves the items that pass a test to the front, in order, and counts them. The rest keep unspecified items.
+    #[doc(alias = "remove_if")]
+    #[inline(always)]
+    fn retain(self, keep: impl Fn(&Self::Item) -> bool + Value) -> impl Store {
+        // SAFETY: an item moves only towards the front, once all before it have been read.
+        Fenced(unsafe { self.current() }).filter(keep).store(self)
     }
 
     /// [`Source::inclusive_scan`], in place.

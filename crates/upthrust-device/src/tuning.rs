@@ -71,6 +71,35 @@ impl Shape {
         Self::fit(Budget { warps: 8, bytes, items: 56, resident_blocks }, source, held, 0)
     }
 
+    pub(crate) const fn run_scan(source: Profile, held: usize) -> Self {
+        Self::fit(Budget { warps: 8, bytes: 256, items: 32, resident_blocks: 2 }, source, held, held)
+    }
+
+    /// As in a compaction, the totals of a tile must fit in shared memory.
+    pub(crate) const fn run_totals(source: Profile, held: usize) -> Self {
+        Self::fit(
+            Budget { warps: 8, bytes: 256, items: min(max(192 / (held + 2), 1), 32), resident_blocks: 2 },
+            source,
+            held,
+            0,
+        )
+        .staging(held)
+    }
+
+    pub(crate) const fn row_totals(source: Profile, held: usize) -> Self {
+        let resident_blocks = if source.loaded == 4 && held == 4 { 6 } else { 3 };
+        Self::fit(Budget { warps: 4, bytes: 128, items: 16, resident_blocks }, source, held, 0).staging(held)
+    }
+
+    pub(crate) const fn histogram(source: Profile) -> Self {
+        Self::fit(Budget { warps: 8, bytes: 64, items: 8, resident_blocks: 4 }, source, size_of::<usize>(), 0)
+    }
+
+    /// Shared memory has room for only one warp's wide items.
+    const fn staging(self, held: usize) -> Self {
+        if held > WIDEST_STAGED_ITEM { Self { warps: 1, ..self } } else { self }
+    }
+
     pub(crate) const fn sift(source: Profile, held: usize) -> Self {
         Self::fit(Budget { warps: 4, bytes: 128, items: 4, resident_blocks: 0 }, source, held, 0)
     }
@@ -148,6 +177,19 @@ pub(crate) const WIDEST_INLINED_OPERAND: usize = 128;
 pub(crate) const WIDEST_STAGED_ITEM: usize = 128;
 /// The shared memory in which a warp lines up what it keeps of many spans.
 pub(crate) const SIFT_STAGE_BYTES: u32 = 4096;
+/// The most spans in which a warp totals rows.
+pub(crate) const ROW_TOTAL_SPANS: usize = 8;
+/// How many of them ahead it prefetches.
+pub(crate) const ROW_TOTAL_SPANS_AHEAD: usize = 1;
+/// The most bins that a block keeps in shared memory.
+pub(crate) const MOST_PRIVATE_BINS: usize = 8192;
+/// The most blocks of a histogram, each of which adds its bins to the result.
+pub(crate) const HISTOGRAM_BLOCKS: usize = 2048;
+/// How many spans ahead a warp of a histogram prefetches.
+pub(crate) const HISTOGRAM_SPANS_AHEAD: usize = 2;
+/// The positions that a task on the CPU takes.
+#[cfg(not(target_arch = "nvptx64"))]
+pub(crate) const CPU_CHUNK: usize = 1 << 15;
 /// The most blocks of a reduction, whose totals the last of them has to gather.
 pub(crate) const MOST_REDUCING_BLOCKS: usize = 4096;
 

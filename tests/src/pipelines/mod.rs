@@ -1,13 +1,16 @@
 //! Pipelines for the suite. Between them they join each kind of source to each kind of sink.
 #![allow(missing_docs)]
 
+pub mod applications;
 mod floats;
 mod loops;
 pub mod merging;
+mod runs;
 
 use bytemuck::{Pod, Zeroable};
 pub use floats::*;
 pub use loops::*;
+pub use runs::*;
 use upthrust::prelude::*;
 
 /// A type with an operator that is associative and not commutative.

@@ -3,6 +3,8 @@
 #[macro_use]
 mod support;
 
+mod applications;
+mod by_key;
 mod compaction;
 mod device;
 mod errors;
@@ -16,7 +18,10 @@ mod merging;
 mod moves;
 mod pages;
 mod product;
+mod queries;
+mod reordering;
 mod scans;
 mod sorting;
 mod transforms;
 mod vectors;
+mod within_rows;

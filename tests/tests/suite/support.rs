@@ -7,7 +7,7 @@ use std::{env, iter};
 use bytemuck::Pod;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Item, Result};
+use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Item, Number, Result};
 use upthrust_tests::pipelines::is_lucky;
 
 /// Makes three tests of each function: `name::cpu`, `name::emulator` and `name::cuda`.
@@ -86,6 +86,12 @@ pub fn random<T: Pod>(len: usize, seed: u64) -> Vec<T> {
 
 pub fn random_below(bound: u32, len: usize, seed: u64) -> Vec<u32> {
     random::<u32>(len, seed).into_iter().map(|bits| bits % bound).collect()
+}
+
+/// Whole numbers from -9 to 9, or from 0 where the type has no sign, so that float sums are exact.
+pub fn small_numbers<T: Number>(len: usize, seed: u64) -> Vec<T> {
+    let number = |roll: u32| T::from(roll as i32 - 9).or(T::from(roll)).unwrap();
+    random_below(19, len, seed).into_iter().map(number).collect()
 }
 
 pub fn random_mask(len: usize, percent: u32) -> Vec<bool> {

@@ -114,6 +114,8 @@ pub fn warp_shuffle_up<T: Copy>(value: T, delta: u32) -> T {
     warp_shuffle_idx(value, lane.checked_sub(delta).unwrap_or(lane))
 }
 
+pub fn thread_fence() {}
+
 pub fn nanosleep(_nanoseconds: u32) {
     machine().pause();
 }

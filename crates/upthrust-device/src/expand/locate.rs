@@ -37,7 +37,7 @@ impl<Hint: Default> Default for Cursor<Hint> {
 }
 
 /// A warp's list of the pieces that cover its span, up to the offset `end`.
-struct PieceList<E> {
+pub struct PieceList<E> {
     heads: Shared<u32>,
     entries: Shared<E>,
     len: u32,
@@ -99,6 +99,34 @@ impl<E: Copy> PieceList<E> {
         adders
     }
 
+    #[inline(always)]
+    pub fn len(&self) -> u32 {
+        self.len
+    }
+
+    /// # Safety
+    /// The list must have that entry, written before a barrier.
+    #[inline(always)]
+    pub unsafe fn entry(&self, index: u32) -> E {
+        // SAFETY: the caller's promise.
+        unsafe { self.entries.read(index) }
+    }
+
+    /// A bit for each of this thread's items that is the first of its piece in the span.
+    ///
+    /// # Safety
+    /// As for `hand_out`.
+    #[inline(always)]
+    pub unsafe fn heads<L: Layout>(&self, span: Span<L>) -> u64 {
+        let (first_word, bit, mut heads) = (span.offset(0) / 32, span.offset(0) % 32, 0);
+        for row in 0..L::ROWS {
+            // SAFETY: the bits were cleared and set before the barrier.
+            let word = unsafe { self.heads.read(first_word + (row * L::RUN) as u32) };
+            heads |= (word >> bit & ((1 << L::RUN) - 1)) << (row * L::RUN);
+        }
+        heads.into()
+    }
+
     /// Gives each item its entry. Those beyond the span get the last.
     ///
     /// # Safety
@@ -142,26 +170,21 @@ impl<R: RowSet, F> Expansion<R, F> {
         first
     }
 
-    /// Makes each item of the span from its piece's entry. If any piece fails to open, all items are dropped.
+    /// Lists the pieces that cover a span, and says whether one that this lane opened failed.
     ///
     /// # Safety
-    /// As for `Source::load`, with a workspace for entries of this size.
+    /// As for `locate`, with a span that is not empty. A barrier must follow the last use of the list.
     #[inline(always)]
-    pub(super) unsafe fn locate<E: Copy, U: Copy, L: Layout>(
+    pub(super) unsafe fn list<E: Copy, L: Layout>(
         &self,
         span: Span<L>,
         cursor: &mut Cursor<R::Hint>,
         context: &mut Context,
         open: impl Fn(usize, usize, Bounds) -> Result<E, Fault>,
-        make: impl Fn(usize, E) -> Result<U, Fault>,
-    ) -> Batch<U, L> {
+    ) -> (PieceList<E>, bool) {
         const { assert!(L::ITEMS <= 32, "a lane holds the heads of 32 positions") };
-        let (mut batch, lane, last_row) = (Batch::blank(), warp::lane(), self.0.count().wrapping_sub(1));
-        if span.len == 0 {
-            return batch;
-        }
-        // SAFETY: the span is within the extent, so rows from the cursor on cover it. A barrier follows each use of
-        // the workspace.
+        let (lane, last_row) = (warp::lane(), self.0.count().wrapping_sub(1));
+        // SAFETY: the span is within the extent, so rows from the cursor on cover it.
         unsafe {
             let mut next = match cursor.row {
                 Some(row) => row,
@@ -202,6 +225,30 @@ impl<R: RowSet, F> Expansion<R, F> {
                 is_sparse = passed > (SPARSE_ROWS_PER_ITEM * (list.end - covered)) as usize;
             }
             arch::sync_warp();
+            (list, failed)
+        }
+    }
+
+    /// Makes each item of the span from its piece's entry. If any piece fails to open, all items are dropped.
+    ///
+    /// # Safety
+    /// As for `Source::load`, with a workspace for entries of this size.
+    #[inline(always)]
+    pub(super) unsafe fn locate<E: Copy, U: Copy, L: Layout>(
+        &self,
+        span: Span<L>,
+        cursor: &mut Cursor<R::Hint>,
+        context: &mut Context,
+        open: impl Fn(usize, usize, Bounds) -> Result<E, Fault>,
+        make: impl Fn(usize, E) -> Result<U, Fault>,
+    ) -> Batch<U, L> {
+        let mut batch = Batch::blank();
+        if span.len == 0 {
+            return batch;
+        }
+        // SAFETY: the caller's promise, and a barrier follows the use of the list.
+        unsafe {
+            let (list, failed) = self.list(span, cursor, context, open);
             if R::PROFILE.fallible && arch::warp_vote_ballot(failed) != 0 {
                 batch.dropped = !0;
             } else {

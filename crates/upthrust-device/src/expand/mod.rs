@@ -3,6 +3,7 @@
 //! Work is divided by output position, so a long row is shared among warps and an empty row costs nothing. A row is
 //! opened once, into an entry, and each of its items is made from that entry and its position.
 
+mod finder;
 mod locate;
 mod product;
 mod ragged;
@@ -10,11 +11,12 @@ mod segments;
 
 use core::ops::Range;
 
+pub use finder::RowFinder;
 pub use product::{ProductRows, ProductWindow};
 pub use ragged::{by_size, gather_ranges, over_segments, spread};
 pub use segments::{Rows, Segments};
 
-pub(crate) use self::locate::workspace_bytes;
+pub(crate) use self::locate::{Cursor, workspace_bytes};
 use crate::arch;
 use crate::fault::{Fault, Faults};
 use crate::number::Item;

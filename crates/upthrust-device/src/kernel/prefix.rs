@@ -16,12 +16,17 @@ use crate::warp::{self, join};
 /// Starts a later tile's input on its way to the cache. Memory then stays busy while tiles wait for each other.
 #[inline(always)]
 pub fn prefetch_ahead<S: Source, L: Layout>(source: &S, span: Span<L>, end: usize) {
+    prefetch_span::<S, L>(source, span.origin + PREFETCH_DISTANCE_BYTES / S::PROFILE.loaded.max(1), end);
+}
+
+/// Prefetches the span from `first` on, if it is whole by `end`.
+#[inline(always)]
+pub fn prefetch_span<S: Source, L: Layout>(source: &S, first: usize, end: usize) {
     let item_bytes = S::PROFILE.stream;
     if item_bytes == 0 {
         return;
     }
-    let (first, step) =
-        (span.origin + PREFETCH_DISTANCE_BYTES / S::PROFILE.loaded, PREFETCH_BYTES.div_ceil(item_bytes));
+    let step = PREFETCH_BYTES.div_ceil(item_bytes);
     if first + L::SHAPE.span() <= end {
         for round in 0..L::ITEMS.div_ceil(step) {
             source.prefetch(

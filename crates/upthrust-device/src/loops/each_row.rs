@@ -3,12 +3,13 @@
 use core::ops::Range;
 
 use super::{Crossed, Nest, Picked, Rectangle, Repeated, Triangle};
-use crate::expand::Segments;
+use crate::expand::{Segments, spread};
 use crate::fault::{Fault, Faults};
-use crate::plan::Prepare;
+use crate::plan::{Prepare, Scan};
 use crate::profile::Profile;
+use crate::runs::{Runs, ScanningRuns, Totals, is_head};
 use crate::sealed::Sealed;
-use crate::source::{Context, Source, Value, View};
+use crate::source::{Context, Source, Value, View, constant, counting};
 use crate::tile::{Batch, Layout, Span};
 
 /// Items in rows, from [`Rows::each_row`](crate::prelude::Rows::each_row) or [`View::in_rows`]. Its methods work
@@ -52,6 +53,60 @@ impl<'a, V: View> EachRow<'a, V> {
     #[inline(always)]
     pub fn filter(self, keep: impl Fn(&V::Item) -> bool + Value) -> impl Source<Item = V::Item> {
         self.0.filter(keep)
+    }
+
+    /// Pairs each item with the number of its row and its rank there, as `((row, rank), item)`.
+    #[inline(always)]
+    pub fn enumerate(self) -> EachRow<'a, impl View<Item = ((usize, usize), V::Item)>> {
+        let Segmented { view, segments } = self.0;
+        EachRow::new(counting(0..segments.len()).expand_over(segments, |row, rank| (row, rank)).zip(view), segments)
+    }
+
+    /// Pairs each item with the value of its row. There must be one for each row.
+    #[inline(always)]
+    pub fn broadcast<W: View>(self, values: W) -> EachRow<'a, impl View<Item = (V::Item, W::Item)>> {
+        let Segmented { view, segments } = self.0;
+        EachRow::new(view.zip(spread(values, segments)), segments)
+    }
+
+    /// The total of `initial` and each row's items; see [`Source::reduce_rows`].
+    #[inline(always)]
+    pub fn reduce(
+        self,
+        initial: V::Item,
+        operator: impl Fn(V::Item, V::Item) -> V::Item + Value,
+    ) -> impl Totals<Item = V::Item> {
+        self.0.reduce_rows(initial, operator)
+    }
+
+    /// The running totals within each row, end to end, each including its own item.
+    #[inline(always)]
+    pub fn inclusive_scan(self, operator: impl Fn(V::Item, V::Item) -> V::Item + Value) -> impl Scan<Item = V::Item> {
+        ScanningRuns { view: self.with_heads(), exclusive_from: None, operator }
+    }
+
+    /// For each item, the total of `initial` and the items before it in its row.
+    #[inline(always)]
+    pub fn exclusive_scan(
+        self,
+        initial: V::Item,
+        operator: impl Fn(V::Item, V::Item) -> V::Item + Value,
+    ) -> impl Scan<Item = V::Item> {
+        ScanningRuns { view: self.with_heads(), exclusive_from: Some(initial), operator }
+    }
+
+    /// The [`dedup_by`](Runs::dedup_by) of each row.
+    #[inline(always)]
+    pub fn dedup_by(self, same: impl Fn(&V::Item, &V::Item) -> bool + Value) -> impl Source<Item = V::Item> {
+        let flagged = self.0.view.map_adjacent(move |previous, item| (is_head(previous, item, &same), item));
+        let flagged = EachRow::new(flagged, self.0.segments).with_heads();
+        flagged.filter_map(|(starts_row, (starts_run, item))| (starts_row | starts_run).then_some(item))
+    }
+
+    #[inline(always)]
+    fn with_heads(self) -> impl View<Item = (bool, V::Item)> {
+        let Segmented { view, segments } = self.0;
+        constant((), segments.len()).expand_over(segments, |(), rank| rank == 0).zip(view)
     }
 
     /// The [`pairs`](View::pairs) of each row.
@@ -139,6 +194,11 @@ impl<V: View> Source for Segmented<'_, V> {
     #[inline(always)]
     fn approach(&self, origin: usize, len: u32, cursor: &mut V::Cursor) -> bool {
         self.view.approach(origin, len, cursor)
+    }
+
+    #[inline(always)]
+    fn prefetch_row(&self, row: usize) {
+        self.segments.prefetch(row);
     }
 
     #[inline(always)]

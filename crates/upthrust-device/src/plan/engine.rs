@@ -76,6 +76,14 @@ pub trait Cores: Sync {
     fn for_each(&self, tasks: usize, task: &(dyn Fn(usize) + Sync));
 }
 
+/// The result of `task` for each number below `tasks`, found in parallel.
+#[cfg(not(target_arch = "nvptx64"))]
+pub fn map_on<T: Send + Sync>(cores: &dyn Cores, tasks: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let results = Vec::from_iter((0..tasks).map(|_| std::sync::OnceLock::new()));
+    cores.for_each(tasks, &|number| _ = results[number].set(task(number)));
+    results.into_iter().filter_map(std::sync::OnceLock::into_inner).collect()
+}
+
 /// What an engine is asked to go through.
 pub struct Work<'a, S> {
     /// The items.
@@ -88,8 +96,16 @@ pub struct Work<'a, S> {
 
 impl<'a, S> Work<'a, S> {
     #[inline(always)]
-    pub(super) fn of<Other>(&self, source: Other) -> Work<'a, Other> {
+    pub(crate) fn of<Other>(&self, source: Other) -> Work<'a, Other> {
         Work { source, range: self.range.clone(), launch: self.launch }
+    }
+
+    /// The range in parts of a fixed length, so that float sums do not depend on the number of threads.
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub(crate) fn chunks(&self, len: usize) -> Vec<Range<usize>> {
+        // A range of trillions gets longer parts, to keep the list short.
+        let len = len.max(self.range.len() >> 16);
+        self.range.clone().step_by(len).map(|start| start..self.range.end.min(start + len)).collect()
     }
 }
 

@@ -8,6 +8,8 @@ mod scatter;
 mod simple;
 
 pub use by_row::KeepingRows;
+#[cfg(not(target_arch = "nvptx64"))]
+pub use engine::map_on;
 pub use engine::{Cores, Engine, Kernel, Start, Work};
 pub use pass::{Prepare, run_pass};
 pub use scan::{Finished, Scanning};
@@ -58,7 +60,7 @@ pub mod kind {
 /// What a pipeline returns.
 #[diagnostic::on_unimplemented(
     message = "a pipeline cannot return `{Self}`",
-    note = "return an `impl Source`, `View`, `Scan`, `Reduce`, `Partition`, `ByRow` or `Store`"
+    note = "return an `impl Source`, `View`, `Scan`, `Reduce`, `Partition`, `Totals`, `ByRow` or `Store`"
 )]
 pub trait Plan: Sized + Send + Sync + Sealed {
     /// The type of the items that it yields.

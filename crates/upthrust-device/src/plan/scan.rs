@@ -2,6 +2,7 @@
 
 use super::{Engine, Length, Plan, Scan, Start, Work, kind};
 use crate::fault::Fault;
+use crate::runs::Totals;
 use crate::sealed::Sealed;
 use crate::sink::{MapSink, Sink};
 use crate::source::{Densified, Source, Value};
@@ -58,14 +59,16 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Scanning<S,
     }
 }
 
-/// A scan, and what is done to each total before it is stored.
+/// A plan that yields totals, and what is done to each total before it is stored.
 pub struct Finished<P, F>(pub P, pub F);
 
 impl<P, F> Sealed for Finished<P, F> {}
 
 impl<P: Scan, F: Fn(P::Item) -> P::Item + Value> Scan for Finished<P, F> {}
 
-impl<P: Scan, F: Fn(P::Item) -> P::Item + Value> Plan for Finished<P, F> {
+impl<P: Totals, F: Fn(P::Item) -> P::Item + Value> Totals for Finished<P, F> {}
+
+impl<P: Plan<Kind = kind::Sequence>, F: Fn(P::Item) -> P::Item + Value> Plan for Finished<P, F> {
     type Item = P::Item;
     type Kind = kind::Sequence;
     type Input = P::Input;
@@ -80,6 +83,12 @@ impl<P: Scan, F: Fn(P::Item) -> P::Item + Value> Plan for Finished<P, F> {
     unsafe fn run<K: Sink<P::Item>>(&self, engine: &mut impl Engine, work: Work<P::Input>, [sink, _]: [&K; 2]) {
         // SAFETY: the caller's promise.
         unsafe { self.0.run(engine, work, [&MapSink(sink, self.1); 2]) }
+    }
+
+    #[inline(always)]
+    unsafe fn run_rows(&self, engine: &mut impl Engine, work: Work<P::Input>, sink: &impl Sink<P::Item>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.run_rows(engine, work, &MapSink(sink, self.1)) }
     }
 }
 

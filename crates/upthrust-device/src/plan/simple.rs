@@ -132,12 +132,6 @@ impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing
         // SAFETY: the output has room for every position, or else for the capacity, which is its own.
         unsafe { self.plan.run(engine, work, [&self.output; 2]) }
     }
-
-    #[inline(always)]
-    unsafe fn run_rows(&self, engine: &mut impl Engine, work: Work<P::Input>, _: &impl Sink<()>) {
-        // SAFETY: as in `run`.
-        unsafe { self.plan.run_rows(engine, work, &self.output) }
-    }
 }
 
 /// The plan that runs a kernel which holds its own inputs and outputs.

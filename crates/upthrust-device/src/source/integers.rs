@@ -37,6 +37,13 @@ impl<'a> Integers<'a> {
         Self { bytes: bytes.slice_within(0..if is_aligned { bytes.len() } else { 0 }), format }
     }
 
+    /// The integer at a position, if there is one.
+    #[inline(always)]
+    pub fn get(self, position: usize) -> Option<usize> {
+        // SAFETY: the position is in range, and `get` has refused to read on the host what is the device's.
+        self.bytes.get(0).filter(|_| position < self.extent()).and_then(|_| unsafe { self.read(position) }.ok()?)
+    }
+
     #[inline(always)]
     fn shift(format: Format) -> u32 {
         (format.bytes() | 8).trailing_zeros()

@@ -4,25 +4,30 @@
 //! be asked for one position (`read`), for a range in order (`walk`, on the CPU) or for a warp's span (`load`).
 
 mod adaptors;
+mod adjacent;
+mod fenced;
 mod generated;
 mod integers;
 mod parts;
 mod slice;
 mod stage;
 
+use core::cmp::Ordering;
 use core::ops::Range;
 
 use adaptors::{Chain, Permute};
 pub use adaptors::{Stepped, Zip};
+pub use adjacent::Adjacent;
+pub use fenced::Fenced;
 pub use generated::{constant, counting, tabulate};
 pub use integers::Integers;
 pub use parts::in_parts;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use slice::ReadOutsideClosure;
 pub use slice::Slice;
-pub(crate) use stage::same_positions_as;
 pub use stage::{Densified, Placing, Stage};
 use stage::{Filtering, Mapping, TryMapping};
+pub(crate) use stage::{same_positions_as, same_shape_as};
 
 use crate::expand::{self, Segments};
 use crate::fault::{Cause, Fault, Faults};
@@ -31,6 +36,7 @@ use crate::number::{Combine, Integer, Operator};
 use crate::output::{Output, SliceMut};
 use crate::plan::{self, ByRow, Partition, Prepare, Reduce, Scan, Start, Store};
 use crate::profile::Profile;
+use crate::runs::{TotallingRows, Totals};
 use crate::sealed::Sealed;
 use crate::tile::{Batch, Layout, Span};
 
@@ -112,6 +118,11 @@ pub trait Source: Value + Sealed {
     unsafe fn row_start(&self, row: usize) -> usize {
         row
     }
+
+    /// Hints that the start of a row will be read soon.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch_row(&self, _row: usize) {}
 
     /// Moves a cursor on to positions within the extent, and says whether loading them takes no search or carry.
     #[doc(hidden)]
@@ -240,6 +251,29 @@ pub trait Source: Value + Sealed {
     #[inline(always)]
     fn by_row(self) -> impl ByRow<Item = Self::Item> {
         plan::KeepingRows(self)
+    }
+
+    /// The total of `initial` and each row's items, for the rows that [`by_row`](Self::by_row) describes. The work is
+    /// spread evenly, whatever their lengths.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn smaller_ones(numbers: Slice<u32>) -> impl Totals<Item = u32> {
+    ///     numbers.cartesian_product(numbers).map(|(own, other)| u32::from(other < own)).reduce_rows(0, |a, b| a + b)
+    /// }
+    ///
+    /// let numbers = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[30, 10, 20])?;
+    /// assert_eq!(smaller_ones(&numbers).collect()?.to_vec()?, [2, 0, 1]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    fn reduce_rows(
+        self,
+        initial: Self::Item,
+        operator: impl Fn(Self::Item, Self::Item) -> Self::Item + Value,
+    ) -> impl Totals<Item = Self::Item> {
+        TotallingRows { source: self, initial, operator }
     }
 
     /// Combines the items, from the left, with an associative operator. It need not be commutative.
@@ -433,6 +467,14 @@ pub trait View: Source {
     #[inline(always)]
     fn partition_by(self, mask: impl View<Item = bool>) -> impl Partition<Item = Self::Item> {
         plan::Partitioning(self.zip(mask))
+    }
+
+    /// A jagged array of three rows, each in order: the items that `classify` finds `Less`, `Equal` and `Greater`. It goes
+    /// over the items once for each row.
+    #[inline(always)]
+    fn partition_three_ways(self, classify: impl Fn(&Self::Item) -> Ordering + Value) -> impl ByRow<Item = Self::Item> {
+        let in_row = move |(row, item)| (classify(&item) as isize + 1 == row as isize).then_some(item);
+        counting(0..3).cartesian_product(self).filter_map(in_row).by_row()
     }
 
     /// Like [`expand`](Source::expand), into rows whose offsets are already known: one item for each segment.

@@ -98,6 +98,11 @@ macro_rules! same_positions_as {
         }
 
         #[inline(always)]
+        fn prefetch_row(&self, row: usize) {
+            self.$field.prefetch_row(row);
+        }
+
+        #[inline(always)]
         fn approach(&self, origin: usize, len: u32, cursor: &mut Self::Cursor) -> bool {
             self.$field.approach(origin, len, cursor)
         }
@@ -108,7 +113,7 @@ pub(crate) use same_positions_as;
 /// Implements all the methods of `Source` that concern only shape, in the same way.
 macro_rules! same_shape_as {
     ($field:tt) => {
-        same_positions_as!($field);
+        $crate::source::same_positions_as!($field);
 
         #[inline(always)]
         fn check(&self) -> Result<(), Fault> {
@@ -126,6 +131,7 @@ macro_rules! same_shape_as {
         }
     };
 }
+pub(crate) use same_shape_as;
 
 /// A source followed by a step.
 #[derive(Clone, Copy)]

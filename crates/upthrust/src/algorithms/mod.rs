@@ -2,9 +2,13 @@
 //!
 //! Each method erases its types and calls a plain function, so the kernels' host code is compiled here, once.
 
+mod histogram;
 mod merge;
 mod moves;
 mod numbers;
+mod queries;
+mod reorder;
+pub(crate) mod runs;
 mod segmented;
 mod sort;
 

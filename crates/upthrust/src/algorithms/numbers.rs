@@ -80,6 +80,13 @@ impl<T: Number> DeviceSlice<T> {
         self.widened_scan(Start::Exclusive(initial))
     }
 
+    /// The first item, and then each item less the one before it. Integers wrap. It undoes an inclusive sum.
+    pub fn adjacent_difference(&self) -> Result<DeviceVec<T>> {
+        DeviceVec::written_by(self.device(), self.len(), |output| {
+            differences(self.cast(), T::FORMAT, output.cast_mut())
+        })
+    }
+
     /// A scan reads each position once, before it writes it, so its input may be its output.
     fn alias_for_scan(&mut self) -> SubSlice<'static, T> {
         SubSlice::new(self.region().clone())
@@ -147,6 +154,8 @@ macro_rules! with_summand {
     };
 }
 
+pub(super) use with_bits;
+
 fn sequence(format: Format, start: u64, step: u64, output: &mut DeviceSlice<u8>) -> Result<()> {
     let (device, len) = (output.device().clone(), output.len() / format.bytes());
     match format.is_float() {
@@ -156,6 +165,10 @@ fn sequence(format: Format, start: u64, step: u64, output: &mut DeviceSlice<u8>)
         false => with_bits!(format, T => kernels::integer_sequence::<T>(&device, start, step, len).write_to(output.cast_mut())),
     }
     .map(drop)
+}
+
+fn differences(items: &DeviceSlice<u8>, format: Format, output: &mut DeviceSlice<u8>) -> Result<()> {
+    with_summand!(format, T => kernels::differences::<T>(items.cast()).write_to(output.cast_mut())).map(drop)
 }
 
 fn reduce(items: &DeviceSlice<u8>, combine: Combine) -> Result<Option<u64>> {

@@ -1,8 +1,10 @@
 //! Jagged arrays: rows of any lengths, stored end to end.
 
 mod host_forms;
+mod joins;
 mod offsets;
 mod product;
+mod within_rows;
 
 use std::fmt;
 use std::marker::PhantomData;

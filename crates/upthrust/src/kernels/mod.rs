@@ -3,15 +3,23 @@
 //! To keep them few, items that are only moved go as units of 1, 2, 4, 8 or 16 bytes, `parts` to an item; indices and
 //! counts go as bytes with a `Format`; and signed and unsigned numbers share a kernel.
 
+mod histograms;
 pub mod merge;
 mod moves;
 mod numbers;
+mod queries;
 pub mod radix;
+mod routes;
 mod rows;
+mod runs;
 
+pub use histograms::*;
 pub use moves::*;
 pub use numbers::*;
+pub use queries::*;
+pub use routes::*;
 pub use rows::*;
+pub use runs::*;
 use upthrust::prelude::*;
 
 /// Does only what every launch does: it passes on its upstream's fault.

@@ -75,6 +75,11 @@ where
     Scanning::new(widened(items, format), opening.start(), Sum::apply)
 }
 
+#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+pub fn differences<T: Number>(items: Slice<T>) -> impl View<Item = T> {
+    items.map_adjacent(|previous, item| previous.map_or(item, |previous| item.wrapping_difference(previous)))
+}
+
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn integer_sequence<T: Number>(start: u64, step: u64, len: usize) -> impl View<Item = T> {
     tabulate(len, move |position| T::from_bits(start.wrapping_add(step.wrapping_mul(position as u64))))

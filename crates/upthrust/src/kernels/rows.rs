@@ -20,7 +20,7 @@ pub fn rising_offsets(offsets: Slice<usize>) -> impl Reduce<Item = bool> {
 
 #[pipeline]
 pub fn scaled_offsets(offsets: Slice<usize>, first: usize, scale: usize) -> impl View<Item = usize> {
-    offsets.map(move |offset| (offset - first) * scale)
+    offsets.map(move |offset| offset.wrapping_sub(first) * scale)
 }
 
 #[pipeline]

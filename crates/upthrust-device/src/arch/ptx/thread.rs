@@ -89,6 +89,13 @@ fn shuffle_words<T: Copy, const UP: bool>(value: T, lane: u32) -> T {
     unsafe { padded.value }
 }
 
+/// Completes this thread's loads and stores, as seen from the whole GPU.
+#[inline(always)]
+pub fn thread_fence() {
+    // SAFETY: it only orders.
+    unsafe { asm!("fence.acq_rel.gpu;", options(nostack)) }
+}
+
 #[inline(always)]
 pub fn nanosleep(nanoseconds: u32) {
     // SAFETY: it only takes time.

@@ -1,0 +1,306 @@
+//! The total of each row of a source.
+//!
+//! Work is divided by position. A warp goes through several spans with the total of its open row in hand, and writes
+//! each row as it ends. Only the first, which may have begun earlier, waits for the tile to look back. Empty rows are
+//! never visited: a pass before this one gives every row the initial value.
+
+use core::marker::PhantomData;
+
+use super::Totals;
+use super::span::scan_runs;
+use crate::arch::{self, WARP_SIZE};
+use crate::block::Shared;
+use crate::expand::{self, RowFinder};
+use crate::kernel::prefix::{Tile, prefetch_span};
+use crate::kernel::{Grid, context, sized_for_gpu, spans_per_warp, specialise, workspace_bytes};
+use crate::launch::Launch;
+use crate::plan::{Engine, Kernel, Length, Plan, Work, kind};
+use crate::profile::max;
+use crate::sealed::Sealed;
+use crate::sink::{MapSink, Sink};
+use crate::source::{Context, Densified, Source, Value, constant};
+use crate::tile::{Batch, Layout, Span};
+use crate::tuning::{ROW_TOTAL_SPANS, ROW_TOTAL_SPANS_AHEAD, Shape};
+use crate::warp::{self, join};
+
+pub struct TotallingRows<S: Source, F> {
+    pub source: S,
+    pub initial: S::Item,
+    pub operator: F,
+}
+
+impl<S: Source, F> Sealed for TotallingRows<S, F> {}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Totals for TotallingRows<S, F> {}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRows<S, F> {
+    type Item = S::Item;
+    type Kind = kind::Sequence;
+    type Input = S;
+    const LENGTH: Length = Length::PerRow;
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut S {
+        &mut self.source
+    }
+
+    #[inline(always)]
+    unsafe fn run_rows(&self, engine: &mut impl Engine, work: Work<S>, sink: &impl Sink<S::Item>) {
+        let rows = self.source.row_count();
+        // SAFETY: the sink has room for each row.
+        unsafe {
+            engine.for_each(Work { source: constant(self.initial, rows), range: 0..rows, launch: work.launch }, sink)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn run<K: Sink<S::Item>>(&self, engine: &mut impl Engine, work: Work<S>, [sink, _]: [&K; 2]) {
+        let (launch, initial, operator) = (work.launch, self.initial, self.operator);
+        // SAFETY: the caller's promise; and neither source drops an item.
+        unsafe {
+            if const { S::PROFILE.filters } {
+                let sink = MapSink(sink, move |total: Option<S::Item>| {
+                    total.map_or(initial, |total| operator(initial, total))
+                });
+                let work = work.of(Densified(self.source, |item| item));
+                engine.run_kernel(
+                    &RowTotals { work, operator: |left, right| join(left, right, &operator), sink },
+                    launch,
+                );
+            } else {
+                let sink = MapSink(sink, move |total| operator(initial, total));
+                engine.run_kernel(&RowTotals { work, operator, sink }, launch);
+            }
+        }
+    }
+}
+
+/// What a stretch of positions hands on.
+#[derive(Clone, Copy)]
+struct Open<T> {
+    /// One if a row ended in it. A `bool` here would be shuffled through local memory.
+    is_cut: u32,
+    /// The total since then.
+    total: Option<T>,
+}
+
+impl<T> Open<T> {
+    #[inline(always)]
+    fn then(self, later: Self, operator: &impl Fn(T, T) -> T) -> Self {
+        if later.is_cut != 0 { later } else { Self { total: join(self.total, later.total, operator), ..self } }
+    }
+}
+
+/// The way through a stretch of positions.
+#[derive(Clone, Copy)]
+struct Progress<T> {
+    /// The first row that ended, and its total within the stretch.
+    first: Option<(usize, Option<T>)>,
+    total: Option<T>,
+    row: usize,
+    /// Where that row ends, or the range does.
+    row_end: usize,
+}
+
+impl<T: Copy> Progress<T> {
+    const START: Self = Self { first: None, total: None, row: 0, row_end: 0 };
+
+    /// Ends the open row, and returns its total unless it is the first.
+    #[inline(always)]
+    fn close(&mut self) -> Option<T> {
+        let total = self.total.take();
+        if self.first.is_none() {
+            self.first = Some((self.row, total));
+            return None;
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn open(&self) -> Open<T> {
+        Open { is_cut: self.first.is_some().into(), total: self.total }
+    }
+}
+
+struct RowTotals<'a, S, F, K> {
+    work: Work<'a, S>,
+    operator: F,
+    sink: K,
+}
+
+struct Tiling<S>(PhantomData<S>);
+
+impl<S: Source> Layout for Tiling<S> {
+    const SHAPE: Shape = Shape::row_totals(S::PROFILE, size_of::<S::Item>());
+}
+
+impl<S: Source> Tiling<S> {
+    const LIST_BYTES: u32 = expand::workspace_bytes(Self::SHAPE, size_of::<usize>());
+    /// The list of rows and their totals take the place of the source's workspace.
+    const WARP_BYTES: u32 = max(
+        Self::LIST_BYTES as usize + Self::SHAPE.span() * size_of::<S::Item>(),
+        workspace_bytes::<S, Self>() as usize,
+    ) as u32;
+}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> RowTotals<'_, S, F, K> {
+    /// # Safety
+    /// The row must exist, and only one thread may give it a total.
+    #[inline(always)]
+    unsafe fn put(&self, row: usize, total: Option<S::Item>) {
+        if let Some(total) = total {
+            // SAFETY: the caller's promise.
+            _ = unsafe { self.sink.put(row, total) };
+        }
+    }
+
+    /// # Safety
+    /// The row must exist.
+    #[inline(always)]
+    unsafe fn end_of(&self, row: usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.work.source.row_start(row + 1) }.min(self.work.range.end)
+    }
+
+    /// Takes a span in which the open row may end, and others begin.
+    ///
+    /// # Safety
+    /// As for `scan_runs` and `RowFinder::list`.
+    #[inline(always)]
+    unsafe fn take_rows<L: Layout>(
+        &self,
+        (span, mut batch): (Span<L>, Batch<S::Item, L>),
+        (progress, cursor): (&mut Progress<S::Item>, &mut expand::Cursor<()>),
+        context: &mut Context,
+        operator: &impl Fn(S::Item, S::Item) -> S::Item,
+    ) {
+        let totals = Shared::<S::Item>::at(context.workspace + Tiling::<S>::LIST_BYTES);
+        // SAFETY: the caller's promise. Each head but the span's first has an item before it, and a barrier parts the
+        // writes of the totals from their reads.
+        unsafe {
+            let rows = RowFinder::new(self.work.source).list(span, cursor, context);
+            let last_row = rows.entry(rows.len() - 1);
+            progress.row_end = self.end_of(last_row);
+            let heads = rows.heads(span) & !u64::from(warp::lane() == 0);
+            let last_total = scan_runs(span, &mut batch, heads, operator).last_total;
+            if rows.len() > 1 {
+                warp::shift_span(&mut batch);
+                warp::rank_span::<L>(
+                    heads,
+                    #[inline(always)]
+                    |item, rank| totals.write(rank, batch.slot(item).assume_init()),
+                );
+                arch::sync_warp();
+                (progress.row, progress.total) = (rows.entry(0), join(progress.total, Some(totals.read(0)), operator));
+                let (first_total, mut rank) = (progress.close(), warp::lane());
+                while rank < rows.len() - 1 {
+                    self.put(rows.entry(rank), if rank == 0 { first_total } else { Some(totals.read(rank)) });
+                    rank += WARP_SIZE;
+                }
+            }
+            (progress.row, progress.total) = (last_row, join(progress.total, Some(last_total), operator));
+            arch::sync_warp();
+        }
+    }
+
+    /// # Safety
+    /// The chunk must be part of the range, and no other thread's.
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn walk(&self, chunk: core::ops::Range<usize>) -> Progress<S::Item> {
+        let (finder, mut progress) = (RowFinder::new(self.work.source), Progress::START);
+        // SAFETY: the caller's promise; a row ends in one chunk only.
+        unsafe {
+            self.work.launch.report(self.work.source.walk(chunk, |position, item| {
+                if position >= progress.row_end {
+                    progress.row = finder.row_at(position, progress.row);
+                    progress.row_end = self.end_of(progress.row);
+                }
+                progress.total = join(progress.total, Some(item), &self.operator);
+                if position + 1 == progress.row_end {
+                    self.put(progress.row, progress.close());
+                }
+            }));
+        }
+        progress
+    }
+}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Kernel for RowTotals<'_, S, F, K> {
+    fn grid(&self) -> Grid {
+        let len = self.work.range.len();
+        let spans = spans_per_warp(Tiling::<S>::SHAPE, len, ROW_TOTAL_SPANS);
+        Tile::<Open<S::Item>, Tiling<S>>::grid(len, spans, Tiling::<S>::WARP_BYTES)
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, launch: &Launch) {
+        arch::launch_bounds::<Tiling<S>>();
+        let (Work { source, range, .. }, operator, spans) =
+            (&self.work, &sized_for_gpu(&self.operator), launch.spans_per_warp);
+        let mut context = context(Tile::<Open<S::Item>, Tiling<S>>::FREE, Tiling::<S>::WARP_BYTES);
+        let (mut progress, mut cursor, mut row_cursor) = (Progress::START, S::Cursor::default(), Default::default());
+        // SAFETY: the launch is as `grid` asked, the spans are consecutive and within the range, and a row ends in one of
+        // them only.
+        unsafe {
+            let Some((tile, first)) = Tile::<Open<S::Item>, Tiling<S>>::draw(launch, range, spans) else { return };
+            let first = arch::warp_shuffle_idx(first, 0);
+            let own_end = range.end.min(range.start + (first + spans) * Tiling::<S>::SHAPE.span());
+            for number in first..first + spans {
+                let span = Span::<Tiling<S>>::nth(range, number);
+                prefetch_span::<S, Tiling<S>>(
+                    source,
+                    span.origin + ROW_TOTAL_SPANS_AHEAD * Tiling::<S>::SHAPE.span(),
+                    own_end,
+                );
+                let span_end = span.origin + span.len as usize;
+                let is_sound = span.len > 0
+                    && specialise(
+                        source,
+                        span,
+                        &mut cursor,
+                        #[inline(always)]
+                        |span, cursor| {
+                            let mut batch = source.load(span, cursor, &mut context);
+                            if S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0 {
+                                return false;
+                            }
+                            if span.known_full && progress.row_end >= span_end {
+                                let total = warp::scan_span(span, &mut batch, operator);
+                                progress.total = join(progress.total, Some(total), operator);
+                            } else {
+                                self.take_rows((span, batch), (&mut progress, &mut row_cursor), &mut context, operator);
+                            }
+                            true
+                        },
+                    );
+                if !is_sound {
+                    break;
+                }
+                if progress.row_end == span_end {
+                    let total = progress.close();
+                    self.put(progress.row, total.filter(|_| warp::lane() == 0));
+                }
+            }
+            launch.report(context.faults);
+            let then = &|left: Open<S::Item>, right| left.then(right, operator);
+            let prefix = tile.resolve(tile.publish(Some(progress.open()), then), None, then, |_| {});
+            if let Some((row, total)) = progress.first.filter(|_| warp::lane() == 0) {
+                self.put(row, join(prefix.and_then(|prefix| prefix.total), total, operator));
+            }
+        }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, _: &Launch, cores: &dyn crate::plan::Cores) {
+        let (chunks, mut open) = (self.work.chunks(crate::tuning::CPU_CHUNK), Open { is_cut: 0, total: None });
+        // SAFETY: the chunks are distinct parts of the range.
+        for progress in crate::plan::map_on(cores, chunks.len(), |number| unsafe { self.walk(chunks[number].clone()) })
+        {
+            if let Some((row, total)) = progress.first {
+                // SAFETY: the row ended in this chunk.
+                unsafe { self.put(row, join(open.total, total, &self.operator)) };
+            }
+            open = open.then(progress.open(), &self.operator);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Moves that have a direction or a condition.
+
+use std::ops::Bound::{Excluded, Unbounded};
+
+use super::{Erased, Indices, parts, with_unit};
+use crate::kernels::{self, Route};
+use crate::{DeviceSlice, DeviceVec, Error, Integer, Item, Number, Result};
+
+/// Reversing, and moving the items whose flag is set. An index is not looked at where its flag is clear.
+///
+/// ```
+/// use upthrust::{Device, DeviceVec};
+///
+/// let device = Device::best()?;
+/// let mut letters = DeviceVec::from_slice(&device, b"abc")?;
+/// let mask = DeviceVec::from_slice(&device, &[true, false, false])?;
+/// letters.reverse()?;
+/// letters.fill_where(&mask, b'.')?;
+/// assert_eq!(letters.to_vec()?, b".ba");
+/// letters.remove_if(&mask)?;
+/// assert_eq!(letters.to_vec()?, b"ba");
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+impl<T: Item> DeviceSlice<T> {
+    /// The items from last to first.
+    pub fn reversed(&self) -> Result<DeviceVec<T>> {
+        DeviceVec::written_by(self.device(), self.len(), |output| {
+            route(Route::REVERSE, self.erased(), None, None, output.cast_mut())
+        })
+    }
+
+    /// Reverses the items, by way of a copy.
+    pub fn reverse(&mut self) -> Result<()> {
+        self.copy_from(&*self.reversed()?)
+    }
+
+    /// Sets the items whose flag is set to `value`.
+    #[doc(alias = "replace_if")]
+    pub fn fill_where(&mut self, mask: &DeviceSlice<bool>, value: T) -> Result<()> {
+        Error::unless_equal(self.len(), mask.len())?;
+        route(Route::FILL, DeviceVec::from_slice(self.device(), &[value])?.erased(), None, Some(mask), self.cast_mut())
+    }
+
+    /// [`gather_into`](Self::gather_into), at the positions whose flag is set. The rest of the output stays as it was.
+    #[doc(alias = "gather_if")]
+    pub fn gather_where<I: Integer>(
+        &self,
+        indices: &DeviceSlice<I>,
+        mask: &DeviceSlice<bool>,
+        output: &mut Self,
+    ) -> Result<()> {
+        Error::unless_equal(indices.len(), mask.len())?;
+        Error::unless_equal(indices.len(), output.len())?;
+        route(Route::GATHER, self.erased(), Some(indices.indices()), Some(mask), output.cast_mut())
+    }
+
+    /// [`scatter`](Self::scatter), of the values whose flag is set.
+    #[doc(alias = "scatter_if")]
+    pub fn scatter_where<I: Integer>(
+        &mut self,
+        indices: &DeviceSlice<I>,
+        mask: &DeviceSlice<bool>,
+        values: &Self,
+    ) -> Result<()> {
+        Error::unless_equal(indices.len(), mask.len())?;
+        Error::unless_equal(indices.len(), values.len())?;
+        route(Route::SCATTER, values.erased(), Some(indices.indices()), Some(mask), self.cast_mut())
+    }
+}
+
+impl<T: Item> DeviceVec<T> {
+    /// Keeps the items whose flag is set, in order, by way of a copy. It waits for their number. A pipeline's
+    /// [`retain`](crate::prelude::Output::retain) needs no copy.
+    pub fn retain(&mut self, mask: &DeviceSlice<bool>) -> Result<()> {
+        *self = self.compact(mask)?;
+        Ok(())
+    }
+
+    /// Like [`retain`](Self::retain), but drops those items and keeps the rest.
+    pub fn remove_if(&mut self, mask: &DeviceSlice<bool>) -> Result<()> {
+        self.retain(&*mask.inverted()?)
+    }
+}
+
+/// Reordering by value. Floats compare as by `==` and `<`.
+///
+/// ```
+/// use upthrust::{Device, DeviceVec};
+///
+/// let mut numbers = DeviceVec::from_slice(&Device::best()?, &[5, 0, 9, 1, 0])?;
+/// numbers.replace(0, 5)?;
+/// let [less, equal, greater] = numbers.partition_three_ways(5)?;
+/// assert_eq!((less.to_vec()?, equal.len(), greater.to_vec()?), (vec![1], 3, vec![9]));
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+impl<T: Number> DeviceSlice<T> {
+    /// Sets the items that equal `old` to `new`.
+    pub fn replace(&mut self, old: T, new: T) -> Result<()> {
+        self.fill_where(&*self.flags_in(old..=old)?, new)
+    }
+
+    /// The items less than `pivot`, those neither less nor greater, and those greater, each in order. It waits for their
+    /// numbers.
+    pub fn partition_three_ways(&self, pivot: T) -> Result<[DeviceVec<T>; 3]> {
+        let (less, rest) = self.partition(&*self.flags_in(..pivot)?)?;
+        let (greater, equal) = rest.partition(&*rest.flags_in((Excluded(pivot), Unbounded))?)?;
+        Ok([less, equal, greater])
+    }
+}
+
+fn route(
+    route: Route,
+    Erased { bytes, item_size }: Erased,
+    indices: Option<Indices>,
+    mask: Option<&DeviceSlice<bool>>,
+    output: &mut DeviceSlice<u8>,
+) -> Result<()> {
+    let nothing = DeviceVec::<u8>::new(bytes.device());
+    let (indices, mask) = (indices.unwrap_or(nothing.indices()), mask.unwrap_or(nothing.cast()));
+    with_unit!(item_size, U => {
+        kernels::route::<U>(bytes.cast(), parts(item_size), route, indices.bytes, indices.format, mask, output.cast_mut()).run()
+    })
+    .map(drop)
+}

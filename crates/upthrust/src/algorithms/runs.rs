@@ -1,0 +1,255 @@
+//! Algorithms on runs of equal keys.
+
+use upthrust_device::internal::{Combine, Format};
+
+use super::numbers::with_bits;
+use super::with_type;
+use crate::kernels::{self, Adding, Ranking};
+use crate::{Count, DeviceSlice, DeviceVec, Error, Integer, Item, Number, Offsets, Operator, Result};
+
+/// Work on runs of consecutive equal keys, which need not be sorted. Keys are compared by `==`, so each NaN is a run of
+/// its own, and a run's key is its first.
+///
+/// ```
+/// use upthrust::{Device, DeviceVec, Sum};
+///
+/// let device = Device::best()?;
+/// let (keys, values) = (DeviceVec::from_slice(&device, b"aaba")?, DeviceVec::from_slice(&device, &[1, 2, 3, 4])?);
+/// assert_eq!(values.inclusive_scan_by_key(&keys, Sum)?.to_vec()?, [1, 3, 3, 4]);
+/// let (firsts, sums) = values.reduce_by_key(&keys, Sum)?;
+/// assert_eq!((firsts.to_vec()?, sums.to_vec()?), (b"aba".into(), vec![3, 3, 4]));
+///
+/// let (letters, lengths) = keys.run_length_encode()?;
+/// assert_eq!(lengths.to_vec()?, [2, 1, 1]);
+/// assert!(letters.run_length_decode(&lengths)?.equals(&keys)?);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+impl<T: Number> DeviceSlice<T> {
+    /// The running totals within each run, each including its own item.
+    pub fn inclusive_scan_by_key<K: Number>(
+        &self,
+        keys: &DeviceSlice<K>,
+        operator: impl Operator,
+    ) -> Result<DeviceVec<T>> {
+        DeviceVec::written_by(self.device(), self.len(), |output| {
+            self.inclusive_scan_by_key_into(keys, operator, output)
+        })
+    }
+
+    /// [`inclusive_scan_by_key`](Self::inclusive_scan_by_key), into an output of the same length.
+    pub fn inclusive_scan_by_key_into<K: Number>(
+        &self,
+        keys: &DeviceSlice<K>,
+        operator: impl Operator,
+        output: &mut Self,
+    ) -> Result<()> {
+        self.scan_runs(&keys.heads(self.len())?, None, operator, output)
+    }
+
+    /// For each item, the total of `initial` and the items before it in its run.
+    pub fn exclusive_scan_by_key<K: Number>(
+        &self,
+        keys: &DeviceSlice<K>,
+        initial: T,
+        operator: impl Operator,
+    ) -> Result<DeviceVec<T>> {
+        DeviceVec::written_by(self.device(), self.len(), |output| {
+            self.exclusive_scan_by_key_into(keys, initial, operator, output)
+        })
+    }
+
+    /// [`exclusive_scan_by_key`](Self::exclusive_scan_by_key), into an output of the same length.
+    pub fn exclusive_scan_by_key_into<K: Number>(
+        &self,
+        keys: &DeviceSlice<K>,
+        initial: T,
+        operator: impl Operator,
+        output: &mut Self,
+    ) -> Result<()> {
+        self.scan_runs(&keys.heads(self.len())?, Some(initial), operator, output)
+    }
+
+    pub(crate) fn scan_runs<O: Operator>(
+        &self,
+        heads: &Heads,
+        exclusive_from: Option<T>,
+        _operator: O,
+        output: &mut Self,
+    ) -> Result<()> {
+        Error::unless_equal(self.len(), output.len())?;
+        scan_runs(heads, self.cast(), Combine::of::<O, T>(), exclusive_from.map(T::to_bits), output.cast_mut())
+    }
+
+    /// The key and the total of each run. It waits for their number.
+    pub fn reduce_by_key<K: Number>(
+        &self,
+        keys: &DeviceSlice<K>,
+        operator: impl Operator,
+    ) -> Result<(DeviceVec<K>, DeviceVec<T>)> {
+        keys.for_each_run(|firsts, totals| self.reduce_by_key_into(keys, operator, firsts, totals))
+    }
+
+    /// [`reduce_by_key`](Self::reduce_by_key), into the fronts of two equally long outputs that have room, without waiting.
+    pub fn reduce_by_key_into<K: Number, O: Operator>(
+        &self,
+        keys: &DeviceSlice<K>,
+        _operator: O,
+        first_keys: &mut DeviceSlice<K>,
+        totals: &mut Self,
+    ) -> Result<Count> {
+        Error::unless_equal(first_keys.len(), totals.len())?;
+        let (heads, values) = (keys.heads(self.len())?, Some((self.cast(), Combine::of::<O, T>())));
+        // SAFETY: the lengths are equal, and the bytes are those of whole numbers.
+        unsafe { reduce_runs(&heads, values, (keys.cast(), K::FORMAT, first_keys.cast_mut()), totals.cast_mut()) }
+    }
+
+    /// Each run of equal items, as its first item and its length. It waits for their number.
+    pub fn run_length_encode(&self) -> Result<(DeviceVec<T>, DeviceVec<usize>)> {
+        let heads = self.heads(self.len())?;
+        // SAFETY: as in `reduce_by_key_into`.
+        self.for_each_run(|firsts, lengths| unsafe {
+            reduce_runs(&heads, None, (self.cast(), T::FORMAT, firsts.cast_mut()), lengths.cast_mut())
+        })
+    }
+
+    /// The first item of each run of equal items. It waits for their number.
+    #[doc(alias = "dedup")]
+    pub fn unique(&self) -> Result<DeviceVec<T>> {
+        let mut firsts = DeviceVec::unwritten(self.device(), self.len())?;
+        let len = self.unique_into(&mut firsts)?.get()?;
+        Ok(firsts.trimmed(len))
+    }
+
+    /// [`unique`](Self::unique), into the front of an output that is long enough, without waiting.
+    pub fn unique_into(&self, output: &mut Self) -> Result<Count> {
+        dedup(self.cast(), T::FORMAT, output.cast_mut())
+    }
+
+    /// Gives `write` two outputs as long as these keys, and keeps as much of them as it counts.
+    fn for_each_run<U: Item>(
+        &self,
+        write: impl FnOnce(&mut Self, &mut DeviceSlice<U>) -> Result<Count>,
+    ) -> Result<(DeviceVec<T>, DeviceVec<U>)> {
+        let (mut firsts, mut totals) =
+            (DeviceVec::unwritten(self.device(), self.len())?, DeviceVec::unwritten(self.device(), self.len())?);
+        let len = write(&mut firsts, &mut totals)?.get()?;
+        Ok((firsts.trimmed(len), totals.trimmed(len)))
+    }
+
+    /// The heads of these keys, of which there must be `len`.
+    fn heads(&self, len: usize) -> Result<Heads<'_>> {
+        Error::unless_equal(self.len(), len)?;
+        Ok(if size_of::<T>() == 4 { Heads::Keys(self.cast(), T::FORMAT) } else { Heads::Flags(self.head_flags()?) })
+    }
+
+    pub(crate) fn head_flags(&self) -> Result<DeviceVec<bool>> {
+        head_flags(self.cast(), T::FORMAT)
+    }
+}
+
+impl<T: Number> DeviceVec<T> {
+    /// Keeps the [`unique`](DeviceSlice::unique) items.
+    pub fn dedup(&mut self) -> Result<()> {
+        *self = self.unique()?;
+        Ok(())
+    }
+}
+
+impl<T: Item> DeviceSlice<T> {
+    /// The key and the first item of each run of equal keys. It waits for their number.
+    pub fn unique_by_key<K: Number>(&self, keys: &DeviceSlice<K>) -> Result<(DeviceVec<K>, DeviceVec<T>)> {
+        Error::unless_equal(self.len(), keys.len())?;
+        let heads = keys.head_flags()?;
+        Ok((keys.compact(&heads)?, self.compact(&heads)?))
+    }
+
+    /// Undoes [`run_length_encode`](Self::run_length_encode). It is another name for [`expand`](Self::expand).
+    pub fn run_length_decode<I: Integer>(&self, lengths: &DeviceSlice<I>) -> Result<DeviceVec<T>> {
+        self.expand(lengths)
+    }
+}
+
+/// Where runs begin. The kernels compare keys of four bytes themselves.
+pub(crate) enum Heads<'a> {
+    Keys(&'a DeviceSlice<u8>, Format),
+    Flags(DeviceVec<bool>),
+}
+
+impl Heads<'_> {
+    fn as_arguments(&self) -> (&DeviceSlice<u8>, Format) {
+        match self {
+            Self::Keys(keys, format) => (keys, *format),
+            Self::Flags(flags) => (flags.cast(), u8::FORMAT),
+        }
+    }
+}
+
+/// Evaluates an expression with a type alias set to the arithmetic that applies a `Combine`.
+macro_rules! with_arithmetic {
+    ($combine:expr, $alias:ident => $work:expr) => {
+        with_type!(($combine.is_sum(), $combine.format().is_float(), $combine.format().bytes()), $alias in [
+            (_, _, 1) => Ranking<u8>,
+            (_, _, 2) => Ranking<u16>,
+            (false, _, 4) => Ranking<u32>,
+            (false, _, _) => Ranking<u64>,
+            (true, false, 4) => Adding<u32>,
+            (true, false, _) => Adding<u64>,
+            (true, true, 4) => Adding<f32>,
+            (true, true, _) => Adding<f64>
+        ] => $work)
+    };
+}
+
+fn head_flags(keys: &DeviceSlice<u8>, format: Format) -> Result<DeviceVec<bool>> {
+    kernels::head_flags(keys, format).collect()
+}
+
+fn dedup(items: &DeviceSlice<u8>, format: Format, output: &mut DeviceSlice<u8>) -> Result<Count> {
+    with_bits!(format, T => kernels::dedup::<T>(items.cast(), format).write_to(output.cast_mut()))
+}
+
+fn scan_runs(
+    heads: &Heads,
+    values: &DeviceSlice<u8>,
+    combine: Combine,
+    exclusive_from: Option<u64>,
+    output: &mut DeviceSlice<u8>,
+) -> Result<()> {
+    let ((heads, format), initial) = (heads.as_arguments(), exclusive_from.unwrap_or(0));
+    with_arithmetic!(combine, A => {
+        kernels::scan_runs::<A>(heads, format, values.cast(), combine, initial, exclusive_from.is_some()).write_to(output.cast_mut())
+    })
+    .map(drop)
+}
+
+/// Without values, it counts the keys of each run.
+///
+/// # Safety
+/// As for `kernels::reduce_runs`.
+unsafe fn reduce_runs(
+    heads: &Heads,
+    values: Option<(&DeviceSlice<u8>, Combine)>,
+    (keys, key_format, firsts): (&DeviceSlice<u8>, Format, &mut DeviceSlice<u8>),
+    totals: &mut DeviceSlice<u8>,
+) -> Result<Count> {
+    let (heads, format) = heads.as_arguments();
+    // SAFETY: the caller's promise.
+    unsafe {
+        match values {
+            Some((values, combine)) => with_arithmetic!(combine, A => {
+                kernels::reduce_runs::<A>(heads, format, values.cast(), combine, keys, key_format, firsts).write_to(totals.cast_mut())
+            }),
+            None => kernels::count_runs(heads, format, keys, key_format, firsts).write_to(totals.cast_mut()),
+        }
+    }
+}
+
+pub(crate) fn reduce_rows(
+    values: &DeviceSlice<u8>,
+    offsets: &Offsets,
+    combine: Combine,
+    initial: u64,
+    output: &mut DeviceSlice<u8>,
+) -> Result<()> {
+    with_arithmetic!(combine, A => kernels::reduce_rows::<A>(values.cast(), offsets, combine, initial).write_to(output.cast_mut())).map(drop)
+}

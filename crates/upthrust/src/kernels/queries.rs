@@ -1,0 +1,100 @@
+//! Pipelines that ask questions of numbers, and give small answers. Each reads its numbers at a width that is known only
+//! at run time.
+
+use bytemuck::{Pod, Zeroable};
+use upthrust::internal::{Combine, Format, Integers};
+use upthrust::prelude::*;
+
+/// A position beyond any sequence.
+pub const NOWHERE: usize = usize::MAX;
+
+/// The order of the numbers of a format, that of `total_cmp` for floats.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Order(Combine);
+
+impl Order {
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub fn of<T: Number>() -> Self {
+        Self(Combine::of::<Min, T>())
+    }
+
+    #[inline(always)]
+    pub fn format(self) -> Format {
+        self.0.format()
+    }
+
+    /// A number's place among all of its format, given its bits.
+    #[inline(always)]
+    pub fn rank(self, bits: u64) -> u64 {
+        let spare = (64 - 8 * self.format().bytes()) % 64;
+        self.0.rank(bits << spare) >> spare
+    }
+
+    #[inline(always)]
+    pub(super) fn ranks(self, numbers: Slice<u8>) -> impl View<Item = u64> {
+        Integers::new(numbers, self.format()).map(move |bits| self.rank(bits as u64))
+    }
+}
+
+/// The ranks from `low` to `high`, both included.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Interval {
+    pub low: u64,
+    pub high: u64,
+    pub order: Order,
+}
+
+impl Interval {
+    #[inline(always)]
+    pub(super) fn holds(self, rank: u64) -> bool {
+        (self.low <= rank) & (rank <= self.high)
+    }
+
+    #[inline(always)]
+    fn test(self, numbers: Slice<u8>) -> impl View<Item = bool> {
+        self.order.ranks(numbers).map(move |rank| self.holds(rank))
+    }
+}
+
+#[inline(always)]
+fn first_set(flags: impl View<Item = bool>) -> impl Reduce<Item = usize> {
+    flags.enumerate().map(|(position, is_set)| if is_set { position } else { NOWHERE }).reduce(usize::min)
+}
+
+#[pipeline]
+pub fn count_within(numbers: Slice<u8>, interval: Interval) -> impl Reduce<Item = usize> {
+    interval.test(numbers).map(usize::from).sum()
+}
+
+#[pipeline]
+pub fn first_within(numbers: Slice<u8>, interval: Interval) -> impl Reduce<Item = usize> {
+    first_set(interval.test(numbers))
+}
+
+#[pipeline]
+pub fn flag_within(numbers: Slice<u8>, interval: Interval) -> impl View<Item = bool> {
+    interval.test(numbers)
+}
+
+#[pipeline]
+pub fn first_descent(numbers: Slice<u8>, order: Order) -> impl Reduce<Item = usize> {
+    first_set(order.ranks(numbers).map_adjacent(|previous, rank| previous.unwrap_or(0) > rank))
+}
+
+#[pipeline]
+pub fn first_mismatch(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl Reduce<Item = usize> {
+    let pairs = Integers::new(left, format).zip(Integers::new(right, format));
+    first_set(pairs.map(move |(left, right)| !format.are_equal(left, right)))
+}
+
+#[pipeline]
+pub fn integer_dot(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl Reduce<Item = usize> {
+    Integers::new(left, format).zip(Integers::new(right, format)).map(|(left, right)| left.wrapping_mul(right)).sum()
+}
+
+#[pipeline(T = [f32, f64])]
+pub fn float_dot<T: Number + Float>(left: Slice<T>, right: Slice<T>) -> impl Reduce<Item = T> {
+    left.zip(right).map(|(left, right)| left * right).sum()
+}

@@ -1,0 +1,165 @@
+//! Pipelines on runs of equal keys, and on the rows of a jagged array.
+
+use core::marker::PhantomData;
+
+use upthrust::internal::{Combine, Finished, Format, Heads, Integers, ScanningRuns, total_runs};
+use upthrust::prelude::*;
+
+/// How a kernel applies a `Combine`: to numbers that it has first brought into a form of its own.
+pub trait Arithmetic: 'static {
+    type Number: Number;
+
+    fn enter(combine: Combine, number: Self::Number) -> Self::Number;
+    fn join(combine: Combine, left: Self::Number, right: Self::Number) -> Self::Number;
+    fn leave(combine: Combine, total: Self::Number) -> Self::Number;
+}
+
+/// Sums alone, which spares the common types any test of the operator.
+pub struct Adding<T>(PhantomData<T>);
+
+impl<T: Number> Arithmetic for Adding<T> {
+    type Number = T;
+
+    #[inline(always)]
+    fn enter(_: Combine, number: T) -> T {
+        number
+    }
+
+    #[inline(always)]
+    fn join(_: Combine, left: T, right: T) -> T {
+        Sum::apply(left, right)
+    }
+
+    #[inline(always)]
+    fn leave(_: Combine, total: T) -> T {
+        total
+    }
+}
+
+/// Integer sums, and the extremes of any numbers of this size.
+pub struct Ranking<T>(PhantomData<T>);
+
+impl<T: Number + Ord> Arithmetic for Ranking<T> {
+    type Number = T;
+
+    #[inline(always)]
+    fn enter(combine: Combine, number: T) -> T {
+        if size_of::<T>() < 4 && combine.is_sum() { number } else { combine.rank(number) }
+    }
+
+    #[inline(always)]
+    fn join(combine: Combine, left: T, right: T) -> T {
+        if size_of::<T>() < 4 && combine.is_sum() { Sum::apply(left, right) } else { left.min(right) }
+    }
+
+    #[inline(always)]
+    fn leave(combine: Combine, total: T) -> T {
+        if size_of::<T>() < 4 && combine.is_sum() { total } else { combine.unrank(total) }
+    }
+}
+
+/// Declares pipelines that are built for every arithmetic.
+macro_rules! for_every_arithmetic {
+    ($($function:item)*) => {$(
+        #[pipeline(A = [Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>, Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>])]
+        $function
+    )*};
+}
+
+for_every_arithmetic! {
+    pub fn scan_runs<A: Arithmetic>(
+        heads: Slice<u8>,
+        format: Format,
+        values: Slice<<A as Arithmetic>::Number>,
+        combine: Combine,
+        initial: u64,
+        is_exclusive: bool,
+    ) -> impl Scan<Item = A::Number> {
+        let scan = ScanningRuns {
+            view: Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value))),
+            exclusive_from: is_exclusive.then(|| A::enter(combine, Number::from_bits(initial))),
+            operator: move |left, right| A::join(combine, left, right),
+        };
+        Finished(scan, move |total| A::leave(combine, total))
+    }
+
+    /// # Safety
+    /// The keys must be as many as the values, and their output as long as the totals'. Both must be aligned.
+    pub unsafe fn reduce_runs<A: Arithmetic>(
+        heads: Slice<u8>,
+        format: Format,
+        values: Slice<<A as Arithmetic>::Number>,
+        combine: Combine,
+        keys: Slice<u8>,
+        key_format: Format,
+        first_keys: SliceMut<u8>,
+    ) -> impl Totals<Item = A::Number> {
+        let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
+        // SAFETY: the caller's promise.
+        let totals = unsafe { total_runs(items, move |left, right| A::join(combine, left, right), (keys, key_format, first_keys)) };
+        Finished(totals, move |total| A::leave(combine, total))
+    }
+
+    pub fn reduce_rows<A: Arithmetic>(
+        values: Slice<<A as Arithmetic>::Number>,
+        segments: Segments,
+        combine: Combine,
+        initial: u64,
+    ) -> impl Totals<Item = A::Number> {
+        let rows = values.in_rows(segments).map(move |value| A::enter(combine, value));
+        let totals = rows.reduce(A::enter(combine, Number::from_bits(initial)), move |left, right| A::join(combine, left, right));
+        Finished(totals, move |total| A::leave(combine, total))
+    }
+}
+
+/// # Safety
+/// As for `reduce_runs`.
+#[pipeline]
+pub unsafe fn count_runs(
+    heads: Slice<u8>,
+    format: Format,
+    keys: Slice<u8>,
+    key_format: Format,
+    first_keys: SliceMut<u8>,
+) -> impl Totals<Item = usize> {
+    let ones = Heads::new(heads, format).map(|is_head| (is_head, 1));
+    // SAFETY: the caller's promise.
+    unsafe { total_runs(ones, usize::wrapping_add, (keys, key_format, first_keys)) }
+}
+
+#[pipeline]
+pub fn head_flags(keys: Slice<u8>, format: Format) -> impl View<Item = bool> {
+    Integers::new(keys, format)
+        .map_adjacent(move |previous, key| previous.is_none_or(|previous| !format.are_equal(previous, key)))
+}
+
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn dedup<T: Number>(items: Slice<T>, format: Format) -> impl Source<Item = T> {
+    items.dedup_by(move |&left, &right| format.are_equal(left, right))
+}
+
+#[pipeline]
+pub fn flag_row_heads(segments: Segments, flags: SliceMut<bool>) -> impl Store {
+    // SAFETY: no two rows with items start at one position.
+    unsafe { segments.filter_map(|(start, end)| (start < end).then_some((start, true))).scatter_unique(flags) }
+}
+
+#[pipeline]
+pub fn flags_in_rows(flags: Slice<bool>, segments: Segments) -> impl Totals<Item = usize> {
+    flags.in_rows(segments).map(usize::from).reduce(0, usize::wrapping_add)
+}
+
+/// For each item, its rank in its row or else the number of that row.
+#[pipeline]
+pub fn places(segments: Segments, wants_rank: bool) -> impl View<Item = usize> {
+    counting(0..segments.len()).expand_over(segments, move |row, rank| if wants_rank { rank } else { row })
+}
+
+/// Where each row of two arrays starts once they are joined row by row. The last is the end of them all.
+#[pipeline]
+pub fn joined_starts(left: Slice<usize>, right: Slice<usize>, firsts: [usize; 2]) -> impl View<Item = (usize, usize)> {
+    left.zip(right).enumerate().map(move |(row, (left_start, right_start))| {
+        let before = right_start.wrapping_sub(firsts[0]).wrapping_sub(firsts[1]);
+        (before.wrapping_add(left_start), before.wrapping_add(left.get(row + 1).unwrap_or(left_start)))
+    })
+}

@@ -7,6 +7,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use crate::arch::{self, WARP_SIZE};
+use crate::joining::Joining;
 use crate::tuning::{FIRST_POLL_PAUSE, POLL_PAUSE, UNPAUSED_TILES};
 use crate::warp;
 
@@ -139,10 +140,8 @@ impl<T: Copy> Tiles<T> {
     }
 
     /// One warp finds the total of all tiles before `tile`, which is not the first.
-    ///
-    /// Totals are folded strictly from the left, so float sums do not depend on how far other tiles had got.
     #[inline(always)]
-    pub fn look_back(&self, tile: usize, operator: &impl Fn(T, T) -> T) -> Option<T> {
+    pub fn look_back(&self, tile: usize, joining: &impl Joining<T>) -> Option<T> {
         if tile >= UNPAUSED_TILES {
             arch::nanosleep(FIRST_POLL_PAUSE);
         }
@@ -154,7 +153,7 @@ impl<T: Copy> Tiles<T> {
         }
         let mut total = None;
         loop {
-            total = Self::fold_window(total, window, operator);
+            total = Self::fold_window(total, window, joining);
             if end == tile {
                 return total;
             }
@@ -164,7 +163,7 @@ impl<T: Copy> Tiles<T> {
     }
 
     #[inline(always)]
-    fn fold_window(mut total: Option<T>, window: State<T>, operator: &impl Fn(T, T) -> T) -> Option<T> {
+    fn fold_window(mut total: Option<T>, window: State<T>, joining: &impl Joining<T>) -> Option<T> {
         let running = arch::warp_vote_ballot(window.flags & RUNNING != 0);
         let mut wanted = arch::warp_vote_ballot(window.flags & HAS_VALUE != 0);
         if running != 0 {
@@ -176,14 +175,7 @@ impl<T: Copy> Tiles<T> {
             total = Some(unsafe { arch::warp_shuffle_idx(window.value, wanted.trailing_zeros()).assume_init() });
             wanted &= wanted - 1;
         }
-        let mut total = total?;
-        for lane in 0..if size_of::<T>() <= 16 { WARP_SIZE } else { arch::opaque(WARP_SIZE) } {
-            let value = arch::warp_shuffle_idx(window.value, lane);
-            if wanted >> lane & 1 == 1 {
-                // SAFETY: a wanted lane has a value.
-                total = operator(total, unsafe { value.assume_init() });
-            }
-        }
-        Some(total)
+        // SAFETY: the wanted lanes have values.
+        Some(unsafe { joining.fold(total?, window.value, wanted) })
     }
 }

@@ -17,6 +17,7 @@ mod expand;
 mod fault;
 mod grid;
 mod histogram;
+mod joining;
 mod kernel;
 mod launch;
 mod loops;

@@ -7,6 +7,7 @@ use super::prefix::{Tile, prefetch_ahead};
 use super::{Grid, context, workspace_bytes};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
+use crate::joining::Counts;
 use crate::plan::Work;
 use crate::profile::max;
 use crate::sink::Sink;
@@ -30,14 +31,6 @@ impl<T, S: Source> Tiling<T, S> {
 
 pub fn grid<T, S: Source, const SIDES: usize>(len: usize) -> Grid {
     Tile::<[usize; SIDES], Tiling<T, S>>::grid(len, 1, Tiling::<T, S>::WARP_BYTES)
-}
-
-#[inline(always)]
-fn add<const SIDES: usize>(mut left: [usize; SIDES], right: [usize; SIDES]) -> [usize; SIDES] {
-    for side in 0..SIDES {
-        left[side] += right[side];
-    }
-    left
 }
 
 #[inline(always)]
@@ -74,7 +67,7 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
         for side in 0..SIDES {
             counts[side] = warp::sum(chosen[side].count_ones()) as usize;
         }
-        let published = tile.publish(Some(counts), &add);
+        let published = tile.publish(Some(counts), &Counts);
 
         let stage_starts = [0, counts[0] as u32];
         for side in 0..SIDES {
@@ -91,7 +84,7 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
                 launch.finish_count(side, totals.unwrap_or([0; SIDES])[side]);
             }
         };
-        let starts = tile.resolve(published, None, &add, finish).unwrap_or([0; SIDES]);
+        let starts = tile.resolve(published, None, &Counts, finish).unwrap_or([0; SIDES]);
 
         for side in 0..SIDES {
             let (sink, start) = (sinks[side], starts[side]);

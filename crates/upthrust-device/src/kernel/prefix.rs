@@ -7,6 +7,7 @@ use super::Grid;
 use crate::arch::{self, WARP_SIZE};
 use crate::block::{self, Shared};
 use crate::grid::Tiles;
+use crate::joining::Joining;
 use crate::launch::Launch;
 use crate::source::Source;
 use crate::tile::{Layout, Span};
@@ -85,11 +86,15 @@ impl<T: Copy, L: Layout> Tile<T, L> {
 
     /// Tells later tiles this one's total, given each warp's.
     #[inline(always)]
-    pub fn publish(&self, total: Option<T>, operator: &impl Fn(T, T) -> T) -> Published<T> {
+    pub fn publish(&self, total: Option<T>, joining: &impl Joining<T>) -> Published<T> {
+        let operator = &|left, right| joining.join(left, right);
         // SAFETY: the promise of `draw`.
         let (before, own) = unsafe { block::scan_warps::<_, L>(Self::WARP_TOTALS, total, operator) };
         if arch::thread_idx_x() == 0 && self.number > 0 {
-            self.tiles.publish_own(self.number, own);
+            match own {
+                Some(own) if joining.stands_alone(&own) => self.tiles.publish_running(self.number, Some(own)),
+                _ => self.tiles.publish_own(self.number, own),
+            }
         }
         Published { before, own }
     }
@@ -106,11 +111,12 @@ impl<T: Copy, L: Layout> Tile<T, L> {
         &self,
         published: Published<T>,
         initial: Option<T>,
-        operator: &impl Fn(T, T) -> T,
+        joining: &impl Joining<T>,
         finish: impl Fn(Option<T>),
     ) -> Option<T> {
+        let operator = &|left, right| joining.join(left, right);
         if block::warp_index() == 0 {
-            let prefix = if self.number == 0 { initial } else { self.tiles.look_back(self.number, operator) };
+            let prefix = if self.number == 0 { initial } else { self.tiles.look_back(self.number, joining) };
             if warp::lane() == 0 {
                 let running = join(prefix, published.own, operator);
                 self.tiles.publish_running(self.number, running);

@@ -13,6 +13,7 @@ use super::{Grid, context, spans_per_warp, workspace_bytes};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::fault::{Cause, Fault};
+use crate::joining::Counts;
 use crate::plan::Work;
 use crate::sink::Sink;
 use crate::source::{Context, Source, Value};
@@ -39,7 +40,7 @@ impl<T, S: Source> Layout for Scouting<T, S> {
 
 pub fn grid<T, S: Source>(len: usize) -> Grid {
     let spans = spans_per_warp(Scouting::<T, S>::SHAPE, len, S::PROFILE.rows.spans_to_sift);
-    Tile::<usize, Scouting<T, S>>::grid(len, spans, Tiling::<T, S>::WARP_BYTES)
+    Tile::<[usize; 1], Scouting<T, S>>::grid(len, spans, Tiling::<T, S>::WARP_BYTES)
 }
 
 /// A bit for each item that is present and flagged.
@@ -112,7 +113,7 @@ impl<T: Value, S: Source<Item = (T, bool)>> Sieve<'_, S> {
 #[inline(always)]
 pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>>(Work { source, range, launch }: Work<S>, sink: &impl Sink<T>) {
     arch::launch_bounds::<Tiling<T, S>>();
-    let mut context = context(Tile::<usize, Scouting<T, S>>::FREE, Tiling::<T, S>::WARP_BYTES);
+    let mut context = context(Tile::<[usize; 1], Scouting<T, S>>::FREE, Tiling::<T, S>::WARP_BYTES);
     let (stage, stage_len) = (Shared::<T>::at(context.workspace), SIFT_STAGE_BYTES / size_of::<T>().max(1) as u32);
     context.workspace += SIFT_STAGE_BYTES;
     let (rounds, parts) = (launch.spans_per_warp, Tiling::<T, S>::SCOUTED_SPANS);
@@ -120,7 +121,7 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>>(Work { source, range, l
     // SAFETY: the launch is as `grid` asked, and the spans are within the range. Ranks are distinct, and are written
     // only within the stage and below the capacity.
     unsafe {
-        let Some((tile, first)) = Tile::<usize, Scouting<T, S>>::draw(launch, &range, rounds) else { return };
+        let Some((tile, first)) = Tile::<[usize; 1], Scouting<T, S>>::draw(launch, &range, rounds) else { return };
         // The shuffle tells ptxas that the lanes agree.
         let mut origin = range.start + arch::warp_shuffle_idx(first, 0) * round_len;
         let end = range.end.min(origin + rounds * round_len);
@@ -142,13 +143,14 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>>(Work { source, range, l
             }
             origin += round_len;
         }
-        let (add, finish) = (&usize::wrapping_add, |total: Option<usize>| launch.finish_count(0, total.unwrap_or(0)));
-        let published = tile.publish(Some(sieve.count as usize), add);
+        let finish = |total: Option<[usize; 1]>| launch.finish_count(0, total.unwrap_or([0])[0]);
+        let published = tile.publish(Some([sieve.count as usize]), &Counts);
         // Tiles that keep something take far longer, and the rest should not hold their places while they wait.
-        if (published.own == Some(0) || launch.capacities[0] == 0) && tile.may_leave_unresolved() {
+        if (published.own.is_none_or(|[count]| count == 0) || launch.capacities[0] == 0) && tile.may_leave_unresolved()
+        {
             return launch.report(sieve.context.faults);
         }
-        let start = tile.resolve(published, None, add, finish).unwrap_or(0);
+        let [start] = tile.resolve(published, None, &Counts, finish).unwrap_or([0]);
 
         let fitting = launch.capacities[0].saturating_sub(start).min(sieve.count as usize) as u32;
         let mut rank = warp::lane();

@@ -6,6 +6,7 @@ mod reduce;
 mod rows;
 mod scan;
 mod span;
+mod tail;
 
 pub use heads::Heads;
 use keyed::TotallingKeys;

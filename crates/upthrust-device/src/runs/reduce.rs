@@ -7,6 +7,7 @@ use super::span::load_runs;
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::fault::Faults;
+use crate::joining::{Joining, fold_few, if_wanted};
 use crate::kernel::prefix::{Tile, prefetch_ahead};
 use crate::kernel::{Grid, context, sized_for_gpu, workspace_bytes};
 use crate::launch::Launch;
@@ -25,11 +26,25 @@ struct Tally<T> {
     total: T,
 }
 
-impl<T> Tally<T> {
+/// Joins tallies, with an operator on their totals.
+struct Tallies<F>(F);
+
+impl<T: Copy, F: Fn(T, T) -> T> Joining<Tally<T>> for Tallies<F> {
     #[inline(always)]
-    fn then(self, later: Self, operator: &impl Fn(T, T) -> T) -> Self {
-        let total = if later.heads > 0 { later.total } else { operator(self.total, later.total) };
-        Self { heads: self.heads + later.heads, total }
+    fn join(&self, left: Tally<T>, right: Tally<T>) -> Tally<T> {
+        let total = if right.heads > 0 { right.total } else { self.0(left.total, right.total) };
+        Tally { heads: left.heads + right.heads, total }
+    }
+
+    #[inline(always)]
+    unsafe fn fold(&self, total: Tally<T>, value: MaybeUninit<Tally<T>>, wanted: u32) -> Tally<T> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let heads = if_wanted(value, wanted).map_or(0, |tally| tally.heads as u32);
+            let from_last_head = wanted & !0 << (arch::warp_vote_ballot(heads > 0) | 1).ilog2();
+            let last = fold_few(total, value, from_last_head, |left, right| self.join(left, right));
+            Tally { heads: total.heads + warp::sum(heads) as usize, total: last.total }
+        }
     }
 }
 
@@ -110,7 +125,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
         let mut context = context(Tile::<Tally<T>, Tiling<V, T>>::FREE, Tiling::<V, T>::WARP_BYTES);
         let offsets = Shared::<u16>::at(context.workspace);
         let totals_before = Shared::<MaybeUninit<T>>::at(context.workspace + Tiling::<V, T>::OFFSET_BYTES as u32);
-        let join = &|left: Tally<T>, right| left.then(right, operator);
+        let join = &Tallies(operator);
         // SAFETY: the launch is as `grid` asked. Ranks are distinct and within the warp's stage, and each head but one at
         // the span's start has a total before it.
         unsafe {
@@ -151,7 +166,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn crate::plan::Cores) {
         let (chunks, first) = (self.work.chunks(crate::tuning::CPU_CHUNK), self.work.range.start);
-        let join = &|left: Tally<T>, right| left.then(right, self.operator);
+        let join = &|left, right| Tallies(self.operator).join(left, right);
         let mut all = None;
         // A few chunks at a time, so that their heads stay in cache until they are written.
         for chunks in chunks.chunks(4 * cores.count()) {

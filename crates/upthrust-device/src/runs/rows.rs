@@ -8,6 +8,7 @@ use core::marker::PhantomData;
 
 use super::Totals;
 use super::span::scan_runs;
+use super::tail::{Tail, Tails};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::expand::{self, RowFinder};
@@ -75,22 +76,6 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRo
     }
 }
 
-/// What a stretch of positions hands on.
-#[derive(Clone, Copy)]
-struct Open<T> {
-    /// One if a row ended in it. A `bool` here would be shuffled through local memory.
-    is_cut: u32,
-    /// The total since then.
-    total: Option<T>,
-}
-
-impl<T> Open<T> {
-    #[inline(always)]
-    fn then(self, later: Self, operator: &impl Fn(T, T) -> T) -> Self {
-        if later.is_cut != 0 { later } else { Self { total: join(self.total, later.total, operator), ..self } }
-    }
-}
-
 /// The way through a stretch of positions.
 #[derive(Clone, Copy)]
 struct Progress<T> {
@@ -117,8 +102,8 @@ impl<T: Copy> Progress<T> {
     }
 
     #[inline(always)]
-    fn open(&self) -> Open<T> {
-        Open { is_cut: self.first.is_some().into(), total: self.total }
+    fn tail(&self) -> Tail<Option<T>> {
+        Tail::new(self.first.is_some(), self.total)
     }
 }
 
@@ -229,7 +214,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
     fn grid(&self) -> Grid {
         let len = self.work.range.len();
         let spans = spans_per_warp(Tiling::<S>::SHAPE, len, ROW_TOTAL_SPANS);
-        Tile::<Open<S::Item>, Tiling<S>>::grid(len, spans, Tiling::<S>::WARP_BYTES)
+        Tile::<Tail<Option<S::Item>>, Tiling<S>>::grid(len, spans, Tiling::<S>::WARP_BYTES)
     }
 
     #[inline(always)]
@@ -237,12 +222,14 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
         arch::launch_bounds::<Tiling<S>>();
         let (Work { source, range, .. }, operator, spans) =
             (&self.work, &sized_for_gpu(&self.operator), launch.spans_per_warp);
-        let mut context = context(Tile::<Open<S::Item>, Tiling<S>>::FREE, Tiling::<S>::WARP_BYTES);
+        let mut context = context(Tile::<Tail<Option<S::Item>>, Tiling<S>>::FREE, Tiling::<S>::WARP_BYTES);
         let (mut progress, mut cursor, mut row_cursor) = (Progress::START, S::Cursor::default(), Default::default());
         // SAFETY: the launch is as `grid` asked, the spans are consecutive and within the range, and a row ends in one of
         // them only.
         unsafe {
-            let Some((tile, first)) = Tile::<Open<S::Item>, Tiling<S>>::draw(launch, range, spans) else { return };
+            let Some((tile, first)) = Tile::<Tail<Option<S::Item>>, Tiling<S>>::draw(launch, range, spans) else {
+                return;
+            };
             let first = arch::warp_shuffle_idx(first, 0);
             let own_end = range.end.min(range.start + (first + spans) * Tiling::<S>::SHAPE.span());
             for number in first..first + spans {
@@ -282,8 +269,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
                 }
             }
             launch.report(context.faults);
-            let then = &|left: Open<S::Item>, right| left.then(right, operator);
-            let prefix = tile.resolve(tile.publish(Some(progress.open()), then), None, then, |_| {});
+            let then = &Tails(|left, right| join(left, right, operator));
+            let prefix = tile.resolve(tile.publish(Some(progress.tail()), then), None, then, |_| {});
             if let Some((row, total)) = progress.first.filter(|_| warp::lane() == 0) {
                 self.put(row, join(prefix.and_then(|prefix| prefix.total), total, operator));
             }
@@ -292,15 +279,15 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
 
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run_on_cpu(&self, _: &Launch, cores: &dyn crate::plan::Cores) {
-        let (chunks, mut open) = (self.work.chunks(crate::tuning::CPU_CHUNK), Open { is_cut: 0, total: None });
+        let (chunks, mut open) = (self.work.chunks(crate::tuning::CPU_CHUNK), None);
         // SAFETY: the chunks are distinct parts of the range.
         for progress in crate::plan::map_on(cores, chunks.len(), |number| unsafe { self.walk(chunks[number].clone()) })
         {
             if let Some((row, total)) = progress.first {
                 // SAFETY: the row ended in this chunk.
-                unsafe { self.put(row, join(open.total, total, &self.operator)) };
+                unsafe { self.put(row, join(open.take(), total, &self.operator)) };
             }
-            open = open.then(progress.open(), &self.operator);
+            open = join(open, progress.total, &self.operator);
         }
     }
 }

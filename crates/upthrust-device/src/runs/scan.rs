@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use super::span::load_runs;
+use super::tail::{Tail, Tails};
 use crate::kernel::prefix::{Tile, prefetch_ahead};
 use crate::kernel::{Grid, context, sized_for_gpu, workspace_bytes};
 use crate::launch::Launch;
@@ -47,20 +48,6 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value> Plan for Sca
     }
 }
 
-/// The total of a stretch from its last head on, and whether it has one.
-#[derive(Clone, Copy)]
-struct Tail<T> {
-    is_cut: bool,
-    total: T,
-}
-
-impl<T> Tail<T> {
-    #[inline(always)]
-    fn then(self, later: Self, operator: &impl Fn(T, T) -> T) -> Self {
-        if later.is_cut { later } else { Self { is_cut: self.is_cut, total: operator(self.total, later.total) } }
-    }
-}
-
 struct RunScan<'a, V, T, F, K> {
     plan: &'a ScanningRuns<V, T, F>,
     work: Work<'a, V>,
@@ -83,7 +70,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
         arch::launch_bounds::<Tiling<V, T>>();
         let (Work { source, range, .. }, operator) = (&self.work, &sized_for_gpu(&self.plan.operator));
         let mut context = context(Tile::<Tail<T>, Tiling<V, T>>::FREE, workspace_bytes::<V, Tiling<V, T>>());
-        let join = &|left: Tail<T>, right| left.then(right, operator);
+        let join = &Tails(operator);
         // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone. A span that
         // has ends has all its items, and the shift leaves only the first without one.
         unsafe {
@@ -91,7 +78,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
             let span = Span::<Tiling<V, T>>::nth(range, span);
             prefetch_ahead(source, span, range.end);
             let (mut batch, heads, ends) = load_runs(source, span, range.start, &mut context, operator);
-            let own = ends.as_ref().map(|ends| Tail { is_cut: ends.first_head < span.len, total: ends.last_total });
+            let own = ends.as_ref().map(|ends| Tail::new(ends.first_head < span.len, ends.last_total));
             let prefix = tile.resolve(tile.publish(own, join), None, join, |_| {}).map(|tail| tail.total);
             let Some(ends) = ends else { return launch.report(context.faults) };
             span.specialise(
@@ -127,14 +114,14 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn crate::plan::Cores) {
         let (source, chunks, operator) =
             (self.work.source, self.work.chunks(crate::tuning::CPU_CHUNK), &self.plan.operator);
-        let join = &|left: Tail<T>, right| left.then(right, operator);
+        let join = &|left, right| crate::joining::Joining::join(&Tails(operator), left, right);
         // The last chunk's tail is not needed, so a short input is read once.
         let mut prefixes = crate::plan::map_on(cores, chunks.len().saturating_sub(1), |number| {
             let mut tail = None;
             // SAFETY: the chunk is part of the range. Its faults are reported below.
             unsafe {
                 source.walk(chunks[number].clone(), |_, (is_cut, total)| {
-                    tail = warp::join(tail, Some(Tail { is_cut, total }), join)
+                    tail = warp::join(tail, Some(Tail::new(is_cut, total)), join)
                 })
             };
             tail

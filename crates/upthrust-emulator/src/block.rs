@@ -103,7 +103,7 @@ impl<'kernel> Block<'kernel> {
     }
 }
 
-/// Carries out the shuffle or the vote that a whole warp has joined.
+/// Carries out the shuffle, vote or match that a whole warp has joined.
 fn exchange(lanes: &[Thread], shuffled: &mut Vec<MaybeUninit<u8>>) {
     let collectives = || {
         lanes.iter().filter_map(|thread| match thread.state {
@@ -112,12 +112,13 @@ fn exchange(lanes: &[Thread], shuffled: &mut Vec<MaybeUninit<u8>>) {
             _ => None,
         })
     };
-    let mut votes = 0;
+    let (mut votes, mut matched) = (0, [0; WARP]);
     shuffled.clear();
     for (lane, collective) in collectives().enumerate() {
         match collective {
             Collective::Shuffle(bytes, _) => shuffled.extend_from_slice(bytes),
             Collective::Ballot(vote) => votes |= **vote << lane,
+            Collective::Match(value) => matched[lane] = **value,
             _ => {}
         }
     }
@@ -127,6 +128,9 @@ fn exchange(lanes: &[Thread], shuffled: &mut Vec<MaybeUninit<u8>>) {
                 bytes.copy_from_slice(&shuffled[*lane as usize * bytes.len()..][..bytes.len()])
             }
             Collective::Ballot(vote) => **vote = votes,
+            Collective::Match(value) => {
+                **value = (0..WARP).map(|lane| u32::from(matched[lane] == **value) << lane).sum()
+            }
             _ => {}
         }
     }

@@ -20,6 +20,8 @@ pub enum Collective<'a> {
     Shuffle(&'a mut [MaybeUninit<u8>], u32),
     /// Replaces a vote, 0 or 1, with the warp's votes, a bit for each lane.
     Ballot(&'a mut u32),
+    /// Replaces a value with the lanes that brought the same one, a bit for each.
+    Match(&'a mut u32),
 }
 
 /// A stand-in for the GPU, as seen by the thread that it is running.
@@ -101,6 +103,13 @@ pub fn warp_vote_ballot(vote: bool) -> u32 {
 }
 
 #[track_caller]
+pub fn warp_match_byte(value: u32) -> u32 {
+    let mut peers = value & 0xFF;
+    machine().join(Collective::Match(&mut peers), Location::caller());
+    peers
+}
+
+#[track_caller]
 pub fn warp_shuffle_idx<T: Copy>(value: T, lane: u32) -> T {
     let mut value = MaybeUninit::new(value);
     machine().join(Collective::Shuffle(bytes_of(&mut value), lane % WARP_SIZE), Location::caller());
@@ -145,6 +154,11 @@ pub fn sqrt_f32(value: f32) -> f32 {
 #[inline]
 pub fn sqrt_f64(value: f64) -> f64 {
     value.sqrt()
+}
+
+#[inline]
+pub fn pick_byte(word: u32, byte: u32) -> u32 {
+    word >> (8 * byte) & 0xFF
 }
 
 pub fn prefetch<T>(_address: *const T) {}
@@ -198,6 +212,12 @@ pub unsafe fn write_run<T: Copy>(global: *mut T, registers: *const T, count: usi
 pub unsafe fn load_relaxed(address: *const u64) -> u64 {
     // SAFETY: the caller's address is valid, and raced on only atomically.
     unsafe { AtomicU64::from_ptr(address.cast_mut()) }.load(Relaxed)
+}
+
+pub unsafe fn store_relaxed(address: *mut u64, word: u64) {
+    // SAFETY: as in `load_relaxed`.
+    unsafe { AtomicU64::from_ptr(address) }.store(word, Relaxed);
+    machine().announce();
 }
 
 pub unsafe fn load_flagged(address: *const u64, values: *mut MaybeUninit<u32>, words: usize) -> [u32; 2] {

@@ -97,7 +97,11 @@ fn fill(item: &[u8], output: &mut DeviceSlice<u8>) -> Result<()> {
     .map(drop)
 }
 
-fn gather(Erased { bytes, item_size }: Erased, indices: Indices, output: &mut DeviceSlice<u8>) -> Result<()> {
+pub(super) fn gather(
+    Erased { bytes, item_size }: Erased,
+    indices: Indices,
+    output: &mut DeviceSlice<u8>,
+) -> Result<()> {
     with_unit!(item_size, U => {
         kernels::gather::<U>(bytes.cast(), parts(item_size), indices.bytes, indices.format).write_to(output.cast_mut())
     })

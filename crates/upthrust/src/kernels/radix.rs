@@ -1,1 +1,112 @@
-//! To be written.
+//! Pipelines for sorting by digits, and for what is built on that. An unsigned `K` stands for any number of its size.
+
+use upthrust::internal::radix::{
+    Cargo, Carried, Coding, CountDigits, Digit, Key, Permutation, Piece, SortShortRows, Sweep, is_short,
+};
+use upthrust::internal::{Divisor, Format, Integers, standalone};
+use upthrust::prelude::*;
+
+/// # Safety
+/// The arguments must be as the fields of [`CountDigits`] say.
+#[pipeline(K = [u8, u16, u32, u64])]
+pub unsafe fn count_digits<K: Key>(
+    keys: Slice<K>,
+    coding: Coding,
+    pieces: Slice<Piece>,
+    counts: SliceMut<usize>,
+) -> impl Store {
+    // SAFETY: the caller's promise.
+    unsafe { standalone(CountDigits { keys, coding, pieces, counts }) }
+}
+
+/// # Safety
+/// The arguments must be as the fields of [`Sweep`] say. The values go as bytes, aligned for `V`, which may have no size.
+#[pipeline(K = [u8, u16, u32, u64], V = [(), u32, u64])]
+pub unsafe fn sweep<K: Key, V: Carried>(
+    keys: Slice<K>,
+    values: Slice<u8>,
+    pieces: Slice<Piece>,
+    counts: Slice<usize>,
+    digit: Digit,
+    moved_keys: SliceMut<K>,
+    moved_values: SliceMut<u8>,
+) -> impl Store {
+    // SAFETY: the caller's promise.
+    unsafe {
+        standalone(Sweep {
+            keys,
+            pieces,
+            counts,
+            digit,
+            moved_keys,
+            cargo: Cargo::<V>::from_bytes(values, moved_values),
+        })
+    }
+}
+
+/// # Safety
+/// The arguments must be as the fields of [`SortShortRows`] say.
+#[pipeline(K = [u8, u16, u32, u64])]
+pub unsafe fn sort_short_rows<K: Key>(
+    keys: Slice<K>,
+    coding: Coding,
+    marks: Slice<u32>,
+    sorted: SliceMut<K>,
+    ranks: SliceMut<usize>,
+) -> impl Store {
+    // SAFETY: the caller's promise.
+    unsafe { standalone(SortShortRows { keys, coding, marks, sorted, ranks }) }
+}
+
+/// Sets a bit, among zeros, for the first item of each row that has one.
+#[pipeline]
+pub fn mark_starts(segments: Segments, marks: SliceMut<u32>) -> impl Store {
+    segments
+        .filter_map(|(start, end)| (start < end).then_some((start / 32, 1 << (start % 32))))
+        .scatter_reduce(marks, Sum)
+}
+
+#[pipeline]
+pub fn long_rows(segments: Segments) -> impl Source<Item = (usize, usize)> {
+    segments.filter(|&(start, end)| !is_short(start, end))
+}
+
+#[pipeline]
+pub fn pieces_of_rows(starts: Slice<usize>, ends: Slice<usize>, piece_len: Divisor) -> impl View<Item = Piece> {
+    let bounds = move |row| (starts.get(row).unwrap_or(0), ends.get(row).unwrap_or(0));
+    let count = move |&row: &usize| {
+        let (start, end) = bounds(row);
+        piece_len.divide(end - start + piece_len.get() - 1).0
+    };
+    counting(0..starts.len()).expand(count, move |row, number| {
+        let (row_start, end) = bounds(row);
+        let start = row_start + number * piece_len.get();
+        Piece { row, row_start, start, len: piece_len.get().min(end - start) }
+    })
+}
+
+#[pipeline]
+pub fn permuted_positions(permutation: Permutation) -> impl View<Item = usize> {
+    tabulate(permutation.extent(), move |position| permutation.apply(position))
+}
+
+/// The offsets of the runs of keys with equal bits, given all keys but the last and all but the first.
+#[pipeline]
+pub fn run_offsets(earlier: Slice<u8>, later: Slice<u8>, format: Format) -> impl Source<Item = usize> {
+    let changes = Integers::new(earlier, format).zip(Integers::new(later, format)).map(|(left, right)| left != right);
+    let bounds = constant(true, 1).chain(changes).chain(constant(true, 1));
+    bounds.enumerate().filter_map(|(position, is_bound)| is_bound.then_some(position))
+}
+
+/// Indices of rows as keys. `K` must be wide enough for those below `rows`.
+#[pipeline(K = [u32, u64])]
+pub fn row_keys<K: Key>(indices: Slice<u8>, format: Format, rows: usize) -> impl View<Item = K> {
+    Integers::new(indices, format)
+        .try_map(move |row| if row < rows { Ok(K::from_bits(row as u64)) } else { Err(Cause::OutOfRange) })
+}
+
+/// The offsets of the rows that sorted keys name.
+#[pipeline(K = [u32, u64])]
+pub fn offsets_of_keys<K: Key>(sorted: Slice<K>, rows: usize) -> impl View<Item = usize> {
+    tabulate(rows + 1, move |row| sorted.partition_point(|key| key.to_bits() < row as u64))
+}

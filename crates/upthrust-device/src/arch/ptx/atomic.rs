@@ -32,6 +32,12 @@ pub unsafe fn load_relaxed(address: *const u64) -> u64 {
     word
 }
 
+#[inline(always)]
+pub unsafe fn store_relaxed(address: *mut u64, word: u64) {
+    // SAFETY: the caller's address is valid.
+    unsafe { asm!("st.relaxed.gpu.global.u64 [{}], {};", in(reg64) address, in(reg64) word, options(nostack)) }
+}
+
 /// Loads one or two words, each atomically. Their low halves, which may be padding, go to `values`. It returns the
 /// high halves of the first and the last.
 #[inline(always)]

@@ -61,6 +61,48 @@ pub fn warp_vote_ballot(vote: bool) -> u32 {
     vote_ballot(WHOLE_WARP, vote)
 }
 
+/// The lanes whose value has the same lowest byte. It takes a vote on each bit, since the hardware's own match takes a
+/// turn for each distinct value.
+///
+/// LLVM doubles the instructions of votes that it can see. It may copy these into branches, which does no harm: from
+/// sm_70 on, a `vote.sync` meets any other that has the same mask.
+#[inline(always)]
+pub fn warp_match_byte(value: u32) -> u32 {
+    // The complement is a multiply-add, which takes work off the busier unit for logic.
+    macro_rules! vote {
+        ($votes:literal, $bit:expr) => {
+            concat!(
+                "and.b32 ",
+                $votes,
+                ", {value}, 1 << (",
+                $bit,
+                "); setp.ne.u32 set, ",
+                $votes,
+                ", 0;",
+                "vote.sync.ballot.b32 ",
+                $votes,
+                ", set, -1; @!set mad.lo.s32 ",
+                $votes,
+                ", ",
+                $votes,
+                ", -1, -1;"
+            )
+        };
+    }
+    macro_rules! agree_on_pairs {
+        ($($bit:literal)*) => {
+            concat!($(vote!("low", $bit), vote!("high", concat!($bit, " + 1")), "lop3.b32 {peers}, {peers}, low, high, 0x80;",)*)
+        };
+    }
+    let mut peers = WHOLE_WARP;
+    // SAFETY: it only computes, and every lane comes here.
+    unsafe {
+        asm!("{{ .reg .pred set; .reg .b32 low, high;", agree_on_pairs!(0 2 4 6), "}}", value = in(reg32) value,
+            peers = inout(reg32) peers, options(nostack));
+    }
+    peers
+}
+
 #[inline(always)]
 pub fn warp_shuffle_idx<T: Copy>(value: T, lane: u32) -> T {
     shuffle_words::<T, false>(value, lane)

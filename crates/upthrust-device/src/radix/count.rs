@@ -1,0 +1,105 @@
+//! The kernel that counts the keys in each bin, for all digits at once.
+
+use super::coding::{Coding, Key};
+use super::pieces::{Piece, Pieces};
+use super::{BINS, tuning};
+use crate::arch;
+use crate::block::Shared;
+use crate::kernel::Grid;
+use crate::launch::Launch;
+use crate::number::{Combine, Sum};
+use crate::output::SliceMut;
+use crate::plan::Kernel;
+use crate::source::Slice;
+use crate::tile::Layout;
+use crate::tuning::Shape;
+
+const COUNTERS: Shared<u32> = Shared::at(0);
+
+/// The counts that a row of keys of this size has.
+pub const fn counts_per_row(key_size: usize) -> usize {
+    key_size * BINS as usize
+}
+
+/// Prepares for the sweeps over some rows.
+pub struct CountDigits<'a, K> {
+    /// The keys of all rows.
+    pub keys: Slice<'a, K>,
+    /// What puts them in order.
+    pub coding: Coding,
+    /// The rows, in pieces that lie within the keys. If there are none, the keys are one row.
+    pub pieces: Slice<'a, Piece>,
+    /// [`counts_per_row`] zeros for each row.
+    pub counts: SliceMut<'a, usize>,
+}
+
+impl<K> Layout for CountDigits<'_, K> {
+    const SHAPE: Shape = tuning::COUNT;
+}
+
+impl<K: Key> CountDigits<'_, K> {
+    const PLACES: u32 = size_of::<K>() as u32;
+
+    #[inline(always)]
+    fn pieces(&self) -> Pieces<'_> {
+        // A block counts in 32 bits.
+        let tiles = (self.keys.len() / tuning::COUNTING_BLOCKS / Self::SHAPE.tile() + 1).min(1 << 16);
+        Pieces { listed: self.pieces, slice_len: self.keys.len(), piece_len: tiles * Self::SHAPE.tile() }
+    }
+
+    /// # Safety
+    /// The counters must be set, with a barrier since.
+    #[inline(always)]
+    unsafe fn tally(&self, key: K) {
+        let code = self.coding.encode(key);
+        for place in 0..Self::PLACES {
+            // SAFETY: there is a counter for each place and digit.
+            unsafe { arch::add_shared(COUNTERS.address(place * BINS + code.digit(place)), 1) };
+        }
+    }
+}
+
+impl<K: Key> Kernel for CountDigits<'_, K> {
+    fn grid(&self) -> Grid {
+        let shared_bytes = COUNTERS.end(Self::PLACES * BINS);
+        Grid { blocks: self.pieces().count(), threads: BINS, shared_bytes, ..Grid::default() }
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, _: &Launch) {
+        arch::launch_bounds::<Self>();
+        let (piece, thread) = (self.pieces().nth(arch::block_idx_x() as usize), arch::thread_idx_x());
+        let (mut position, end) = (piece.start + thread as usize, piece.start + piece.len);
+        // SAFETY: the piece lies within the keys, its row has counts, and barriers part the uses of the counters.
+        unsafe {
+            for place in 0..Self::PLACES {
+                COUNTERS.write(place * BINS + thread, 0);
+            }
+            arch::sync_threads();
+            while position + Self::SHAPE.tile() - (BINS as usize) < end {
+                let mut keys = [K::zeroed(); tuning::COUNT.items];
+                for item in 0..Self::ITEMS {
+                    keys[item] = arch::read(self.keys.items.add(position).add(item * BINS as usize));
+                }
+                for item in 0..Self::ITEMS {
+                    self.tally(keys[item]);
+                }
+                position += Self::SHAPE.tile();
+            }
+            while position < end {
+                self.tally(arch::read(self.keys.items.add(position)));
+                position += BINS as usize;
+            }
+            arch::sync_threads();
+            for place in 0..Self::PLACES {
+                let counter = place * BINS + thread;
+                let total = self.counts.items.add(piece.row * counts_per_row(size_of::<K>()) + counter as usize);
+                arch::atomic_combine(total, COUNTERS.read(counter) as usize, Combine::of::<Sum, usize>());
+            }
+        }
+    }
+
+    /// A sweep on the CPU counts for itself, because it needs the counts of each piece.
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, _: &Launch, _: &dyn crate::plan::Cores) {}
+}

@@ -1,0 +1,122 @@
+//! The radix sort's kernels on the CPU.
+
+use std::iter;
+use std::sync::OnceLock;
+
+use super::BINS;
+use super::coding::Key;
+use super::pieces::Piece;
+use super::short::{REACH, SortShortRows, WINDOW, is_short};
+use super::sweep::{Carried, Digit, Sweep};
+use super::tuning::KEYS_PER_TASK;
+use crate::plan::Cores;
+use crate::source::Slice;
+
+/// A number for each bin.
+type Bins = [usize; BINS as usize];
+
+/// # Safety
+/// The piece must lie within `from`, which nothing may write meanwhile.
+unsafe fn items_of<'a, T>(from: Slice<'a, T>, piece: Piece) -> &'a [T] {
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(from.items.add(piece.start), piece.len) }
+}
+
+/// # Safety
+/// The sweep must be as its fields say, in the host's memory.
+pub unsafe fn sweep<K: Key, V: Carried>(sweep: &Sweep<K, V>, cores: &dyn Cores) {
+    let pieces = sweep.pieces_of(sweep.keys.len().div_ceil(4 * cores.count()).max(KEYS_PER_TASK));
+    let counts = Vec::from_iter(iter::repeat_with(OnceLock::new).take(pieces.count()));
+    cores.for_each(counts.len(), &|number| {
+        // SAFETY: pieces lie within the keys.
+        _ = counts[number].set(count(unsafe { items_of(sweep.keys, pieces.nth(number)) }, sweep.digit));
+    });
+    let mut starts = Vec::from_iter(counts.into_iter().filter_map(OnceLock::into_inner));
+    let mut first = 0;
+    while first < starts.len() {
+        let Piece { row, row_start, .. } = pieces.nth(first);
+        let end = (first..starts.len()).find(|&number| pieces.nth(number).row != row).unwrap_or(starts.len());
+        lay_out(&mut starts[first..end], row_start);
+        first = end;
+    }
+    // SAFETY: the starts give each piece as much room in each bin as it counted.
+    cores.for_each(starts.len(), &|number| unsafe { distribute(sweep, pieces.nth(number), starts[number]) });
+}
+
+fn count<K: Key>(keys: &[K], Digit { place, reading, .. }: Digit) -> Bins {
+    // Neighbours have separate counters, so that equal digits do not wait for each other.
+    let (mut counts, (groups, rest)) = ([[0; BINS as usize]; 4], keys.as_chunks::<4>());
+    let mut tally = |keys: &[K]| {
+        for (counts, &key) in iter::zip(&mut counts, keys) {
+            counts[reading.encode(key).digit(place as u32) as usize] += 1;
+        }
+    };
+    groups.iter().for_each(|group| tally(group));
+    tally(rest);
+    std::array::from_fn(|bin| counts.iter().map(|counts| counts[bin]).sum())
+}
+
+/// Turns the counts of a row's pieces into the positions at which their bins start.
+fn lay_out(pieces: &mut [Bins], mut position: usize) {
+    for bin in 0..BINS as usize {
+        for piece in &mut *pieces {
+            position += std::mem::replace(&mut piece[bin], position);
+        }
+    }
+}
+
+/// # Safety
+/// As for `sweep`, and the piece must have the outputs to itself from each of `next` on, as far as it counted.
+unsafe fn distribute<K: Key, V: Carried>(sweep: &Sweep<K, V>, piece: Piece, mut next: Bins) {
+    let (Digit { place, reading, writing }, values) = (sweep.digit, sweep.cargo.values);
+    let (moved_keys, moved_values) = (sweep.moved_keys.items, sweep.cargo.moved.items);
+    // SAFETY: the caller's promise.
+    unsafe {
+        for (position, &key) in iter::zip(piece.start.., items_of(sweep.keys, piece)) {
+            let code = reading.encode(key);
+            let next = &mut next[code.digit(place as u32) as usize];
+            let to = std::mem::replace(next, *next + 1);
+            moved_keys.add(to).write(writing.decode(code));
+            let value =
+                if values.is_empty() { V::of_rank(position - piece.row_start) } else { *values.items.add(position) };
+            moved_values.add(to).write(value);
+        }
+    }
+}
+
+/// # Safety
+/// The sort must be as its fields say, in the host's memory.
+pub unsafe fn sort_short_rows<K: Key>(sort: &SortShortRows<K>, cores: &dyn Cores) {
+    const { assert!(KEYS_PER_TASK.is_multiple_of(WINDOW)) };
+    cores.for_each(sort.keys.len().div_ceil(KEYS_PER_TASK), &|task| {
+        let (own_start, own_end) = (task * KEYS_PER_TASK, ((task + 1) * KEYS_PER_TASK).min(sort.keys.len()));
+        let mut marks = (own_start / 32..(own_end + REACH) / 32).flat_map(|word| {
+            let rests = iter::successors(Some(sort.marks_word(word)), |&rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(move |rest| 32 * word + rest.trailing_zeros() as usize)
+        });
+        let (Some(mut start), mut row) = (marks.next(), Vec::new()) else { return };
+        for end in marks {
+            if start < own_end && is_short(start, end) {
+                // SAFETY: the marks lie within the keys, and only this task has a row that starts here.
+                unsafe { sort_row(sort, start, end, &mut row) };
+            }
+            start = end;
+        }
+    });
+}
+
+/// # Safety
+/// The positions must be those of keys, and this thread's to write.
+unsafe fn sort_row<K: Key>(sort: &SortShortRows<K>, start: usize, end: usize, row: &mut Vec<(K, u32)>) {
+    row.clear();
+    row.extend(iter::zip(sort.keys.slice_within(start..end).iter().map(|key| sort.coding.encode(key)), 0..));
+    // With its rank, each key is distinct, so an unstable sort gives the stable order.
+    match size_of::<K>() {
+        8 => row.sort_unstable_by_key(|&(code, rank)| u128::from(code.to_bits()) << 32 | u128::from(rank)),
+        _ => row.sort_unstable_by_key(|&(code, rank)| code.to_bits() << 32 | u64::from(rank)),
+    }
+    for (position, &(code, rank)) in iter::zip(start.., &*row) {
+        // SAFETY: the caller's promise.
+        unsafe { sort.put(position, code, rank) };
+    }
+}

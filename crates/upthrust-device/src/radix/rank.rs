@@ -1,0 +1,163 @@
+//! Orders a block's items by one digit, stably. All of its threads must make each call.
+
+use core::marker::PhantomData;
+
+use super::BINS;
+use super::tuning::GROUP;
+use crate::arch::{self, WARP_SIZE};
+use crate::block::{self, Shared};
+use crate::tile::Layout;
+use crate::warp;
+
+const WARPS: u32 = BINS / WARP_SIZE;
+/// For each warp and bin: first the number of its items, and then the slot for the next of them.
+const COUNTERS: Shared<u32> = Shared::at(0);
+const WARP_TOTALS: Shared<Option<u32>> = Shared::at(COUNTERS.end(WARPS * BINS));
+/// Where the shared memory that this module uses ends.
+pub const RANKING_END: u32 = WARP_TOTALS.end(WARPS);
+
+/// A thread's share of a tile. Each warp has consecutive items, and its lanes take them in turn.
+pub struct Share<L> {
+    /// The items of each thread. Those past the tile's end are padding, which must be in the last bin.
+    items: u32,
+    /// The offset in the tile of the first.
+    pub first: u32,
+    counters: Shared<u32>,
+    layout: PhantomData<L>,
+}
+
+/// What a tile has in the bin whose number is this thread's.
+pub struct Bin {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl<L: Layout> Share<L> {
+    #[inline(always)]
+    pub fn of(tile_len: u32) -> Self {
+        const { assert!(L::SHAPE.warps == WARPS && L::ITEMS.is_multiple_of(GROUP)) };
+        let (items, warp) = (tile_len.div_ceil(BINS * GROUP as u32) * GROUP as u32, block::warp_index());
+        let (first, counters) = (warp * items * WARP_SIZE + warp::lane(), Shared::at(COUNTERS.address(warp * BINS)));
+        // As in `warp_index`, the shuffle tells ptxas that the lanes agree.
+        Self { items: arch::warp_shuffle_idx(items, 0), first, counters, layout: PhantomData }
+    }
+
+    /// The tile must be full.
+    #[inline(always)]
+    pub fn assume_full(&self) -> Self {
+        Self { items: L::ITEMS as u32, ..*self }
+    }
+
+    /// The items of the tile, with its padding.
+    #[inline(always)]
+    pub fn padded_len(&self) -> u32 {
+        self.items * BINS
+    }
+
+    #[inline(always)]
+    pub fn offset(&self, item: usize) -> u32 {
+        self.first + item as u32 * WARP_SIZE
+    }
+
+    /// Calls `visit` with the first item of each group.
+    #[inline(always)]
+    pub fn for_each_group(&self, mut visit: impl FnMut(usize)) {
+        for group in 0..L::ITEMS / GROUP {
+            if ((group * GROUP) as u32) < self.items {
+                visit(group * GROUP);
+            }
+        }
+    }
+
+    /// Counts the items in each bin, and returns the count for this thread's.
+    ///
+    /// # Safety
+    /// Digits must be below [`BINS`], and there must have been a barrier since the last [`Self::place`].
+    #[inline(always)]
+    pub unsafe fn count(&self, digit: impl Fn(usize) -> u32) -> u32 {
+        // SAFETY: a warp has its counters to itself until the barrier.
+        unsafe {
+            for quad in 0..BINS / WARP_SIZE / 4 {
+                arch::write_shared(self.counters.address(4 * (quad * WARP_SIZE + warp::lane())), [0u32; 4]);
+            }
+            arch::sync_warp();
+            self.for_each_group(
+                #[inline(always)]
+                |first| {
+                    for item in first..first + GROUP {
+                        arch::add_shared(self.counters.address(digit(item)), 1);
+                    }
+                },
+            );
+            arch::sync_threads();
+            let mut len = 0;
+            for warp in 0..WARPS {
+                len += COUNTERS.read(warp * BINS + arch::thread_idx_x());
+            }
+            len
+        }
+    }
+
+    /// Lays the bins end to end.
+    ///
+    /// # Safety
+    /// It must follow [`Self::count`], which gave `len`.
+    #[inline(always)]
+    pub unsafe fn lay_out(&self, len: u32) -> Bin {
+        // SAFETY: between barriers, a thread has its bin's counters to itself.
+        unsafe {
+            let start = sum_over_threads::<u32, L>(WARP_TOTALS, len).0;
+            let mut slot = start;
+            for warp in 0..WARPS {
+                let counter = warp * BINS + arch::thread_idx_x();
+                let count = COUNTERS.read(counter);
+                COUNTERS.write(counter, slot);
+                slot += count;
+            }
+            arch::sync_threads();
+            Bin { start, len }
+        }
+    }
+
+    /// Calls `put` with each item and its slot in the ordered tile.
+    ///
+    /// # Safety
+    /// It must follow [`Self::lay_out`], with the digits that were counted.
+    #[inline(always)]
+    pub unsafe fn place(&self, digit: impl Fn(usize) -> u32, put: impl Fn(usize, u32)) {
+        let later_lanes = arch::opaque(!1 << warp::lane());
+        self.for_each_group(
+            #[inline(always)]
+            |first| {
+                for item in first..first + GROUP {
+                    let digit = digit(item);
+                    // SAFETY: the counters are this warp's, and only the last lane with a digit writes its counter.
+                    unsafe {
+                        let next = self.counters.read(digit);
+                        let peers = arch::warp_match_byte(digit);
+                        let slot = next + warp::votes_before(peers);
+                        arch::sync_warp();
+                        if peers & later_lanes == 0 {
+                            self.counters.write(digit, slot + 1);
+                        }
+                        put(item, slot);
+                        arch::sync_warp();
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// The sum of the values of the threads before this one, and that of all.
+///
+/// # Safety
+/// As for [`block::scan_warps`].
+#[inline(always)]
+pub unsafe fn sum_over_threads<T: num_traits::PrimInt, L: Layout>(totals: Shared<Option<T>>, value: T) -> (T, T) {
+    let through = warp::scan(value, WARP_SIZE, T::add);
+    let of_warp = arch::warp_shuffle_idx(through, warp::LAST_LANE);
+    // SAFETY: the caller's promise.
+    let (earlier_warps, all) = unsafe { block::scan_warps::<T, L>(totals, Some(of_warp), &T::add) };
+    (earlier_warps.unwrap_or(T::zero()) + through - value, all.unwrap_or(T::zero()))
+}

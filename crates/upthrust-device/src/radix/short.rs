@@ -1,0 +1,263 @@
+//! The kernel that sorts short rows. A block takes those that start in its window of positions, and end in its reach.
+
+use super::BINS;
+use super::coding::{Coding, Key};
+use super::rank::{RANKING_END, Share, sum_over_threads};
+use super::tuning::{GROUP, LONGEST_COMPARED_ROW, SHORT_ROWS};
+use crate::arch::{self, WARP_SIZE};
+use crate::block::Shared;
+use crate::kernel::Grid;
+use crate::launch::Launch;
+use crate::output::SliceMut;
+use crate::plan::Kernel;
+use crate::source::Slice;
+use crate::tile::Layout;
+use crate::tuning::Shape;
+
+pub(super) const REACH: usize = SHORT_ROWS.tile();
+pub(super) const WINDOW: usize = REACH / 2;
+/// The positions whose marks one thread reads: half a word's.
+const MARKS: u32 = SHORT_ROWS.items as u32;
+
+const MARK_TOTALS: Shared<Option<u32>> = Shared::at(RANKING_END);
+const WORK_TOTALS: Shared<Option<u32>> = Shared::at(MARK_TOTALS.end(BINS / WARP_SIZE));
+/// Each thread's marks, and above them the number of earlier ones.
+const MARKED: Shared<u32> = Shared::at(WORK_TOTALS.end(BINS / WARP_SIZE));
+/// The offsets of the marks in the window, and of the one after.
+const STARTS: Shared<u16> = Shared::at(MARKED.end(BINS));
+/// For each staged key, the offset that it came from, and above that its row.
+const TAGS: Shared<u32> = Shared::at(STARTS.end(WINDOW as u32 + 1));
+
+/// Whether [`SortShortRows`] takes the row between these positions.
+#[inline(always)]
+pub fn is_short(start: usize, end: usize) -> bool {
+    end < start / WINDOW * WINDOW + REACH
+}
+
+/// Sorts the rows that are [short](is_short), and leaves the outputs' other positions alone.
+pub struct SortShortRows<'a, K> {
+    /// The keys of all rows.
+    pub keys: Slice<'a, K>,
+    /// What puts them in order.
+    pub coding: Coding,
+    /// A bit for each key, set where a row starts. Missing words count as zeros, and the first key as marked.
+    pub marks: Slice<'a, u32>,
+    /// Room for each key, or for none. It may be the input.
+    pub sorted: SliceMut<'a, K>,
+    /// Room for the rank in its row that each sorted key came from, or for none.
+    pub ranks: SliceMut<'a, usize>,
+}
+
+impl<K> Layout for SortShortRows<'_, K> {
+    const SHAPE: Shape = SHORT_ROWS;
+}
+
+/// The rows of one block. Offsets count from its window's start.
+#[derive(Clone, Copy)]
+struct Stretch {
+    window_start: usize,
+    rows: u32,
+    first: u32,
+    len: u32,
+}
+
+/// The row of the item at an offset, which must be in the block's stretch.
+#[inline(always)]
+unsafe fn row_at(offset: u32) -> u32 {
+    // SAFETY: `find_stretch` has written the marks.
+    let marked = unsafe { MARKED.read(offset / MARKS) };
+    (marked >> MARKS) + (marked << (31 - offset % MARKS)).count_ones() - 1
+}
+
+/// The offset of a row of the block's stretch, or of its end.
+#[inline(always)]
+unsafe fn start_of(row: u32) -> u32 {
+    // SAFETY: `find_stretch` has written the starts.
+    unsafe { STARTS.read(row) }.into()
+}
+
+impl<K: Key> SortShortRows<'_, K> {
+    const CODES: Shared<K> = Shared::at(TAGS.end(REACH as u32));
+
+    /// A word of the marks, with one added for each end of the keys.
+    #[inline(always)]
+    pub(super) fn marks_word(&self, word: usize) -> u32 {
+        let end = u32::from(word == self.keys.len() / 32) << (self.keys.len() % 32);
+        self.marks.get(word).unwrap_or(0) | u32::from(word == 0) | end
+    }
+
+    /// # Safety
+    /// The position must be that of a key, and this thread's to write.
+    #[inline(always)]
+    pub(super) unsafe fn put(&self, position: usize, code: K, rank: u32) {
+        // SAFETY: an output that has any room has room for every key.
+        unsafe {
+            if !self.sorted.is_empty() {
+                arch::write(self.sorted.items.add(position), self.coding.decode(code));
+            }
+            if !self.ranks.is_empty() {
+                arch::write(self.ranks.items.add(position), rank as usize);
+            }
+        }
+    }
+
+    /// Lists the block's rows in shared memory. Empty rows have no marks, so they cost nothing.
+    #[inline(always)]
+    unsafe fn find_stretch(&self) -> Option<Stretch> {
+        const { assert!(MARKS == u16::BITS) };
+        let (window_start, thread) = (arch::block_idx_x() as usize * WINDOW, arch::thread_idx_x());
+        let mut marks = self.marks_word(window_start / 32 + thread as usize / 2) >> (thread % 2 * MARKS) & 0xFFFF;
+        // SAFETY: each thread writes cells of its own before the barrier, and only those are read after it.
+        unsafe {
+            let (mut number, in_reach) = sum_over_threads::<u32, Self>(MARK_TOTALS, marks.count_ones());
+            MARKED.write(thread, number << MARKS | marks);
+            while marks != 0 && number <= WINDOW as u32 {
+                STARTS.write(number, (thread * MARKS + marks.trailing_zeros()) as u16);
+                (number, marks) = (number + 1, marks & (marks - 1));
+            }
+            arch::sync_threads();
+            // A row needs a mark for its end as well.
+            let rows = (MARKED.read(WINDOW as u32 / MARKS) >> MARKS).min(in_reach.saturating_sub(1));
+            if rows == 0 {
+                return None;
+            }
+            Some(Stretch { window_start, rows, first: start_of(0), len: start_of(rows) - start_of(0) })
+        }
+    }
+
+    /// Stages the keys, and returns the sum of the squares of the rows' lengths. It ends with a barrier.
+    #[inline(always)]
+    unsafe fn stage(&self, Stretch { window_start, rows, first, len }: Stretch) -> u32 {
+        let (thread, mut keys) = (arch::thread_idx_x(), [K::zeroed(); SHORT_ROWS.items]);
+        let own = self.keys.items.wrapping_add(window_start + (first + thread) as usize);
+        // SAFETY: the stretch lies within the keys, and fits in the stage.
+        unsafe {
+            for item in 0..Self::ITEMS {
+                if thread + item as u32 * BINS < len {
+                    keys[item] = arch::read(own.add(item * BINS as usize));
+                }
+            }
+            let (mut row, mut work) = (thread, 0);
+            while row < rows {
+                work += (start_of(row + 1) - start_of(row)).pow(2);
+                row += BINS;
+            }
+            for item in 0..Self::ITEMS {
+                if item as u32 * BINS < len {
+                    Self::CODES.write(thread + item as u32 * BINS, self.coding.encode(keys[item]));
+                }
+            }
+            sum_over_threads::<u32, Self>(WORK_TOTALS, work).1
+        }
+    }
+
+    /// Each key finds its place by counting those of its row that go before it.
+    #[inline(always)]
+    unsafe fn sort_by_comparing(&self, Stretch { window_start, first, len, .. }: Stretch) {
+        let mut slot = arch::thread_idx_x();
+        while slot < len {
+            // SAFETY: the row is staged, and no two of its keys have the same number before them.
+            unsafe {
+                let (code, row) = (Self::CODES.read(slot), row_at(first + slot));
+                let (start, end) = (start_of(row) - first, start_of(row + 1) - first);
+                let mut place = start;
+                for other in start..end {
+                    place += u32::from(goes_before((Self::CODES.read(other), other), (code, slot)));
+                }
+                self.put(window_start + (first + place) as usize, code, slot - start);
+            }
+            slot += BINS;
+        }
+    }
+
+    /// Orders the whole stretch by each digit of the keys, and then by each digit of the rows' numbers.
+    #[inline(always)]
+    unsafe fn sort_by_digits(&self, Stretch { window_start, rows, first, len }: Stretch) {
+        let (share, key_places) = (Share::<Self>::of(len), size_of::<K>() as u32);
+        let places = key_places + u32::from(rows > 1) + u32::from(rows > BINS);
+        // SAFETY: the keys are staged; every item has a slot of its own; and barriers part reads from writes.
+        unsafe {
+            let mut slot = arch::thread_idx_x();
+            while slot < share.padded_len() {
+                let tag = if slot < len { row_at(first + slot) << 16 | (first + slot) } else { !0 };
+                TAGS.write(slot, tag);
+                if slot >= len {
+                    Self::CODES.write(slot, K::from_bits(!0));
+                }
+                slot += BINS;
+            }
+            arch::sync_threads();
+            for place in 0..arch::opaque(places) {
+                let (mut codes, mut tags) = ([K::zeroed(); SHORT_ROWS.items], [0; SHORT_ROWS.items]);
+                share.for_each_group(
+                    #[inline(always)]
+                    |first| {
+                        for item in first..first + GROUP {
+                            codes[item] = Self::CODES.read(share.offset(item));
+                            tags[item] = TAGS.read(share.offset(item));
+                        }
+                    },
+                );
+                let digit = |item: usize, place: u32| match place.checked_sub(key_places) {
+                    None => codes[item].digit(place),
+                    Some(place) => tags[item].digit(2 + place),
+                };
+                share.lay_out(share.count(|item| digit(item, place)));
+                let place = arch::opaque(place);
+                share.place(
+                    #[inline(always)]
+                    |item| digit(item, place),
+                    #[inline(always)]
+                    |item, slot| {
+                        Self::CODES.write(slot, codes[item]);
+                        TAGS.write(slot, tags[item]);
+                    },
+                );
+                arch::sync_threads();
+            }
+            let mut slot = arch::thread_idx_x();
+            while slot < len {
+                let (code, tag) = (Self::CODES.read(slot), TAGS.read(slot));
+                self.put(window_start + (first + slot) as usize, code, (tag & 0xFFFF) - start_of(tag >> 16));
+                slot += BINS;
+            }
+        }
+    }
+}
+
+/// Compares keys, and then their slots, without a branch.
+#[inline(always)]
+fn goes_before<K: Key>(left: (K, u32), right: (K, u32)) -> bool {
+    let joined = |(code, slot): (K, u32)| code.to_bits() << 32 | u64::from(slot);
+    match size_of::<K>() {
+        8 => (left.0 < right.0) | (left.0 == right.0) & (left.1 < right.1),
+        _ => joined(left) < joined(right),
+    }
+}
+
+impl<K: Key> Kernel for SortShortRows<'_, K> {
+    fn grid(&self) -> Grid {
+        let (blocks, shared_bytes) = (self.keys.len().div_ceil(WINDOW).max(1), Self::CODES.end(REACH as u32));
+        Grid { blocks, threads: BINS, shared_bytes, ..Grid::default() }
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, _: &Launch) {
+        arch::launch_bounds::<Self>();
+        // SAFETY: the launch is as `grid` asks. No other block has these rows, and they are read before they are written.
+        unsafe {
+            let Some(stretch) = self.find_stretch() else { return };
+            if self.stage(stretch) <= LONGEST_COMPARED_ROW * stretch.len {
+                self.sort_by_comparing(stretch);
+            } else {
+                self.sort_by_digits(stretch);
+            }
+        }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, _: &Launch, cores: &dyn crate::plan::Cores) {
+        // SAFETY: the caller's promise.
+        unsafe { super::cpu::sort_short_rows(self, cores) }
+    }
+}

@@ -1,0 +1,282 @@
+//! The kernel that orders keys by one digit, reading and writing each once.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::coding::{Coding, Key};
+use super::count::counts_per_row;
+use super::look_back::BinStates;
+use super::pieces::{Piece, Pieces};
+use super::rank::{RANKING_END, Share, sum_over_threads};
+use super::tuning::{GROUP, PREFETCH_DISTANCE_BYTES};
+use super::{BINS, tuning};
+use crate::arch::{self, WARP_SIZE};
+use crate::block::{self, Shared};
+use crate::kernel::Grid;
+use crate::launch::Launch;
+use crate::number::Item;
+use crate::output::SliceMut;
+use crate::plan::Kernel;
+use crate::source::Slice;
+use crate::tile::{Layout, MAX_ITEMS};
+use crate::tuning::{PREFETCH_BYTES, Shape};
+
+const TILE_NUMBER: Shared<usize> = Shared::at(RANKING_END);
+const WARP_TOTALS: Shared<Option<usize>> = Shared::at(TILE_NUMBER.end(1));
+/// For each bin, what turns a slot of the ordered tile into a position in the output.
+const SHIFTS: Shared<usize> = Shared::at(WARP_TOTALS.end(BINS / WARP_SIZE));
+
+/// The bits of a value that moves with its key, or nothing.
+pub trait Carried: Item + Pod {
+    /// The value that stands for a rank within a row.
+    fn of_rank(rank: usize) -> Self;
+}
+
+impl Carried for () {
+    #[inline(always)]
+    fn of_rank(_: usize) {}
+}
+
+impl Carried for u32 {
+    #[inline(always)]
+    fn of_rank(rank: usize) -> Self {
+        rank as Self
+    }
+}
+
+impl Carried for u64 {
+    #[inline(always)]
+    fn of_rank(rank: usize) -> Self {
+        rank as Self
+    }
+}
+
+/// The length of every piece of a row but the last, for keys and values of these sizes.
+pub const fn piece_len(key_size: usize, value_size: usize) -> usize {
+    tuning::sweep(key_size, value_size).tile()
+}
+
+/// What one sweep orders by. Keys stay encoded from the first sweep to the last.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Digit {
+    /// The byte, counted from the lowest.
+    pub place: usize,
+    /// What encodes the keys as they are read.
+    pub reading: Coding,
+    /// What decodes them as they are written.
+    pub writing: Coding,
+}
+
+/// The values of a sweep.
+pub struct Cargo<'a, V> {
+    pub(super) values: Slice<'a, V>,
+    pub(super) moved: SliceMut<'a, V>,
+}
+
+impl<'a, V: Carried> Cargo<'a, V> {
+    /// # Safety
+    /// The bytes must be aligned for `V`, and stand for whole values.
+    #[inline(always)]
+    pub unsafe fn from_bytes(values: Slice<'a, u8>, moved: SliceMut<'a, u8>) -> Self {
+        let count = |bytes: usize| bytes.checked_div(size_of::<V>()).unwrap_or(0);
+        // SAFETY: the caller's promise.
+        unsafe {
+            Self {
+                values: Slice::from_raw_parts(values.items.cast(), count(values.len())),
+                moved: SliceMut::from_raw_parts(moved.items.cast(), count(moved.len())),
+            }
+        }
+    }
+}
+
+/// One pass over some rows. No output may overlap an input.
+pub struct Sweep<'a, K, V> {
+    /// The keys of all rows.
+    pub keys: Slice<'a, K>,
+    /// The rows, in order, in pieces of [`piece_len`]. If there are none, the keys are one row.
+    pub pieces: Slice<'a, Piece>,
+    /// What [`CountDigits`](super::count::CountDigits) found in these rows.
+    pub counts: Slice<'a, usize>,
+    /// What to order by.
+    pub digit: Digit,
+    /// Room for each key.
+    pub moved_keys: SliceMut<'a, K>,
+    /// A value for each key, and room for it. If there is only the room, each key takes its rank in its row.
+    pub cargo: Cargo<'a, V>,
+}
+
+impl<K, V> Layout for Sweep<'_, K, V> {
+    const SHAPE: Shape = tuning::sweep(size_of::<K>(), size_of::<V>());
+}
+
+impl<K: Key, V: Carried> Sweep<'_, K, V> {
+    const TILE: usize = Self::SHAPE.tile();
+    const HAS_VALUES: bool = size_of::<V>() > 0;
+    const STAGED_KEYS: Shared<K> = Shared::at(SHIFTS.end(BINS));
+    const STAGED_VALUES: Shared<V> = Shared::at(Self::STAGED_KEYS.end(Self::TILE as u32));
+
+    #[inline(always)]
+    pub(super) fn pieces_of(&self, piece_len: usize) -> Pieces<'_> {
+        Pieces { listed: self.pieces, slice_len: self.keys.len(), piece_len }
+    }
+
+    /// # Safety
+    /// The piece must lie within `from`.
+    #[inline(always)]
+    unsafe fn load<T: Item>(from: Slice<T>, piece: Piece, share: &Share<Self>, padding: T) -> [T; MAX_ITEMS] {
+        let (mut items, first) = ([padding; MAX_ITEMS], from.items.wrapping_add(piece.start + share.first as usize));
+        // SAFETY: it is used only for items within the piece.
+        let read = |item: usize| unsafe { arch::read(first.wrapping_add(item * WARP_SIZE as usize)) };
+        if piece.len == Self::TILE {
+            for item in 0..Self::ITEMS {
+                items[item] = read(item);
+            }
+        } else {
+            let remaining = arch::opaque((piece.len as u32).saturating_sub(share.first));
+            share.for_each_group(
+                #[inline(always)]
+                |first| {
+                    for item in first..first + GROUP {
+                        if item as u32 * WARP_SIZE < remaining {
+                            items[item] = read(item);
+                        }
+                    }
+                },
+            );
+        }
+        items
+    }
+
+    /// Keeps memory busy while this tile computes, by fetching a later one's items into the cache.
+    #[inline(always)]
+    fn prefetch<T: Item>(from: Slice<T>, piece: Piece) {
+        let start = piece.start + PREFETCH_DISTANCE_BYTES / (size_of::<K>() + size_of::<V>());
+        for round in 0..(Self::TILE * size_of::<T>()).div_ceil(PREFETCH_BYTES * BINS as usize) {
+            let offset = (round * BINS as usize + arch::thread_idx_x() as usize) * (PREFETCH_BYTES / size_of::<T>());
+            if offset < piece.len && start + offset < from.len() {
+                arch::prefetch(from.items.wrapping_add(start + offset));
+            }
+        }
+    }
+
+    /// Where this thread's bin starts in the output. All threads must call it, once.
+    #[inline(always)]
+    unsafe fn start_in_row(&self, piece: Piece) -> usize {
+        let bin = self.digit.place * BINS as usize + arch::thread_idx_x() as usize;
+        // SAFETY: the row has counts, and nothing else uses these totals.
+        unsafe {
+            let count = arch::read(self.counts.items.add(piece.row * counts_per_row(size_of::<K>()) + bin));
+            piece.row_start + sum_over_threads::<usize, Self>(WARP_TOTALS, count).0
+        }
+    }
+
+    /// Writes this thread's slots, of which those within `remaining` of its first are not padding.
+    ///
+    /// # Safety
+    /// The ordered tile and its shifts must be in shared memory, with a barrier since.
+    #[inline(always)]
+    unsafe fn write_out(&self, share: &Share<Self>, writing: Coding, remaining: u32) {
+        let (thread, place) = (arch::thread_idx_x(), self.digit.place as u32);
+        let (keys, values) =
+            (self.moved_keys.items.wrapping_add(thread as usize), self.cargo.moved.items.wrapping_add(thread as usize));
+        share.for_each_group(
+            #[inline(always)]
+            // SAFETY: padding has slots too. The counts are of these keys, so each has a position of its own.
+            |first| unsafe {
+                let (mut codes, mut shifts) = ([K::zeroed(); GROUP], [0; GROUP]);
+                for item in 0..GROUP {
+                    codes[item] = Self::STAGED_KEYS.read(thread + (first + item) as u32 * BINS);
+                    shifts[item] = SHIFTS.read(codes[item].digit(place));
+                }
+                for item in 0..GROUP {
+                    let (distance, shift) = ((first + item) * BINS as usize, shifts[item]);
+                    if (distance as u32) < remaining {
+                        arch::write(keys.wrapping_add(shift).wrapping_add(distance), writing.decode(codes[item]));
+                        if Self::HAS_VALUES {
+                            let value = Self::STAGED_VALUES.read(thread + distance as u32);
+                            arch::write(values.wrapping_add(shift).wrapping_add(distance), value);
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
+    fn grid(&self) -> Grid {
+        let (blocks, shared_bytes) = (self.pieces_of(Self::TILE).count(), Self::STAGED_VALUES.end(Self::TILE as u32));
+        Grid { blocks, threads: BINS, shared_bytes, scratch_bytes: BinStates::bytes(blocks), ..Grid::default() }
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, launch: &Launch) {
+        arch::launch_bounds::<Self>();
+        let (Digit { reading, writing, .. }, place) = (self.digit, self.digit.place as u32);
+        // SAFETY: the launch is as `grid` asks, pieces lie within the keys, and every item has a slot of its own.
+        unsafe {
+            let states = BinStates::new(launch.scratch);
+            let tile = block::broadcast(TILE_NUMBER, || states.draw());
+            let piece = self.pieces_of(Self::TILE).nth(tile);
+            let share = Share::<Self>::of(piece.len as u32);
+
+            // Only a row's last piece has padding, and no other tile uses its counts.
+            let mut codes = Self::load(self.keys, piece, &share, reading.decode(K::from_bits(!0)));
+            let mut values = [V::zeroed(); MAX_ITEMS];
+            Self::prefetch(self.keys, piece);
+            if Self::HAS_VALUES && self.cargo.values.is_empty() {
+                for item in 0..Self::ITEMS {
+                    values[item] = V::of_rank(piece.start - piece.row_start + share.offset(item) as usize);
+                }
+            } else if Self::HAS_VALUES {
+                values = Self::load(self.cargo.values, piece, &share, V::zeroed());
+                Self::prefetch(self.cargo.values, piece);
+            }
+            if reading.changes_keys() {
+                for item in 0..Self::ITEMS {
+                    codes[item] = reading.encode(codes[item]);
+                }
+            }
+
+            let (len, opens_row) = (share.count(|item| codes[item].digit(place)), piece.start == piece.row_start);
+            let mut start = 0;
+            if opens_row {
+                start = self.start_in_row(piece);
+                states.publish_end(tile, start + len as usize);
+            } else {
+                states.publish_own(tile, len);
+            }
+            let bin = share.lay_out(len);
+            // Finding each digit again is cheaper than a register to keep it in.
+            let place = arch::opaque(place);
+            share.place(
+                #[inline(always)]
+                |item| codes[item].digit(place),
+                #[inline(always)]
+                |item, slot| {
+                    Self::STAGED_KEYS.write(slot, codes[item]);
+                    if Self::HAS_VALUES {
+                        Self::STAGED_VALUES.write(slot, values[item]);
+                    }
+                },
+            );
+            if !opens_row {
+                start = states.look_back(tile);
+                states.publish_end(tile, start + bin.len as usize);
+            }
+            SHIFTS.write(arch::thread_idx_x(), start.wrapping_sub(bin.start as usize));
+            arch::sync_threads();
+            if piece.len == Self::TILE && !writing.changes_keys() {
+                self.write_out(&share.assume_full(), Coding::NONE, !0);
+            } else {
+                self.write_out(&share, writing, arch::opaque((piece.len as u32).saturating_sub(arch::thread_idx_x())));
+            }
+        }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, _: &Launch, cores: &dyn crate::plan::Cores) {
+        // SAFETY: the caller's promise.
+        unsafe { super::cpu::sweep(self, cores) }
+    }
+}

@@ -1,0 +1,173 @@
+//! Chooses and launches the kernels of a sort.
+
+use upthrust_device::internal::radix::{Coding, Digit, Piece, counts_per_row, is_short, piece_len};
+use upthrust_device::internal::{Divisor, Format};
+
+use super::route::{Route, overwriting};
+use crate::algorithms::moves::gather;
+use crate::algorithms::{Erased, Indices, with_type};
+use crate::kernels::radix as kernels;
+use crate::{DeviceSlice, DeviceVec, Error, Number, Offsets, Result};
+
+/// Evaluates an expression with a type alias set to the key of a size.
+macro_rules! with_key {
+    ($size:expr, $alias:ident => $work:expr) => {
+        with_type!($size, $alias in [1 => u8, 2 => u16, 4 => u32, _ => u64] => $work)
+    };
+}
+
+/// How to sort.
+#[derive(Clone, Copy)]
+pub struct Sort<'a> {
+    coding: Coding,
+    key_size: usize,
+    /// How many of the keys' bytes, from the lowest, can differ.
+    places: usize,
+    rows: Option<&'a Offsets>,
+}
+
+/// The rows that take sweeps. With no pieces, the keys are one row.
+struct LongRows {
+    count: usize,
+    pieces: DeviceVec<Piece>,
+}
+
+impl<'a> Sort<'a> {
+    pub fn ascending<T: Number>() -> Self {
+        Self::new(T::FORMAT, false)
+    }
+
+    pub fn descending<T: Number>() -> Self {
+        Self::new(T::FORMAT, true)
+    }
+
+    fn new(format: Format, is_descending: bool) -> Self {
+        let key_size = format.bytes();
+        Self { coding: Coding::ordering(format, is_descending), key_size, places: key_size, rows: None }
+    }
+
+    /// For unsigned keys of which none is greater.
+    pub fn up_to(self, greatest: usize) -> Self {
+        Self { places: self.places.min(greatest.max(1).ilog2() as usize / 8 + 1), ..self }
+    }
+
+    /// Sorts each row by itself. The rows must hold just the keys.
+    pub fn within(self, rows: &'a Offsets) -> Self {
+        Self { rows: Some(rows), ..self }
+    }
+
+    pub fn keys(self, keys: Route) -> Result<()> {
+        self.with_ranks(&keys, &Route::fresh(keys.device(), 0, 0)?)
+    }
+
+    /// For each sorted key, the rank in its row that it came from.
+    pub fn ranks(self, keys: Erased) -> Result<DeviceVec<usize>> {
+        let keys = Route::dead_end(keys)?;
+        let ranks = Route::fresh(keys.device(), keys.len(), size_of::<usize>())?;
+        self.with_ranks(&keys, &ranks)?;
+        Ok(DeviceVec::from_region(ranks.to))
+    }
+
+    /// Sorts one row of keys, and moves their values.
+    pub fn pairs(self, keys: Route, values: Route) -> Result<()> {
+        let len = keys.len();
+        Error::unless_equal(len, values.len())?;
+        keys.device().expect_same(values.device())?;
+        if !is_short(0, len) && matches!(values.item_size, 4 | 8) {
+            return self.sweep(&keys, &values, &LongRows::one(&keys));
+        }
+        let format = if is_short(0, len) || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
+        let ranks = Route::fresh(keys.device(), len, format.bytes())?;
+        let input = DeviceSlice::<u8>::wrap(&values.from);
+        // Memory is claimed before the keys move, so that a lack of it does not part them from their values.
+        let copy = values.is_in_place.then(|| input.to_device_vec()).transpose()?;
+        self.with_ranks(&keys, &ranks)?;
+        gather(
+            Erased { bytes: copy.as_deref().unwrap_or(input), item_size: values.item_size },
+            Indices { bytes: DeviceSlice::wrap(&ranks.to), format },
+            DeviceSlice::wrap_mut(&mut values.to.clone()),
+        )
+    }
+
+    /// Either output may be empty, if it is not wanted. Where rows can be short, ranks must be `usize`.
+    fn with_ranks(self, keys: &Route, ranks: &Route) -> Result<()> {
+        let (device, len) = (keys.device(), keys.len());
+        let Some(rows) = self.rows.filter(|rows| rows.len() > 1) else {
+            return match is_short(0, len) {
+                true => self.sort_short_rows(keys, ranks, &DeviceVec::new(device)),
+                false => self.sweep(keys, ranks, &LongRows::one(keys)),
+            };
+        };
+        let long_rows = LongRows::among(rows, piece_len(self.key_size, ranks.item_size))?;
+        let mut marks = DeviceVec::zeroed(device, len.div_ceil(u32::BITS as usize))?;
+        kernels::mark_starts(rows, &mut marks).run()?;
+        self.sort_short_rows(keys, ranks, &marks)?;
+        long_rows.map_or(Ok(()), |long_rows| self.sweep(keys, ranks, &long_rows))
+    }
+
+    fn sort_short_rows(self, keys: &Route, ranks: &Route, marks: &DeviceSlice<u32>) -> Result<()> {
+        let (sorted, found) = (&mut keys.to.clone(), &mut ranks.to.clone());
+        overwriting([keys], || {
+            with_key!(self.key_size, K => {
+                let (input, sorted) = (DeviceSlice::<K>::wrap(&keys.from), DeviceSlice::wrap_mut(sorted));
+                // SAFETY: the marks are of these keys' rows, and each output is as long as the keys, or empty.
+                unsafe { kernels::sort_short_rows(input, self.coding, marks, sorted, DeviceSlice::wrap_mut(found)) }.run()
+            })
+            .map(drop)
+        })
+    }
+
+    fn count_digits(self, keys: &Route, rows: &LongRows) -> Result<DeviceVec<usize>> {
+        let mut counts = DeviceVec::zeroed(keys.device(), rows.count * counts_per_row(self.key_size))?;
+        with_key!(self.key_size, K => {
+            // SAFETY: the pieces are of these keys' rows, and each row has its counts.
+            unsafe { kernels::count_digits::<K>(DeviceSlice::wrap(&keys.from), self.coding, &rows.pieces, &mut counts) }.run()
+        })?;
+        // If the keys are in doubt, so is every sweep. Hearing that twice would cost each of them launches.
+        counts.region().note_write(true, &[], &[]);
+        Ok(counts)
+    }
+
+    /// The values must be of 0, 4 or 8 bytes, and the pieces cut for them.
+    fn sweep(self, keys: &Route, values: &Route, rows: &LongRows) -> Result<()> {
+        let mut keys = keys.clone();
+        if keys.to.bytes() == 0 {
+            keys.to = Route::fresh(keys.device(), keys.len(), self.key_size)?.to;
+        }
+        let counts = self.count_digits(&keys, rows)?;
+        for (place, (keys, values)) in keys.legs(self.places)?.into_iter().zip(values.legs(self.places)?).enumerate() {
+            let coding_if = |is_wanted| if is_wanted { self.coding } else { Coding::NONE };
+            let digit = Digit { place, reading: coding_if(place == 0), writing: coding_if(place + 1 == self.places) };
+            let (moved_keys, moved_values) = (&mut keys.to.clone(), &mut values.to.clone());
+            overwriting([&keys, &values], || {
+                with_key!(self.key_size, K => with_type!(values.item_size, V in [0 => (), 4 => u32, _ => u64] => {
+                    let (keys, values) = (DeviceSlice::wrap(&keys.from), DeviceSlice::wrap(&values.from));
+                    let moved = (DeviceSlice::wrap_mut(moved_keys), DeviceSlice::wrap_mut(moved_values));
+                    // SAFETY: each row has the keys that were counted, and no leg's output overlaps its input.
+                    unsafe { kernels::sweep::<K, V>(keys, values, &rows.pieces, &counts, digit, moved.0, moved.1) }.run()
+                }))
+                .map(drop)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+impl LongRows {
+    fn one(keys: &Route) -> Self {
+        Self { count: 1, pieces: DeviceVec::new(keys.device()) }
+    }
+
+    /// It waits to learn whether there are any, unless all rows together are short.
+    fn among(rows: &Offsets, piece_len: usize) -> Result<Option<Self>> {
+        if is_short(0, rows.total()) {
+            return Ok(None);
+        }
+        let (starts, ends) = kernels::long_rows(rows).collect()?;
+        if starts.is_empty() {
+            return Ok(None);
+        }
+        let pieces = kernels::pieces_of_rows(&starts, &ends, Divisor::new(piece_len)).collect()?;
+        Ok(Some(Self { count: starts.len(), pieces }))
+    }
+}

@@ -11,7 +11,7 @@ use crate::support::*;
 /// The most keys that one launch sorts.
 const SHORT: usize = 4095;
 /// More than two of the largest tiles.
-const LONG: usize = 25_001;
+const LONG: usize = 27_001;
 
 trait Key: Number + Plain {
     fn order(&self, other: &Self) -> Ordering;
@@ -128,7 +128,7 @@ on_every_device! {
 
     fn lengths_around_tiles_stay_within_a_misaligned_output(device) {
         let lens = match is_emulator(device) {
-            true => vec![2, 96, 97, 1024, 1025, 2048, SHORT, SHORT + 1, 12_287, 12_288, 12_289, LONG],
+            true => vec![2, 56, 57, 1024, 1025, 2048, SHORT, SHORT + 1, 13_311, 13_312, 13_313, LONG],
             false => [all_edges(), vec![1 << 20, 3_000_001]].concat(),
         };
         for (skew, len) in lens.into_iter().enumerate().map(|(number, len)| (number % 5, len)) {
@@ -200,10 +200,9 @@ on_every_device! {
         let (mut moved_keys, mut moved) = (upload(device, &keys), upload(device, &values));
         for cap in (80_000..).step_by(5000) {
             device.set_memory_cap(Some(cap));
-            match moved_keys.sort_with_values(&mut moved) {
-                Err(Error::MemoryCap { .. }) => assert_holds(&moved_keys, &keys),
-                result => break result?,
-            }
+            let Err(error) = moved_keys.sort_with_values(&mut moved) else { break };
+            assert!(matches!(error, Error::MemoryCap { .. }));
+            assert_holds(&moved_keys, &keys);
             assert_holds(&moved, &values);
         }
         assert_holds(&moved, &picked(&values, &stable_order(&keys, false)));

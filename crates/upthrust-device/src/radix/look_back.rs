@@ -1,7 +1,7 @@
 //! How tiles learn where their bins go: a decoupled look-back for each bin, by that bin's thread.
 
 use super::BINS;
-use super::tuning::{LOOK_BACK_TILES, POLL_PAUSE};
+use super::tuning::POLL_PAUSE;
 use crate::arch;
 
 /// The word has the number of this tile's items in the bin.
@@ -9,12 +9,12 @@ const OWN: u64 = 1 << 62;
 /// The word has the position after this tile's items in the bin.
 const END: u64 = 1 << 63;
 
-/// A word for each tile and bin. Before them lies the counter, in room that a look-back may read but does not use.
+/// A word for each tile and bin. Before them, in the room of one more tile, lies the counter.
 pub struct BinStates(*mut u64);
 
 impl BinStates {
     pub fn bytes(tiles: usize) -> usize {
-        (LOOK_BACK_TILES + tiles) * BINS as usize * size_of::<u64>()
+        (1 + tiles) * BINS as usize * size_of::<u64>()
     }
 
     /// # Safety
@@ -34,7 +34,7 @@ impl BinStates {
 
     #[inline(always)]
     fn word(&self, tile: usize) -> *mut u64 {
-        self.0.wrapping_add((LOOK_BACK_TILES + tile) * BINS as usize + arch::thread_idx_x() as usize)
+        self.0.wrapping_add((1 + tile) * BINS as usize + arch::thread_idx_x() as usize)
     }
 
     #[inline(always)]
@@ -52,22 +52,15 @@ impl BinStates {
     /// The position after the earlier tiles' items in the bin. The tile must not be the first of its row.
     #[inline(always)]
     pub fn look_back(&self, tile: usize) -> usize {
-        let (mut after, mut sum) = (self.word(tile), 0u64);
+        let (mut earlier, mut sum) = (self.word(tile - 1), 0);
         loop {
-            let mut words = [0; LOOK_BACK_TILES];
-            for back in 0..LOOK_BACK_TILES {
-                // SAFETY: the walk stops at a tile, and the scratch has this much room before the first.
-                words[back] = unsafe { arch::load_relaxed(after.wrapping_sub((back + 1) * BINS as usize)) };
-            }
-            for back in 0..LOOK_BACK_TILES {
-                if words[back] < OWN {
-                    arch::nanosleep(POLL_PAUSE);
-                    break;
-                }
-                (after, sum) = (after.wrapping_sub(BINS as usize), sum.wrapping_add(words[back]));
-                if words[back] >= END {
-                    return (sum % OWN) as usize;
-                }
+            // SAFETY: the walk stops at the first tile of the row, at the latest.
+            let word = unsafe { arch::load_relaxed(earlier) };
+            sum += (word % OWN) as usize;
+            match word {
+                END.. => return sum,
+                OWN.. => earlier = earlier.wrapping_sub(BINS as usize),
+                _ => arch::nanosleep(POLL_PAUSE),
             }
         }
     }

@@ -8,6 +8,7 @@ mod count;
 #[cfg(not(target_arch = "nvptx64"))]
 mod cpu;
 mod look_back;
+mod packed;
 mod permutation;
 mod pieces;
 mod rank;

@@ -124,7 +124,7 @@ impl<L: Layout> Share<L> {
     /// # Safety
     /// It must follow [`Self::lay_out`], with the digits that were counted.
     #[inline(always)]
-    pub unsafe fn place(&self, digit: impl Fn(usize) -> u32, put: impl Fn(usize, u32)) {
+    pub unsafe fn place(&self, digit: impl Fn(usize) -> u32, mut put: impl FnMut(usize, u32)) {
         let later_lanes = arch::opaque(!1 << warp::lane());
         self.for_each_group(
             #[inline(always)]

@@ -12,7 +12,7 @@ use crate::output::SliceMut;
 use crate::plan::Kernel;
 use crate::source::Slice;
 use crate::tile::Layout;
-use crate::tuning::Shape;
+use crate::tuning::{PREFETCH_BYTES, Shape};
 
 pub(super) const REACH: usize = SHORT_ROWS.tile();
 pub(super) const WINDOW: usize = REACH / 2;
@@ -106,6 +106,10 @@ impl<K: Key> SortShortRows<'_, K> {
     unsafe fn find_stretch(&self) -> Option<Stretch> {
         const { assert!(MARKS == u16::BITS) };
         let (window_start, thread) = (arch::block_idx_x() as usize * WINDOW, arch::thread_idx_x());
+        let line = window_start + thread as usize * PREFETCH_BYTES / size_of::<K>();
+        if line < self.keys.len().min(window_start + WINDOW) {
+            arch::prefetch(self.keys.items.wrapping_add(line));
+        }
         let mut marks = self.marks_word(window_start / 32 + thread as usize / 2) >> (thread % 2 * MARKS) & 0xFFFF;
         // SAFETY: each thread writes cells of its own before the barrier, and only those are read after it.
         unsafe {
@@ -160,9 +164,10 @@ impl<K: Key> SortShortRows<'_, K> {
             unsafe {
                 let (code, row) = (Self::CODES.read(slot), row_at(first + slot));
                 let (start, end) = (start_of(row) - first, start_of(row + 1) - first);
-                let mut place = start;
-                for other in start..end {
+                let (mut place, mut other) = (start, start);
+                while other != end {
                     place += u32::from(goes_before((Self::CODES.read(other), other), (code, slot)));
+                    other += 1;
                 }
                 self.put(window_start + (first + place) as usize, code, slot - start);
             }
@@ -173,7 +178,8 @@ impl<K: Key> SortShortRows<'_, K> {
     /// Orders the whole stretch by each digit of the keys, and then by each digit of the rows' numbers.
     #[inline(always)]
     unsafe fn sort_by_digits(&self, Stretch { window_start, rows, first, len }: Stretch) {
-        let (share, key_places) = (Share::<Self>::of(len), size_of::<K>() as u32);
+        // The compiler would copy the loop's body for each digit that it knew of.
+        let (share, key_places) = (Share::<Self>::of(len), arch::opaque(size_of::<K>() as u32));
         let places = key_places + u32::from(rows > 1) + u32::from(rows > BINS);
         // SAFETY: the keys are staged; every item has a slot of its own; and barriers part reads from writes.
         unsafe {
@@ -187,7 +193,7 @@ impl<K: Key> SortShortRows<'_, K> {
                 slot += BINS;
             }
             arch::sync_threads();
-            for place in 0..arch::opaque(places) {
+            for place in 0..places {
                 let (mut codes, mut tags) = ([K::zeroed(); SHORT_ROWS.items], [0; SHORT_ROWS.items]);
                 share.for_each_group(
                     #[inline(always)]

@@ -5,9 +5,10 @@ use bytemuck::{Pod, Zeroable};
 use super::coding::{Coding, Key};
 use super::count::counts_per_row;
 use super::look_back::BinStates;
+use super::packed::Packed;
 use super::pieces::{Piece, Pieces};
 use super::rank::{RANKING_END, Share, sum_over_threads};
-use super::tuning::{GROUP, PREFETCH_DISTANCE_BYTES};
+use super::tuning::GROUP;
 use super::{BINS, tuning};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::{self, Shared};
@@ -113,7 +114,8 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
     const TILE: usize = Self::SHAPE.tile();
     const HAS_VALUES: bool = size_of::<V>() > 0;
     const STAGED_KEYS: Shared<K> = Shared::at(SHIFTS.end(BINS));
-    const STAGED_VALUES: Shared<V> = Shared::at(Self::STAGED_KEYS.end(Self::TILE as u32));
+    /// The values take the keys' place, once those are written.
+    const STAGED_VALUES: Shared<V> = Shared::at(SHIFTS.end(BINS));
 
     #[inline(always)]
     pub(super) fn pieces_of(&self, piece_len: usize) -> Pieces<'_> {
@@ -147,14 +149,13 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
         items
     }
 
-    /// Keeps memory busy while this tile computes, by fetching a later one's items into the cache.
+    /// Fetches the values into the cache. There are no registers for them until the keys are gone.
     #[inline(always)]
-    fn prefetch<T: Item>(from: Slice<T>, piece: Piece) {
-        let start = piece.start + PREFETCH_DISTANCE_BYTES / (size_of::<K>() + size_of::<V>());
-        for round in 0..(Self::TILE * size_of::<T>()).div_ceil(PREFETCH_BYTES * BINS as usize) {
-            let offset = (round * BINS as usize + arch::thread_idx_x() as usize) * (PREFETCH_BYTES / size_of::<T>());
-            if offset < piece.len && start + offset < from.len() {
-                arch::prefetch(from.items.wrapping_add(start + offset));
+    fn prefetch_values(&self, piece: Piece) {
+        for round in 0..(Self::TILE * size_of::<V>()).div_ceil(PREFETCH_BYTES * BINS as usize) {
+            let offset = (round * BINS as usize + arch::thread_idx_x() as usize) * PREFETCH_BYTES / size_of::<V>();
+            if offset < piece.len && !self.cargo.values.is_empty() {
+                arch::prefetch(self.cargo.values.items.wrapping_add(piece.start + offset));
             }
         }
     }
@@ -170,42 +171,101 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
         }
     }
 
-    /// Writes this thread's slots, of which those within `remaining` of its first are not padding.
+    /// Writes a staged tile to the output. `finish` gives the bin of this thread's item, and what to write for it.
     ///
     /// # Safety
     /// The ordered tile and its shifts must be in shared memory, with a barrier since.
     #[inline(always)]
-    unsafe fn write_out(&self, share: &Share<Self>, writing: Coding, remaining: u32) {
-        let (thread, place) = (arch::thread_idx_x(), self.digit.place as u32);
-        let (keys, values) =
-            (self.moved_keys.items.wrapping_add(thread as usize), self.cargo.moved.items.wrapping_add(thread as usize));
+    unsafe fn write_out<T: Item + Pod>(
+        (stage, output): (Shared<T>, &SliceMut<T>),
+        share: &Share<Self>,
+        tile_len: Option<u32>,
+        mut finish: impl FnMut(usize, T) -> (u32, T),
+    ) {
+        let thread = arch::thread_idx_x();
+        let output = output.items.wrapping_add(thread as usize);
+        let remaining = tile_len.map_or(!0, |len| arch::opaque(len.saturating_sub(thread)));
         share.for_each_group(
             #[inline(always)]
             // SAFETY: padding has slots too. The counts are of these keys, so each has a position of its own.
             |first| unsafe {
-                let (mut codes, mut shifts) = ([K::zeroed(); GROUP], [0; GROUP]);
-                for item in 0..GROUP {
-                    codes[item] = Self::STAGED_KEYS.read(thread + (first + item) as u32 * BINS);
-                    shifts[item] = SHIFTS.read(codes[item].digit(place));
+                let mut moves = [(0, T::zeroed()); GROUP];
+                for item in first..first + GROUP {
+                    let (bin, finished) = finish(item, stage.read(thread + item as u32 * BINS));
+                    moves[item - first] = (SHIFTS.read(bin), finished);
                 }
-                for item in 0..GROUP {
-                    let (distance, shift) = ((first + item) * BINS as usize, shifts[item]);
+                for item in first..first + GROUP {
+                    let (distance, (shift, finished)) = (item * BINS as usize, moves[item - first]);
                     if (distance as u32) < remaining {
-                        arch::write(keys.wrapping_add(shift).wrapping_add(distance), writing.decode(codes[item]));
-                        if Self::HAS_VALUES {
-                            let value = Self::STAGED_VALUES.read(thread + distance as u32);
-                            arch::write(values.wrapping_add(shift).wrapping_add(distance), value);
-                        }
+                        arch::write(output.wrapping_add(shift).wrapping_add(distance), finished);
                     }
                 }
             },
         );
     }
+
+    /// Returns the bins of the slots that this thread wrote.
+    ///
+    /// # Safety
+    /// As for `write_out`.
+    #[inline(always)]
+    unsafe fn write_keys(&self, share: &Share<Self>, tile_len: Option<u32>, writing: Coding) -> Packed<8> {
+        let mut bins = Packed::ZEROS;
+        // SAFETY: the caller's promise.
+        unsafe {
+            Self::write_out(
+                (Self::STAGED_KEYS, &self.moved_keys),
+                share,
+                tile_len,
+                #[inline(always)]
+                |item, code| {
+                    let bin = code.digit(self.digit.place as u32);
+                    if Self::HAS_VALUES {
+                        bins.set(item, bin);
+                    }
+                    (bin, writing.decode(code))
+                },
+            );
+        }
+        bins
+    }
+
+    /// Sends the values the way that their keys went. All threads must call it.
+    ///
+    /// # Safety
+    /// The slots and the bins must be those of the keys, whose shifts must still be in shared memory.
+    #[inline(always)]
+    unsafe fn move_values(&self, piece: Piece, share: &Share<Self>, slots: &Packed<16>, bins: &Packed<8>) {
+        // SAFETY: the piece lies within the values, and barriers part the uses of the stage.
+        unsafe {
+            let mut values = [V::zeroed(); MAX_ITEMS];
+            if self.cargo.values.is_empty() {
+                for item in 0..Self::ITEMS {
+                    values[item] = V::of_rank(piece.start - piece.row_start + share.offset(item) as usize);
+                }
+            } else {
+                values = Self::load(self.cargo.values, piece, share, V::zeroed());
+            }
+            arch::sync_threads();
+            share.for_each_group(
+                #[inline(always)]
+                |first| {
+                    for item in first..first + GROUP {
+                        Self::STAGED_VALUES.write(slots.get(item), values[item]);
+                    }
+                },
+            );
+            arch::sync_threads();
+            let (route, tile_len) = ((Self::STAGED_VALUES, &self.cargo.moved), Some(piece.len as u32));
+            Self::write_out(route, share, tile_len, |item, value| (bins.get(item), value));
+        }
+    }
 }
 
 impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
     fn grid(&self) -> Grid {
-        let (blocks, shared_bytes) = (self.pieces_of(Self::TILE).count(), Self::STAGED_VALUES.end(Self::TILE as u32));
+        let shared_bytes = Self::STAGED_KEYS.end(Self::TILE as u32).max(Self::STAGED_VALUES.end(Self::TILE as u32));
+        let blocks = self.pieces_of(Self::TILE).count();
         Grid { blocks, threads: BINS, shared_bytes, scratch_bytes: BinStates::bytes(blocks), ..Grid::default() }
     }
 
@@ -222,16 +282,6 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
 
             // Only a row's last piece has padding, and no other tile uses its counts.
             let mut codes = Self::load(self.keys, piece, &share, reading.decode(K::from_bits(!0)));
-            let mut values = [V::zeroed(); MAX_ITEMS];
-            Self::prefetch(self.keys, piece);
-            if Self::HAS_VALUES && self.cargo.values.is_empty() {
-                for item in 0..Self::ITEMS {
-                    values[item] = V::of_rank(piece.start - piece.row_start + share.offset(item) as usize);
-                }
-            } else if Self::HAS_VALUES {
-                values = Self::load(self.cargo.values, piece, &share, V::zeroed());
-                Self::prefetch(self.cargo.values, piece);
-            }
             if reading.changes_keys() {
                 for item in 0..Self::ITEMS {
                     codes[item] = reading.encode(codes[item]);
@@ -248,7 +298,7 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
             }
             let bin = share.lay_out(len);
             // Finding each digit again is cheaper than a register to keep it in.
-            let place = arch::opaque(place);
+            let (place, mut slots) = (arch::opaque(place), Packed::ZEROS);
             share.place(
                 #[inline(always)]
                 |item| codes[item].digit(place),
@@ -256,20 +306,23 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
                 |item, slot| {
                     Self::STAGED_KEYS.write(slot, codes[item]);
                     if Self::HAS_VALUES {
-                        Self::STAGED_VALUES.write(slot, values[item]);
+                        slots.set(item, slot);
                     }
                 },
             );
+            self.prefetch_values(piece);
             if !opens_row {
                 start = states.look_back(tile);
                 states.publish_end(tile, start + bin.len as usize);
             }
             SHIFTS.write(arch::thread_idx_x(), start.wrapping_sub(bin.start as usize));
             arch::sync_threads();
-            if piece.len == Self::TILE && !writing.changes_keys() {
-                self.write_out(&share.assume_full(), Coding::NONE, !0);
-            } else {
-                self.write_out(&share, writing, arch::opaque((piece.len as u32).saturating_sub(arch::thread_idx_x())));
+            let bins = match piece.len == Self::TILE && !writing.changes_keys() {
+                true => self.write_keys(&share.assume_full(), None, Coding::NONE),
+                false => self.write_keys(&share, Some(piece.len as u32), writing),
+            };
+            if Self::HAS_VALUES {
+                self.move_values(piece, &share, &slots, &bins);
             }
         }
     }

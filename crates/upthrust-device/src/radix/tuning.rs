@@ -8,15 +8,13 @@ const fn shape(items: usize, resident_blocks: u32) -> Shape {
     Shape { warps: BINS / WARP_SIZE, items, run: 1, resident_blocks }
 }
 
-/// A larger tile writes longer runs, but its keys and values must fit in 52 KiB of shared memory.
+/// A larger tile writes longer runs, but its keys, and then its values, must fit in 52 KiB of shared memory.
 pub const fn sweep(key_size: usize, value_size: usize) -> Shape {
     match (key_size, value_size) {
-        (..=2, 0) => shape(32, 3),
-        (..=2, 4) => shape(20, 3),
-        (4, 0) => shape(48, 3),
-        _ if key_size + value_size <= 8 => shape(24, 3),
-        _ if key_size + value_size <= 12 => shape(16, 3),
-        _ => shape(12, 3),
+        (4, 0) => shape(52, 3),
+        (_, 0) => shape(24, 3),
+        (..=4, 4) => shape(40, 2),
+        _ => shape(24, 2),
     }
 }
 
@@ -26,16 +24,12 @@ pub const COUNTING_BLOCKS: usize = 2048;
 
 pub const SHORT_ROWS: Shape = shape(16, 3);
 /// Up to this mean length of an item's row, comparing it with the whole row beats sorting by digits.
-pub const LONGEST_COMPARED_ROW: u32 = 96;
+pub const LONGEST_COMPARED_ROW: u32 = 56;
 
 /// A tile that is not full skips its threads' items in groups of this many.
 pub const GROUP: usize = 4;
-/// The earlier tiles whose states are fetched at once.
-pub const LOOK_BACK_TILES: usize = 4;
 /// The wait, in nanoseconds, for a tile that has published nothing.
 pub const POLL_PAUSE: u32 = 100;
-/// How far ahead of its own keys a tile fetches keys into the cache.
-pub const PREFETCH_DISTANCE_BYTES: usize = 4 << 20;
 
 /// The fewest keys that are worth a task on the CPU.
 #[cfg(not(target_arch = "nvptx64"))]

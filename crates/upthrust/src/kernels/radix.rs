@@ -72,16 +72,21 @@ pub fn long_rows(segments: Segments) -> impl Source<Item = (usize, usize)> {
 }
 
 #[pipeline]
-pub fn pieces_of_rows(starts: Slice<usize>, ends: Slice<usize>, piece_len: Divisor) -> impl View<Item = Piece> {
-    let bounds = move |row| (starts.get(row).unwrap_or(0), ends.get(row).unwrap_or(0));
-    let count = move |&row: &usize| {
-        let (start, end) = bounds(row);
-        piece_len.divide(end - start + piece_len.get() - 1).0
-    };
-    counting(0..starts.len()).expand(count, move |row, number| {
-        let (row_start, end) = bounds(row);
-        let start = row_start + number * piece_len.get();
-        Piece { row, row_start, start, len: piece_len.get().min(end - start) }
+pub fn count_pieces(starts: Slice<usize>, ends: Slice<usize>, piece_len: Divisor) -> impl View<Item = usize> {
+    starts.zip(ends).map(move |(start, end)| piece_len.divide(end - start - 1).0 + 1)
+}
+
+#[pipeline]
+pub fn pieces_of_rows(
+    starts: Slice<usize>,
+    ends: Slice<usize>,
+    pieces: Segments,
+    piece_len: usize,
+) -> impl View<Item = Piece> {
+    counting(0..pieces.len()).expand_over(pieces, move |row, number| {
+        let (row_start, end) = (starts.get(row).unwrap_or(0), ends.get(row).unwrap_or(0));
+        let start = row_start + number * piece_len;
+        Piece { row, row_start, start, len: piece_len.min(end - start) }
     })
 }
 

@@ -68,7 +68,6 @@ pub fn warp_vote_ballot(vote: bool) -> u32 {
 /// sm_70 on, a `vote.sync` meets any other that has the same mask.
 #[inline(always)]
 pub fn warp_match_byte(value: u32) -> u32 {
-    // The complement is a multiply-add, which takes work off the busier unit for logic.
     macro_rules! vote {
         ($votes:literal, $bit:expr) => {
             concat!(
@@ -81,11 +80,11 @@ pub fn warp_match_byte(value: u32) -> u32 {
                 ", 0;",
                 "vote.sync.ballot.b32 ",
                 $votes,
-                ", set, -1; @!set mad.lo.s32 ",
+                ", set, -1; @!set not.b32 ",
                 $votes,
                 ", ",
                 $votes,
-                ", -1, -1;"
+                ";"
             )
         };
     }

@@ -167,7 +167,8 @@ impl LongRows {
         if starts.is_empty() {
             return Ok(None);
         }
-        let pieces = kernels::pieces_of_rows(&starts, &ends, Divisor::new(piece_len)).collect()?;
+        let counts = kernels::count_pieces(&starts, &ends, Divisor::new(piece_len)).collect()?;
+        let pieces = kernels::pieces_of_rows(&starts, &ends, &Offsets::from_lengths(&counts)?, piece_len).collect()?;
         Ok(Some(Self { count: starts.len(), pieces }))
     }
 }

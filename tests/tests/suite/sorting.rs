@@ -67,7 +67,17 @@ fn sorts_both_ways<K: Key>(device: &Device) -> Result<()> {
 }
 
 fn carries<K: Key, V: Plain>(device: &Device) -> Result<()> {
-    for len in [0, 300, if size_of::<V>() > 100 { SHORT + 1 } else { 7001 }] {
+    for len in [
+        0,
+        300,
+        if size_of::<V>() == 4 {
+            13_001
+        } else if size_of::<V>() == 8 {
+            7001
+        } else {
+            SHORT + 1
+        },
+    ] {
         let (keys, values) = (repeating::<K>(len), random::<V>(len, 3));
         let (up, down) = (stable_order(&keys, false), stable_order(&keys, true));
         let (mut moved_keys, mut moved) = (skewed(device, &keys, 1), skewed(device, &values, 3));
@@ -88,6 +98,20 @@ fn carries_by_bytes<V: Plain>(device: &Device) -> Result<()> {
 
 fn carries_words<K: Key>(device: &Device) -> Result<()> {
     carries::<K, u32>(device)
+}
+
+fn sorts_under_a_rising_cap<V: Plain>(device: &Device) -> Result<()> {
+    let (keys, values) = (random::<i32>(SHORT + 1, 1), random::<V>(SHORT + 1, 2));
+    let (mut moved_keys, mut moved) = (upload(device, &keys), upload(device, &values));
+    for cap in (60_000..).step_by(256) {
+        device.set_memory_cap(Some(cap));
+        let Err(error) = moved_keys.sort_with_values(&mut moved) else { break };
+        assert!(matches!(error, Error::MemoryCap { .. }));
+        assert_holds(&moved_keys, &keys);
+        assert_holds(&moved, &values);
+    }
+    assert_holds(&moved, &picked(&values, &stable_order(&keys, false)));
+    Ok(())
 }
 
 fn sorts_rows<K: Key>(device: &Device, lengths: &[u32]) -> Result<()> {
@@ -128,7 +152,7 @@ on_every_device! {
 
     fn lengths_around_tiles_stay_within_a_misaligned_output(device) {
         let lens = match is_emulator(device) {
-            true => vec![2, 56, 57, 1024, 1025, 2048, SHORT, SHORT + 1, 13_311, 13_312, 13_313, LONG],
+            true => vec![2, 64, 65, 1024, 1025, 2048, SHORT, SHORT + 1, 13_311, 13_312, 13_313, LONG],
             false => [all_edges(), vec![1 << 20, 3_000_001]].concat(),
         };
         for (skew, len) in lens.into_iter().enumerate().map(|(number, len)| (number % 5, len)) {
@@ -195,17 +219,8 @@ on_every_device! {
         }
     }
 
-    fn a_lack_of_memory_leaves_pairs_together(device) {
-        let (keys, values) = (random::<u16>(5000, 1), random::<[u32; 3]>(5000, 2));
-        let (mut moved_keys, mut moved) = (upload(device, &keys), upload(device, &values));
-        for cap in (80_000..).step_by(5000) {
-            device.set_memory_cap(Some(cap));
-            let Err(error) = moved_keys.sort_with_values(&mut moved) else { break };
-            assert!(matches!(error, Error::MemoryCap { .. }));
-            assert_holds(&moved_keys, &keys);
-            assert_holds(&moved, &values);
-        }
-        assert_holds(&moved, &picked(&values, &stable_order(&keys, false)));
+    fn a_lack_of_memory_moves_nothing(device) {
+        for_each_type!(sorts_under_a_rising_cap(device): u32, u16);
     }
 
     fn an_error_follows_the_output_until_that_is_overwritten(device) {
@@ -334,7 +349,7 @@ fn a_long_shuffle_relates_neither_to_positions_nor_to_neighbours() -> Result<()>
     Ok(())
 }
 
-/// It needs 30 GiB on the GPU.
+/// It needs 33 GiB on the GPU.
 #[test]
 #[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature and a GPU")]
 fn huge_sorts_pass_32_bits() -> Result<()> {
@@ -361,5 +376,12 @@ fn huge_sorts_pass_32_bits() -> Result<()> {
     keys.set(5, 1)?;
     keys.sort()?;
     assert_eq!((keys.reduce(Sum)?, keys.get(LEN - 1)?), (Some(1), 1));
+    drop((keys, sorted));
+    device.release_idle_memory();
+
+    let rows =
+        upload(device, b"abc").group_into_rows(&upload(device, &[(1u64 << 32) + 1, 1, 1 << 32]), (1 << 32) + 3)?;
+    assert_holds(rows.values(), b"bca");
+    assert_eq!(rows.slice(1 << 32..)?.to_rows()?, [&b"c"[..], b"a", b""]);
     Ok(())
 }

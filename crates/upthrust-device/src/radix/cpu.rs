@@ -4,7 +4,7 @@ use std::iter;
 use std::sync::OnceLock;
 
 use super::BINS;
-use super::coding::Key;
+use super::coding::{Coding, Key};
 use super::pieces::Piece;
 use super::short::{REACH, SortShortRows, WINDOW, is_short};
 use super::sweep::{Carried, Digit, Sweep};
@@ -29,20 +29,41 @@ pub unsafe fn sweep<K: Key, V: Carried>(sweep: &Sweep<K, V>, cores: &dyn Cores) 
     let counts = Vec::from_iter(iter::repeat_with(OnceLock::new).take(pieces.count()));
     cores.for_each(counts.len(), &|number| {
         // SAFETY: pieces lie within the keys.
-        _ = counts[number].set(count(unsafe { items_of(sweep.keys, pieces.nth(number)) }, sweep.digit));
+        let keys = unsafe { items_of(sweep.keys, pieces.nth(number)) };
+        _ = counts[number].set(specialise(
+            sweep.digit,
+            #[inline(always)]
+            |digit| count(keys, digit),
+        ));
     });
     let mut starts = Vec::from_iter(counts.into_iter().filter_map(OnceLock::into_inner));
     let mut first = 0;
     while first < starts.len() {
-        let Piece { row, row_start, .. } = pieces.nth(first);
+        let Piece { row, start, .. } = pieces.nth(first);
         let end = (first..starts.len()).find(|&number| pieces.nth(number).row != row).unwrap_or(starts.len());
-        lay_out(&mut starts[first..end], row_start);
+        lay_out(&mut starts[first..end], start);
         first = end;
     }
-    // SAFETY: the starts give each piece as much room in each bin as it counted.
-    cores.for_each(starts.len(), &|number| unsafe { distribute(sweep, pieces.nth(number), starts[number]) });
+    cores.for_each(starts.len(), &|number| {
+        specialise(
+            sweep.digit,
+            #[inline(always)]
+            // SAFETY: the starts give each piece as much room in each bin as it counted.
+            |digit| unsafe { distribute(sweep, digit, pieces.nth(number), starts[number]) },
+        );
+    });
 }
 
+/// Calls `work` from one of two places, so that the sweeps that do not change keys get code of their own.
+#[inline(always)]
+fn specialise<R>(digit: Digit, work: impl Fn(Digit) -> R) -> R {
+    match digit.reading.changes_keys() || digit.writing.changes_keys() {
+        true => work(digit),
+        false => work(Digit { reading: Coding::NONE, writing: Coding::NONE, ..digit }),
+    }
+}
+
+#[inline(always)]
 fn count<K: Key>(keys: &[K], Digit { place, reading, .. }: Digit) -> Bins {
     // Neighbours have separate counters, so that equal digits do not wait for each other.
     let (mut counts, (groups, rest)) = ([[0; BINS as usize]; 4], keys.as_chunks::<4>());
@@ -67,19 +88,21 @@ fn lay_out(pieces: &mut [Bins], mut position: usize) {
 
 /// # Safety
 /// As for `sweep`, and the piece must have the outputs to itself from each of `next` on, as far as it counted.
-unsafe fn distribute<K: Key, V: Carried>(sweep: &Sweep<K, V>, piece: Piece, mut next: Bins) {
-    let (Digit { place, reading, writing }, values) = (sweep.digit, sweep.cargo.values);
+#[inline(always)]
+unsafe fn distribute<K: Key, V: Carried>(sweep: &Sweep<K, V>, digit: Digit, piece: Piece, mut next: Bins) {
+    let (Digit { place, reading, writing }, values) = (digit, sweep.cargo.values);
     let (moved_keys, moved_values) = (sweep.moved_keys.items, sweep.cargo.moved.items);
     // SAFETY: the caller's promise.
     unsafe {
-        for (position, &key) in iter::zip(piece.start.., items_of(sweep.keys, piece)) {
+        for (offset, &key) in items_of(sweep.keys, piece).iter().enumerate() {
             let code = reading.encode(key);
             let next = &mut next[code.digit(place as u32) as usize];
             let to = std::mem::replace(next, *next + 1);
             moved_keys.add(to).write(writing.decode(code));
-            let value =
-                if values.is_empty() { V::of_rank(position - piece.row_start) } else { *values.items.add(position) };
-            moved_values.add(to).write(value);
+            moved_values.add(to).write(match values.is_empty() {
+                true => V::of_rank(piece.rank + offset),
+                false => *values.items.add(piece.start + offset),
+            });
         }
     }
 }
@@ -112,6 +135,7 @@ unsafe fn sort_row<K: Key>(sort: &SortShortRows<K>, start: usize, end: usize, ro
     row.extend(iter::zip(sort.keys.slice_within(start..end).iter().map(|key| sort.coding.encode(key)), 0..));
     // With its rank, each key is distinct, so an unstable sort gives the stable order.
     match size_of::<K>() {
+        _ if sort.ranks.is_empty() => row.sort_unstable_by_key(|&(code, _)| code),
         8 => row.sort_unstable_by_key(|&(code, rank)| u128::from(code.to_bits()) << 32 | u128::from(rank)),
         _ => row.sort_unstable_by_key(|&(code, rank)| code.to_bits() << 32 | u64::from(rank)),
     }

@@ -10,8 +10,8 @@ use crate::source::Slice;
 pub struct Piece {
     /// The row's number among those that are being sorted.
     pub row: usize,
-    /// The position of the row's first item.
-    pub row_start: usize,
+    /// The number of the row's items before the piece.
+    pub rank: usize,
     /// The position of the piece's first item.
     pub start: usize,
     /// The number of its items.
@@ -35,7 +35,7 @@ impl Pieces<'_> {
     pub fn nth(self, number: usize) -> Piece {
         let start = number * self.piece_len;
         let of_slice =
-            Piece { row: 0, row_start: 0, start, len: self.slice_len.saturating_sub(start).min(self.piece_len) };
+            Piece { row: 0, rank: start, start, len: self.slice_len.saturating_sub(start).min(self.piece_len) };
         self.listed.get(number).unwrap_or(of_slice)
     }
 }

@@ -1,23 +1,26 @@
 //! The kernel that sorts short rows. A block takes those that start in its window of positions, and end in its reach.
 
+use core::ops::Range;
+
 use super::BINS;
 use super::coding::{Coding, Key};
 use super::rank::{RANKING_END, Share, sum_over_threads};
-use super::tuning::{GROUP, LONGEST_COMPARED_ROW, SHORT_ROWS};
+use super::tuning::{self, GROUP, LONGEST_COMPARED_ROW, SHORT_ROW_ITEMS};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
+use crate::expand::Segments;
 use crate::kernel::Grid;
 use crate::launch::Launch;
 use crate::output::SliceMut;
 use crate::plan::Kernel;
-use crate::source::Slice;
+use crate::source::{Slice, Source, counting};
 use crate::tile::Layout;
 use crate::tuning::{PREFETCH_BYTES, Shape};
 
-pub(super) const REACH: usize = SHORT_ROWS.tile();
+pub(super) const REACH: usize = SHORT_ROW_ITEMS * BINS as usize;
 pub(super) const WINDOW: usize = REACH / 2;
 /// The positions whose marks one thread reads: half a word's.
-const MARKS: u32 = SHORT_ROWS.items as u32;
+const MARKS: u32 = SHORT_ROW_ITEMS as u32;
 
 const MARK_TOTALS: Shared<Option<u32>> = Shared::at(RANKING_END);
 const WORK_TOTALS: Shared<Option<u32>> = Shared::at(MARK_TOTALS.end(BINS / WARP_SIZE));
@@ -32,6 +35,17 @@ const TAGS: Shared<u32> = Shared::at(STARTS.end(WINDOW as u32 + 1));
 #[inline(always)]
 pub fn is_short(start: usize, end: usize) -> bool {
     end < start / WINDOW * WINDOW + REACH
+}
+
+/// The bounds of the other rows. Only the last to start in a window can be one, which spares reading all offsets.
+#[inline(always)]
+pub fn long_rows(rows: Segments<'_>) -> impl Source<Item = (usize, usize)> {
+    let last_row_in = move |window: usize| {
+        let starts_so_far = rows.offsets.partition_point(|offset| offset - rows.first < (window + 1) * WINDOW);
+        let Range { start, end } = rows.get(starts_so_far.wrapping_sub(1))?;
+        (start / WINDOW == window && !is_short(start, end)).then_some((start, end))
+    };
+    counting(0..rows.total() / WINDOW).filter_map(last_row_in)
 }
 
 /// Sorts the rows that are [short](is_short), and leaves the outputs' other positions alone.
@@ -49,7 +63,7 @@ pub struct SortShortRows<'a, K> {
 }
 
 impl<K> Layout for SortShortRows<'_, K> {
-    const SHAPE: Shape = SHORT_ROWS;
+    const SHAPE: Shape = tuning::short_rows(size_of::<K>());
 }
 
 /// The rows of one block. Offsets count from its window's start.
@@ -106,6 +120,7 @@ impl<K: Key> SortShortRows<'_, K> {
     unsafe fn find_stretch(&self) -> Option<Stretch> {
         const { assert!(MARKS == u16::BITS) };
         let (window_start, thread) = (arch::block_idx_x() as usize * WINDOW, arch::thread_idx_x());
+        // The keys can be on their way while the rows are found.
         let line = window_start + thread as usize * PREFETCH_BYTES / size_of::<K>();
         if line < self.keys.len().min(window_start + WINDOW) {
             arch::prefetch(self.keys.items.wrapping_add(line));
@@ -132,7 +147,7 @@ impl<K: Key> SortShortRows<'_, K> {
     /// Stages the keys, and returns the sum of the squares of the rows' lengths. It ends with a barrier.
     #[inline(always)]
     unsafe fn stage(&self, Stretch { window_start, rows, first, len }: Stretch) -> u32 {
-        let (thread, mut keys) = (arch::thread_idx_x(), [K::zeroed(); SHORT_ROWS.items]);
+        let (thread, mut keys) = (arch::thread_idx_x(), [K::zeroed(); SHORT_ROW_ITEMS]);
         let own = self.keys.items.wrapping_add(window_start + (first + thread) as usize);
         // SAFETY: the stretch lies within the keys, and fits in the stage.
         unsafe {
@@ -194,7 +209,7 @@ impl<K: Key> SortShortRows<'_, K> {
             }
             arch::sync_threads();
             for place in 0..places {
-                let (mut codes, mut tags) = ([K::zeroed(); SHORT_ROWS.items], [0; SHORT_ROWS.items]);
+                let (mut codes, mut tags) = ([K::zeroed(); SHORT_ROW_ITEMS], [0; SHORT_ROW_ITEMS]);
                 share.for_each_group(
                     #[inline(always)]
                     |first| {

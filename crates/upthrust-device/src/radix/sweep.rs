@@ -19,7 +19,7 @@ use crate::output::SliceMut;
 use crate::plan::Kernel;
 use crate::source::Slice;
 use crate::tile::{Layout, MAX_ITEMS};
-use crate::tuning::{PREFETCH_BYTES, Shape};
+use crate::tuning::Shape;
 
 const TILE_NUMBER: Shared<usize> = Shared::at(RANKING_END);
 const WARP_TOTALS: Shared<Option<usize>> = Shared::at(TILE_NUMBER.end(1));
@@ -149,25 +149,14 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
         items
     }
 
-    /// Fetches the values into the cache. There are no registers for them until the keys are gone.
-    #[inline(always)]
-    fn prefetch_values(&self, piece: Piece) {
-        for round in 0..(Self::TILE * size_of::<V>()).div_ceil(PREFETCH_BYTES * BINS as usize) {
-            let offset = (round * BINS as usize + arch::thread_idx_x() as usize) * PREFETCH_BYTES / size_of::<V>();
-            if offset < piece.len && !self.cargo.values.is_empty() {
-                arch::prefetch(self.cargo.values.items.wrapping_add(piece.start + offset));
-            }
-        }
-    }
-
-    /// Where this thread's bin starts in the output. All threads must call it, once.
+    /// Where this thread's bin starts in the row that the piece opens. All threads must call it, once.
     #[inline(always)]
     unsafe fn start_in_row(&self, piece: Piece) -> usize {
         let bin = self.digit.place * BINS as usize + arch::thread_idx_x() as usize;
         // SAFETY: the row has counts, and nothing else uses these totals.
         unsafe {
             let count = arch::read(self.counts.items.add(piece.row * counts_per_row(size_of::<K>()) + bin));
-            piece.row_start + sum_over_threads::<usize, Self>(WARP_TOTALS, count).0
+            piece.start + sum_over_threads::<usize, Self>(WARP_TOTALS, count).0
         }
     }
 
@@ -241,7 +230,7 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
             let mut values = [V::zeroed(); MAX_ITEMS];
             if self.cargo.values.is_empty() {
                 for item in 0..Self::ITEMS {
-                    values[item] = V::of_rank(piece.start - piece.row_start + share.offset(item) as usize);
+                    values[item] = V::of_rank(piece.rank + share.offset(item) as usize);
                 }
             } else {
                 values = Self::load(self.cargo.values, piece, share, V::zeroed());
@@ -288,7 +277,7 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
                 }
             }
 
-            let (len, opens_row) = (share.count(|item| codes[item].digit(place)), piece.start == piece.row_start);
+            let (len, opens_row) = (share.count(|item| codes[item].digit(place)), piece.rank == 0);
             let mut start = 0;
             if opens_row {
                 start = self.start_in_row(piece);
@@ -310,19 +299,20 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
                     }
                 },
             );
-            self.prefetch_values(piece);
             if !opens_row {
                 start = states.look_back(tile);
                 states.publish_end(tile, start + bin.len as usize);
             }
             SHIFTS.write(arch::thread_idx_x(), start.wrapping_sub(bin.start as usize));
             arch::sync_threads();
-            let bins = match piece.len == Self::TILE && !writing.changes_keys() {
+            // Without its tests, ptxas reads the whole tile ahead, for which only bare keys leave the registers.
+            let bins = match !Self::HAS_VALUES && piece.len == Self::TILE && !writing.changes_keys() {
                 true => self.write_keys(&share.assume_full(), None, Coding::NONE),
                 false => self.write_keys(&share, Some(piece.len as u32), writing),
             };
             if Self::HAS_VALUES {
-                self.move_values(piece, &share, &slots, &bins);
+                // Finding the piece again spares the registers that would have kept it.
+                self.move_values(self.pieces_of(Self::TILE).nth(TILE_NUMBER.read(0)), &share, &slots, &bins);
             }
         }
     }

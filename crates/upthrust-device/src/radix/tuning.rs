@@ -22,9 +22,13 @@ pub const COUNT: Shape = shape(16, 4);
 /// Counting shares a slice among about this many blocks, each of which ends with an atomic for every bin.
 pub const COUNTING_BLOCKS: usize = 2048;
 
-pub const SHORT_ROWS: Shape = shape(16, 3);
+pub const fn short_rows(key_size: usize) -> Shape {
+    shape(SHORT_ROW_ITEMS, if key_size <= 4 { 4 } else { 3 })
+}
+
+pub const SHORT_ROW_ITEMS: usize = 16;
 /// Up to this mean length of an item's row, comparing it with the whole row beats sorting by digits.
-pub const LONGEST_COMPARED_ROW: u32 = 56;
+pub const LONGEST_COMPARED_ROW: u32 = 64;
 
 /// A tile that is not full skips its threads' items in groups of this many.
 pub const GROUP: usize = 4;

@@ -1,9 +1,9 @@
 //! Pipelines for sorting by digits, and for what is built on that. An unsigned `K` stands for any number of its size.
 
 use upthrust::internal::radix::{
-    Cargo, Carried, Coding, CountDigits, Digit, Key, Permutation, Piece, SortShortRows, Sweep, is_short,
+    Cargo, Carried, Coding, CountDigits, Digit, Key, Permutation, Piece, SortShortRows, Sweep,
 };
-use upthrust::internal::{Divisor, Format, Integers, standalone};
+use upthrust::internal::{Divisor, Format, Integers, radix, standalone};
 use upthrust::prelude::*;
 
 /// # Safety
@@ -68,7 +68,7 @@ pub fn mark_starts(segments: Segments, marks: SliceMut<u32>) -> impl Store {
 
 #[pipeline]
 pub fn long_rows(segments: Segments) -> impl Source<Item = (usize, usize)> {
-    segments.filter(|&(start, end)| !is_short(start, end))
+    radix::long_rows(segments)
 }
 
 #[pipeline]
@@ -84,9 +84,9 @@ pub fn pieces_of_rows(
     piece_len: usize,
 ) -> impl View<Item = Piece> {
     counting(0..pieces.len()).expand_over(pieces, move |row, number| {
-        let (row_start, end) = (starts.get(row).unwrap_or(0), ends.get(row).unwrap_or(0));
-        let start = row_start + number * piece_len;
-        Piece { row, row_start, start, len: piece_len.min(end - start) }
+        let rank = number * piece_len;
+        let (start, end) = (starts.get(row).unwrap_or(0) + rank, ends.get(row).unwrap_or(0));
+        Piece { row, rank, start, len: piece_len.min(end - start) }
     })
 }
 

@@ -7,6 +7,7 @@ use super::route::{Route, overwriting};
 use crate::algorithms::moves::gather;
 use crate::algorithms::{Erased, Indices, with_type};
 use crate::kernels::radix as kernels;
+use crate::memory::Allocation;
 use crate::{DeviceSlice, DeviceVec, Error, Number, Offsets, Result};
 
 /// Evaluates an expression with a type alias set to the key of a size.
@@ -15,6 +16,10 @@ macro_rules! with_key {
         with_type!($size, $alias in [1 => u8, 2 => u16, 4 => u32, _ => u64] => $work)
     };
 }
+
+/// Held back during a sort's first launch, for what little more the later ones need. A lack of memory then shows
+/// before any key has moved, and cannot leave them encoded or parted from their values.
+const HEADROOM_BYTES: usize = 4096;
 
 /// How to sort.
 #[derive(Clone, Copy)]
@@ -79,9 +84,10 @@ impl<'a> Sort<'a> {
         let format = if is_short(0, len) || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
         let ranks = Route::fresh(keys.device(), len, format.bytes())?;
         let input = DeviceSlice::<u8>::wrap(&values.from);
-        // Memory is claimed before the keys move, so that a lack of it does not part them from their values.
         let copy = values.is_in_place.then(|| input.to_device_vec()).transpose()?;
+        let headroom = Allocation::new(keys.device(), HEADROOM_BYTES)?;
         self.with_ranks(&keys, &ranks)?;
+        drop(headroom);
         gather(
             Erased { bytes: copy.as_deref().unwrap_or(input), item_size: values.item_size },
             Indices { bytes: DeviceSlice::wrap(&ranks.to), format },
@@ -135,6 +141,7 @@ impl<'a> Sort<'a> {
             keys.to = Route::fresh(keys.device(), keys.len(), self.key_size)?.to;
         }
         let counts = self.count_digits(&keys, rows)?;
+        let mut headroom = Some(Allocation::new(keys.device(), HEADROOM_BYTES)?);
         for (place, (keys, values)) in keys.legs(self.places)?.into_iter().zip(values.legs(self.places)?).enumerate() {
             let coding_if = |is_wanted| if is_wanted { self.coding } else { Coding::NONE };
             let digit = Digit { place, reading: coding_if(place == 0), writing: coding_if(place + 1 == self.places) };
@@ -148,6 +155,7 @@ impl<'a> Sort<'a> {
                 }))
                 .map(drop)
             })?;
+            drop(headroom.take());
         }
         Ok(())
     }

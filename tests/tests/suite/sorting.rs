@@ -169,7 +169,8 @@ on_every_device! {
     }
 
     fn skewed_keys_keep_their_order(device) {
-        let patterns: [fn(usize) -> u16; 4] = [|_| 7, |_| u16::MAX, |at| at as u16 % 2 * 256, |at| (LONG - at) as u16 / 3];
+        let patterns: [fn(usize) -> u16; 4] =
+            [|_| 7, |_| u16::MAX, |at| at as u16 % 2 * 256, |at| (LONG - at) as u16 / 3];
         for pattern in patterns {
             let keys = Vec::from_iter((0..LONG / 2).map(pattern));
             assert_holds(&upload(device, &keys).argsort()?, &stable_order(&keys, false));
@@ -177,7 +178,8 @@ on_every_device! {
     }
 
     fn floats_go_by_total_order(device) {
-        let (mut keys, mut values) = (upload(device, &[0.0f32, -1.5, -0.0, 0.0, -0.0, 2.0]), upload(device, &[0, 1, 2, 3, 4, 5]));
+        let mut keys = upload(device, &[0.0f32, -1.5, -0.0, 0.0, -0.0, 2.0]);
+        let mut values = upload(device, &[0, 1, 2, 3, 4, 5]);
         keys.sort_with_values(&mut values)?;
         assert_holds(&values, &[1, 2, 4, 0, 3, 5]);
         assert_bits(&keys, &[-1.5, -0.0, -0.0, 0.0, 0.0, 2.0]);
@@ -249,7 +251,8 @@ on_every_device! {
     }
 
     fn rows_of_any_lengths_are_sorted(device) {
-        let around_windows = [vec![2047, 1, 2048, 2049, 4094, 1, 4095, 1, 4096], vec![2047, 2048, 0], vec![0, 9000, 0, 9001]];
+        let around_windows =
+            [vec![2047, 1, 2048, 2049, 4094, 1, 4095, 1, 4096], vec![2047, 2048, 0], vec![0, 9000, 0, 9001]];
         let many_beside_one = [vec![1; 2047], vec![2048]].concat();
         for lengths in row_shapes().into_iter().chain(around_windows).chain([many_beside_one]) {
             sorts_rows::<i16>(device, &lengths)?;
@@ -262,7 +265,9 @@ on_every_device! {
         let jagged = Jagged::from_rows(device, &rows)?;
         let (middle, rows) = (jagged.slice(1..4)?, &rows[1..4]);
         let orders = |is_descending| rows.iter().map(move |row| stable_order(row, is_descending));
-        let sorted = |is_descending| Vec::from_iter(rows.iter().zip(orders(is_descending)).map(|(row, order)| picked(row, &order)));
+        let sorted = |is_descending| {
+            Vec::from_iter(rows.iter().zip(orders(is_descending)).map(|(row, order)| picked(row, &order)))
+        };
         assert_same(&middle.argsort_within_rows()?.to_rows()?, &Vec::from_iter(orders(false)));
         assert_same(&middle.sorted_descending_within_rows()?.to_rows()?, &sorted(true));
         let mut copy = middle.sorted_within_rows()?;
@@ -280,7 +285,8 @@ on_every_device! {
             assert_holds(&distinct, &Vec::from_iter(expected.keys().copied()));
             assert_same(&groups.to_rows()?, &Vec::from_iter(expected.into_values()));
         }
-        let (distinct, groups) = upload(device, b"abcd").group_by_key(&upload(device, &[f64::NAN, 0.0, f64::NAN, -0.0]))?;
+        let floats = upload(device, &[f64::NAN, 0.0, f64::NAN, -0.0]);
+        let (distinct, groups) = upload(device, b"abcd").group_by_key(&floats)?;
         assert_bits(&distinct, &[-0.0, 0.0, f64::NAN]);
         assert_eq!(groups.to_rows()?, [&b"d"[..], b"b", b"ac"]);
     }
@@ -290,7 +296,8 @@ on_every_device! {
             let (indices, values) = (random_below(rows, len, 1), random::<u64>(len, 2));
             let mut expected = vec![Vec::new(); rows as usize];
             indices.iter().zip(&values).for_each(|(&row, &value)| expected[row as usize].push(value));
-            assert_same(&upload(device, &values).group_into_rows(&upload(device, &indices), rows as usize)?.to_rows()?, &expected);
+            let grouped = upload(device, &values).group_into_rows(&upload(device, &indices), rows as usize)?;
+            assert_same(&grouped.to_rows()?, &expected);
         }
         let values = upload(device, b"abcd");
         assert_refused(values.group_into_rows(&upload(device, &[0i8, -1, 1, -2]), 300), Cause::OutOfRange, 1);
@@ -368,7 +375,7 @@ fn huge_sorts_pass_32_bits() -> Result<()> {
     let mut expected = keys.slice(LEN - (1 << 16)..)?.to_vec()?;
     [0..65_000, 65_000..65_500, 65_500..1 << 16].into_iter().for_each(|row| expected[row].sort_unstable());
     let sorted = Jagged::from_lengths(keys.slice(..)?, &lengths)?.sorted_within_rows()?;
-    check_runs(&*sorted.row(0)?, REPEATS - 1)?;
+    check_runs(&sorted.row(0)?, REPEATS - 1)?;
     assert_holds(&*sorted.values().slice(LEN - (1 << 16)..)?, &expected);
 
     // One bin with more than 2^32 keys.

@@ -1,4 +1,6 @@
 //! The kernel that sorts short rows. A block takes those that start in its window of positions, and end in its reach.
+//!
+//! The unsafe steps need the shared memory that the steps before them in `run_thread` have left.
 
 use core::ops::Range;
 
@@ -265,7 +267,7 @@ impl<K: Key> Kernel for SortShortRows<'_, K> {
     #[inline(always)]
     unsafe fn run_thread(&self, _: &Launch) {
         arch::launch_bounds::<Self>();
-        // SAFETY: the launch is as `grid` asks. No other block has these rows, and they are read before they are written.
+        // SAFETY: the launch is as `grid` asks. These rows are this block's, and are read before they are written.
         unsafe {
             let Some(stretch) = self.find_stretch() else { return };
             if self.stage(stretch) <= LONGEST_COMPARED_ROW * stretch.len {

@@ -20,7 +20,7 @@ pub unsafe fn count_digits<K: Key>(
 }
 
 /// # Safety
-/// The arguments must be as the fields of [`Sweep`] say. The values go as bytes, aligned for `V`, which may have no size.
+/// The arguments must be as the fields of [`Sweep`] say. The values go as bytes aligned for `V`, which may be `()`.
 #[pipeline(K = [u8, u16, u32, u64], V = [(), u32, u64])]
 pub unsafe fn sweep<K: Key, V: Carried>(
     keys: Slice<K>,

@@ -90,7 +90,8 @@ pub fn warp_match_byte(value: u32) -> u32 {
     }
     macro_rules! agree_on_pairs {
         ($($bit:literal)*) => {
-            concat!($(vote!("low", $bit), vote!("high", concat!($bit, " + 1")), "lop3.b32 {peers}, {peers}, low, high, 0x80;",)*)
+            concat!($(vote!("low", $bit), vote!("high", concat!($bit, " + 1")),
+                "lop3.b32 {peers}, {peers}, low, high, 0x80;",)*)
         };
     }
     let mut peers = WHOLE_WARP;

@@ -13,7 +13,8 @@ use crate::{DeviceSlice, DeviceVec, Error, Item, Number, Result};
 
 /// Sorting numbers. Every sort is stable, in both directions, and none waits. Floats are ordered as by `total_cmp`.
 ///
-/// Beyond about 4,000 keys, a sort takes scratch of the size of its keys and values, and `argsort` twice that of its keys.
+/// Up to 4,095 keys take one launch. More take scratch: a second copy of the keys and values, or for `argsort` two of
+/// the keys and one of the indices.
 ///
 /// ```
 /// use upthrust::{Device, DeviceVec};

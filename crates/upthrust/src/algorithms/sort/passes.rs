@@ -116,8 +116,9 @@ impl<'a> Sort<'a> {
         overwriting([keys], || {
             with_key!(self.key_size, K => {
                 let (input, sorted) = (DeviceSlice::<K>::wrap(&keys.from), DeviceSlice::wrap_mut(sorted));
+                let found = DeviceSlice::wrap_mut(found);
                 // SAFETY: the marks are of these keys' rows, and each output is as long as the keys, or empty.
-                unsafe { kernels::sort_short_rows(input, self.coding, marks, sorted, DeviceSlice::wrap_mut(found)) }.run()
+                unsafe { kernels::sort_short_rows(input, self.coding, marks, sorted, found) }.run()
             })
             .map(drop)
         })
@@ -126,8 +127,9 @@ impl<'a> Sort<'a> {
     fn count_digits(self, keys: &Route, rows: &LongRows) -> Result<DeviceVec<usize>> {
         let mut counts = DeviceVec::zeroed(keys.device(), rows.count * counts_per_row(self.key_size))?;
         with_key!(self.key_size, K => {
+            let keys = DeviceSlice::<K>::wrap(&keys.from);
             // SAFETY: the pieces are of these keys' rows, and each row has its counts.
-            unsafe { kernels::count_digits::<K>(DeviceSlice::wrap(&keys.from), self.coding, &rows.pieces, &mut counts) }.run()
+            unsafe { kernels::count_digits(keys, self.coding, &rows.pieces, &mut counts) }.run()
         })?;
         // If the keys are in doubt, so is every sweep. Hearing that twice would cost each of them launches.
         counts.region().note_write(true, &[], &[]);
@@ -149,9 +151,9 @@ impl<'a> Sort<'a> {
             overwriting([&keys, &values], || {
                 with_key!(self.key_size, K => with_type!(values.item_size, V in [0 => (), 4 => u32, _ => u64] => {
                     let (keys, values) = (DeviceSlice::wrap(&keys.from), DeviceSlice::wrap(&values.from));
-                    let moved = (DeviceSlice::wrap_mut(moved_keys), DeviceSlice::wrap_mut(moved_values));
+                    let to = (DeviceSlice::wrap_mut(moved_keys), DeviceSlice::wrap_mut(moved_values));
                     // SAFETY: each row has the keys that were counted, and no leg's output overlaps its input.
-                    unsafe { kernels::sweep::<K, V>(keys, values, &rows.pieces, &counts, digit, moved.0, moved.1) }.run()
+                    unsafe { kernels::sweep::<K, V>(keys, values, &rows.pieces, &counts, digit, to.0, to.1) }.run()
                 }))
                 .map(drop)
             })?;

@@ -3,8 +3,8 @@
 use super::{Route, Sort};
 use crate::{DeviceVec, Jagged, Number, Result, Values};
 
-/// Sorting each row by itself, in the order of [`DeviceSlice::sort`](crate::DeviceSlice::sort). The work is spread evenly,
-/// whatever the rows' lengths. Beyond about 4,000 items in all, a call waits to size the scratch for its long rows.
+/// Sorting each row by itself, in the order of [`DeviceSlice::sort`](crate::DeviceSlice::sort). The work is spread
+/// evenly, whatever the rows' lengths. Beyond 4,095 items in all, a call waits to size the scratch for its long rows.
 ///
 /// ```
 /// use upthrust::{Device, Jagged};

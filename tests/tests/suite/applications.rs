@@ -57,7 +57,8 @@ on_every_device! {
         // Squaring crowds one corner, and leaves some cells empty.
         let host = Vec::from_iter(random::<[u16; 3]>(len, 1).into_iter().map(|point| point.map(|at| (f32::from(at) / 65_536.0).powi(2))));
         let points = upload(device, &host);
-        let cells = { let c = cells_of(&points, side).collect()?.to_vec()?; let mut r = vec![vec![]; 216]; for (i, c) in c.into_iter().enumerate() { r[c].push(i as u32) } Jagged::from_rows(device, &r)? };
+        let numbers = DeviceVec::sequence(device, 0u32, 1, len)?;
+        let cells = numbers.group_into_rows(&*cells_of(&points, side).collect()?, side.pow(3))?;
         let mut found = neighbours(&points, &cells, side, radius).collect_rows()?.to_rows()?;
         found.iter_mut().for_each(|row| row.sort_unstable());
         let near = |own: usize| Vec::from_iter((0..len as u32).filter(|&other| own != other as usize && are_neighbours(host[own], host[other as usize], radius)));

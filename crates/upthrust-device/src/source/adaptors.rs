@@ -252,6 +252,11 @@ impl<V: View, I: View<Item: Integer>> Source for Permute<V, I> {
     }
 
     #[inline(always)]
+    fn prefetch(&self, position: usize) {
+        self.indices.prefetch(position);
+    }
+
+    #[inline(always)]
     unsafe fn read(&self, position: usize) -> Result<Option<V::Item>, Fault> {
         // SAFETY: the indices have the same extent, and the values were prepared with them.
         unsafe { self.indices.read(position)?.map_or(Ok(None), |index| self.follow(position, index)) }

@@ -1,5 +1,15 @@
-//! Compiles this package's pipelines for the GPU.
+//! Compiles this package's pipelines for the GPU, and takes the snippets out of the porting table.
 
-fn main() {
+mod porting_table;
+
+use std::path::Path;
+use std::{env, fs};
+
+const PORTING_PAGE: &str = "../docs/porting.md";
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     upthrust_build::pipelines("src/pipelines/mod.rs");
+    println!("cargo::rerun-if-changed={PORTING_PAGE}");
+    let checks = porting_table::checks(&fs::read_to_string(PORTING_PAGE)?);
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("porting.rs"), checks)?)
 }

@@ -95,8 +95,14 @@ impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { device, items, copy_ms, fill_ms, .. } = self;
         writeln!(out, "{device}: {items} items, copied in {copy_ms:.3} ms and filled in {fill_ms:.3} ms\n")?;
-        writeln!(out, "| Work                | Ours, ms | Best peer          | Its ms | Ratio | Target | Share of floor |")?;
-        writeln!(out, "|---------------------|---------:|--------------------|-------:|------:|-------:|---------------:|")?;
+        writeln!(
+            out,
+            "| Work                | Ours, ms | Best peer          | Its ms | Ratio | Target | Share of floor |"
+        )?;
+        writeln!(
+            out,
+            "|---------------------|---------:|--------------------|-------:|------:|-------:|---------------:|"
+        )?;
         for Comparison { name, ms, peers, ratio, target, share_of_floor, .. } in &self.rows {
             let (PeerTime { peer, ms: peer_ms, .. }, percent) =
                 (&peers[0], share_of_floor.map(|share| format!("{:.0}%", 100.0 * share)).unwrap_or_default());

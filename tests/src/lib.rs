@@ -9,3 +9,7 @@ mod readme {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/pipelines.md")]
 mod pipelines_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/pages.md")]
+mod pages_page {}

@@ -75,19 +75,16 @@ impl Shape {
         Self::fit(Budget { warps: 8, bytes: 256, items: 32, resident_blocks: 2 }, source, held, held)
     }
 
-    /// As in a compaction, the totals of a tile must fit in shared memory.
+    /// As in a compaction, the totals of a tile must fit in shared memory. Longer runs take fewer shuffles.
     pub(crate) const fn run_totals(source: Profile, held: usize) -> Self {
-        Self::fit(
-            Budget { warps: 8, bytes: 256, items: min(max(192 / (held + 2), 1), 32), resident_blocks: 2 },
-            source,
-            held,
-            0,
-        )
-        .staging(held)
+        let items = if held == 4 { 40 } else { min(max(192 / (held + 2), 1), 32) };
+        let shape = Self::fit(Budget { warps: 8, bytes: 320, items, resident_blocks: 2 }, source, held, 0);
+        let run = if shape.run == 4 && shape.items.is_multiple_of(8) { 8 } else { shape.run };
+        Self { run, ..shape }.staging(held)
     }
 
     pub(crate) const fn row_totals(source: Profile, held: usize) -> Self {
-        let resident_blocks = if source.loaded == 4 && held == 4 { 6 } else { 3 };
+        let resident_blocks = if held == 4 && source.loaded <= 12 { 6 } else { 3 };
         Self::fit(Budget { warps: 4, bytes: 128, items: 16, resident_blocks }, source, held, 0).staging(held)
     }
 
@@ -178,7 +175,7 @@ pub(crate) const WIDEST_STAGED_ITEM: usize = 128;
 /// The shared memory in which a warp lines up what it keeps of many spans.
 pub(crate) const SIFT_STAGE_BYTES: u32 = 4096;
 /// The most spans in which a warp totals rows.
-pub(crate) const ROW_TOTAL_SPANS: usize = 8;
+pub(crate) const ROW_TOTAL_SPANS: usize = 12;
 /// How many of them ahead it prefetches.
 pub(crate) const ROW_TOTAL_SPANS_AHEAD: usize = 1;
 /// The most bins that a block keeps in shared memory.

@@ -1,5 +1,7 @@
 //! Nested loops, and filters whose output is paged.
 
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use upthrust::prelude::*;
 
 use super::{Affine, Joinable};
@@ -128,4 +130,11 @@ pub fn checked_positions(len: usize, bad: usize) -> impl View<Item = usize> {
 #[pipeline]
 pub fn burst(len: usize, start: usize, end: usize) -> impl Source<Item = usize> {
     counting(0..len).filter(move |position| (start..end).contains(position))
+}
+
+/// An impure filter: it keeps `wanted` pairs in every million calls.
+#[pipeline]
+pub fn fickle_pairs(len: usize, wanted: u32) -> impl Source<Item = [usize; 2]> {
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    counting(0..len).combinations().filter(move |_| CALLS.fetch_add(1, Relaxed) % 1_000_000 < wanted)
 }

@@ -90,6 +90,29 @@ on_the_gpu! {
         }
     }
 
+    fn runs_and_rows(device) {
+        let (ones, mut keys) = (DeviceVec::filled(device, 1u8, LEN)?, DeviceVec::<u8>::zeroed(device, LEN)?);
+        keys.slice_mut((1 << 32) + 5..)?.fill(9)?;
+        let (mut firsts, mut sums) = (upload(device, &[7; 2]), upload(device, &[7; 2]));
+        assert_eq!(ones.reduce_by_key_into(&keys, Sum, &mut firsts, &mut sums)?.get()?, 2);
+        assert_eq!((firsts.to_vec()?, sums.to_vec()?), (vec![0, 9], vec![5, (70_001 - 5) as u8]));
+        assert_eq!((keys.position(9)?, keys.count(0)?), (Some((1 << 32) + 5), (1 << 32) + 5));
+        assert_holds(&*keys.histogram(0..10, 2)?, &[(1 << 32) + 5, 70_001 - 5]);
+        let rank = |position: usize| position.checked_sub((1 << 32) + 5).unwrap_or(position) as u8;
+        assert_bytes(&ones.exclusive_scan_by_key(&keys, 0, Sum)?, LEN, rank);
+        let rows = Jagged::from_lengths(ones, &upload(device, &[3, 0, (1usize << 32) + 7, 70_001 - 10]))?;
+        assert_holds(&*rows.sum_rows()?, &[3, 0, 7, (70_001 - 10) as u8]);
+    }
+
+    fn warps_total_rows_over_many_spans(device) {
+        for lengths in [random_below(9, 20_000_000, 1), random_below(40_000, 4000, 2)] {
+            let values = random::<u32>(lengths.iter().sum::<u32>() as usize, 3);
+            let (rows, mut rest) = (Jagged::from_lengths(upload(device, &values), &upload(device, &lengths))?, values.into_iter());
+            let sums = lengths.iter().map(|&len| rest.by_ref().take(len as usize).fold(0, u32::wrapping_add));
+            assert_holds(&*rows.sum_rows()?, &Vec::from_iter(sums));
+        }
+    }
+
     fn empty_rows(device) {
         let mut counts = DeviceVec::<u32>::zeroed(device, 100_000_000)?;
         let rows = DeviceVec::sequence(device, 0u32, 1, 100_000_000)?;

@@ -121,6 +121,15 @@ on_every_device! {
         assert_refused(count.get(), Cause::OutputTooSmall, 10_001);
     }
 
+    fn an_impure_filter_gives_real_pairs_or_an_error(device) {
+        for wanted in (100_000..900_000).step_by(200_000) {
+            match fickle_pairs(device, 700, wanted).collect() {
+                Ok(pairs) => assert!(pairs.to_vec()?.iter().all(|&[first, second]| first < second && second < 700)),
+                Err(error) => assert_eq!(error.bad_data().map(|bad| bad.0), Some(Cause::Invalid)),
+            }
+        }
+    }
+
     fn pairs_feed_every_sink(device) {
         let items = random::<u32>(150, 1);
         let (numbers, every, kept) = (upload(device, &items), lucky_among(&items, 1), lucky_among(&items, 3));

@@ -3,7 +3,7 @@
 use core::mem::MaybeUninit;
 
 use crate::arch::{self, WARP_SIZE};
-use crate::source::{Context, Source};
+use crate::source::{Context, View};
 use crate::tile::{Batch, Layout, Span};
 use crate::warp::{self, LAST_LANE};
 
@@ -85,7 +85,7 @@ pub unsafe fn scan_runs<T: Copy, L: Layout>(
 /// # Safety
 /// As for `Source::load`.
 #[inline(always)]
-pub unsafe fn load_runs<T: Copy, S: Source<Item = (bool, T)>, L: Layout>(
+pub unsafe fn load_runs<T: Copy, S: View<Item = (bool, T)>, L: Layout>(
     source: &S,
     span: Span<L>,
     first_position: usize,
@@ -96,7 +96,11 @@ pub unsafe fn load_runs<T: Copy, S: Source<Item = (bool, T)>, L: Layout>(
         #[inline(always)]
         |span| {
             // SAFETY: the caller's promise.
-            let batch = unsafe { source.load(span, &mut S::Cursor::default(), context) };
+            let mut batch = unsafe { source.load(span, &mut S::Cursor::default(), context) };
+            if !S::PROFILE.fallible {
+                // In a span that is not full, the compiler cannot see this for itself.
+                batch.dropped = 0;
+            }
             let (mut values, mut heads) = (Batch::for_span(span), [0u32; 2]);
             for item in 0..L::ITEMS {
                 if let Some((is_head, value)) = batch.get(span, item) {

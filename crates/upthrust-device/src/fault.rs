@@ -113,6 +113,11 @@ impl Faults {
         Self(self.0.max(other.0))
     }
 
+    #[inline(always)]
+    pub(crate) fn foremost(self) -> Option<Fault> {
+        (self.0 != 0).then(|| Fault::of_word(self.0))
+    }
+
     /// Passes on a value, or notes why there is none.
     #[inline(always)]
     pub fn sift<T>(&mut self, result: Result<T, Fault>) -> Option<T> {

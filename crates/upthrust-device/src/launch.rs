@@ -25,6 +25,8 @@ pub enum Pass {
     Claims,
     /// Does the work.
     Main,
+    /// Merges the runs of a sort in pairs, once after the main pass for each doubling of their length.
+    Round,
     /// Does something for each row of the source. For a jagged result it finds the offsets: the first output is the
     /// result, with its length for a capacity, and the second takes the offsets, with the number of rows for one.
     Rows,
@@ -66,6 +68,31 @@ impl Table {
     pub const NONE: Self = Self { offsets: ptr::null_mut(), rows: 0, total: 0 };
 }
 
+/// What a sort needs beyond its main pass.
+#[derive(Clone, Copy, Debug)]
+pub struct SortNeeds {
+    /// How many times [`Pass::Round`] runs.
+    pub rounds: u32,
+    /// The size of each buffer.
+    pub buffer_bytes: usize,
+    /// The size of [`SortSpace::rows`].
+    pub row_bytes: usize,
+}
+
+/// The memory in which the passes of a sort meet.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SortSpace {
+    /// The buffer that the pass before wrote.
+    pub from: *mut u8,
+    /// The buffer for the pass after, if there is one.
+    pub to: *mut u8,
+    /// Where the main pass notes the first row of each tile.
+    pub rows: *mut u8,
+    /// The number of rounds before this one.
+    pub round: u32,
+}
+
 /// The first parameter of every kernel. A null pointer means that there is no such thing.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -100,6 +127,8 @@ pub struct Launch {
     pub tables: [Table; MAX_EXPANSIONS],
     /// How many of the tables are written.
     pub ready_tables: usize,
+    /// A sort's memory.
+    pub sort: SortSpace,
 }
 
 // SAFETY: it only carries addresses, and using them is unsafe.
@@ -123,6 +152,7 @@ impl Launch {
         claim_words: 0,
         tables: [Table::NONE; MAX_EXPANSIONS],
         ready_tables: 0,
+        sort: SortSpace { from: ptr::null_mut(), to: ptr::null_mut(), rows: ptr::null_mut(), round: 0 },
     };
 
     /// Adds a thread's faults to the status.

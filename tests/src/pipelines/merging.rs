@@ -1,1 +1,110 @@
-//! To be written.
+//! Pipelines that take a comparison. Items are compared by some of their bits, so that the rest show stability.
+
+use core::cmp::Ordering;
+
+use upthrust::prelude::*;
+
+/// The bits of an item under a mask.
+pub trait Keyed: Item + bytemuck::Pod {
+    fn key(&self, mask: u32) -> u32;
+}
+
+impl Keyed for u32 {
+    fn key(&self, mask: u32) -> u32 {
+        self & mask
+    }
+}
+
+impl<T: Keyed, const N: usize> Keyed for [T; N] {
+    fn key(&self, mask: u32) -> u32 {
+        self[N / 2].key(mask)
+    }
+}
+
+impl Keyed for u8 {
+    fn key(&self, mask: u32) -> u32 {
+        u32::from(*self) & mask
+    }
+}
+
+/// Compares keys. With an empty mask, it is no order at all.
+pub fn by_key<T: Keyed>(mask: u32) -> impl Fn(&T, &T) -> Ordering + Copy + Send + Sync {
+    move |left, right| match mask {
+        0 => (left.key(!0).wrapping_mul(0x9E37_79B9).wrapping_add(right.key(!0)) >> 3 & 3).cmp(&1),
+        _ => left.key(mask).cmp(&right.key(mask)),
+    }
+}
+
+#[pipeline(T = [u32, [u8; 3], [u32; 256]])]
+pub fn sorted<T: Keyed>(items: Slice<T>, mask: u32) -> impl Sort<Item = T> {
+    items.sort_by(by_key(mask))
+}
+
+/// The positions and items, in order. An item of all ones fails.
+#[pipeline(T = [u32, [u32; 9]])]
+pub fn sorted_with_positions<T: Keyed>(items: Slice<T>, mask: u32) -> impl Sort<Item = (T, usize)> {
+    let checked = items.try_map(refuse_all_ones).enumerate();
+    checked.sort_by_key(move |(_, item)| item.key(mask)).map(|(position, item)| (item, position))
+}
+
+#[pipeline]
+pub fn sorted_rows(rows: Rows<u32>, mask: u32) -> impl ByRow<Item = u32> {
+    rows.each_row().sort_by(by_key(mask)).by_row()
+}
+
+/// Each number below each count, in order.
+#[pipeline]
+pub fn sorted_ranks(counts: Slice<u32>) -> impl Sort<Item = u32> {
+    counts.expand(|&count| count as usize, |_, rank| rank as u32).sort_by_key(|&rank| rank)
+}
+
+fn refuse_all_ones<T: Keyed>(item: T) -> Result<T, Cause> {
+    if item.key(!0) == !0 { Err(Cause::Invalid) } else { Ok(item) }
+}
+
+#[pipeline(T = [u32, [u8; 3], [u32; 9], [u32; 256]])]
+pub fn merged<T: Keyed>(left: Slice<T>, right: Slice<T>, mask: u32) -> impl View<Item = T> {
+    left.merge_by(right, by_key(mask))
+}
+
+/// The running sum of a merge. An item of all ones fails.
+#[pipeline]
+pub fn merged_sums(left: Slice<u32>, right: Slice<u32>) -> impl Scan<Item = u32> {
+    left.try_map(refuse_all_ones).merge_by(right, u32::cmp).inclusive_scan(Sum::apply)
+}
+
+#[pipeline]
+pub fn merged_backwards(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl View<Item = u32> {
+    left.merge_by(right, by_key(mask)).rev()
+}
+
+#[pipeline]
+pub fn union(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl Source<Item = u32> {
+    left.union_by(right, by_key(mask))
+}
+
+#[pipeline]
+pub fn intersection(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl Source<Item = u32> {
+    left.intersection_by(right, by_key(mask))
+}
+
+#[pipeline]
+pub fn difference(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl Source<Item = u32> {
+    left.difference_by(right, by_key(mask))
+}
+
+#[pipeline(T = [u32, [u32; 20]])]
+pub fn symmetric_difference<T: Keyed>(left: Slice<T>, right: Slice<T>, mask: u32) -> impl Source<Item = T> {
+    left.symmetric_difference_by(right, by_key(mask))
+}
+
+#[pipeline]
+pub fn searches(items: Slice<u32>, needles: Slice<u32>, mask: u32) -> impl View<Item = (usize, usize, bool)> {
+    let bounds = items.lower_bound_by(needles, by_key(mask)).zip(items.upper_bound_by(needles, by_key(mask)));
+    bounds.zip(items.binary_search_by(needles, by_key(mask))).map(|((lower, upper), is_found)| (lower, upper, is_found))
+}
+
+#[pipeline]
+pub fn partners(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl View<Item = [u32; 2]> {
+    left.inner_join_by(right, by_key(mask)).map(|(left, right)| [left, right])
+}

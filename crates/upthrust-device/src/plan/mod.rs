@@ -15,6 +15,7 @@ pub use scatter::{Scatter, scatter_combine};
 pub use simple::{Partitioning, Reduction, Storing, standalone};
 
 use crate::fault::Fault;
+use crate::launch::SortNeeds;
 use crate::output::Output;
 use crate::sealed::Sealed;
 use crate::sink::Sink;
@@ -58,7 +59,7 @@ pub mod kind {
 /// What a pipeline returns.
 #[diagnostic::on_unimplemented(
     message = "a pipeline cannot return `{Self}`",
-    note = "return an `impl Source`, `View`, `Scan`, `Reduce`, `Partition`, `ByRow` or `Store`"
+    note = "return an `impl Source`, `View`, `Scan`, `Sort`, `Reduce`, `Partition`, `ByRow` or `Store`"
 )]
 pub trait Plan: Sized + Send + Sync + Sealed {
     /// The type of the items that it yields.
@@ -102,6 +103,18 @@ pub trait Plan: Sized + Send + Sync + Sealed {
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn claim(&self, _engine: &mut impl Engine, _work: Work<Self::Input>) {}
+
+    /// What sorting that many items takes, if it is a sort.
+    #[doc(hidden)]
+    fn sort_needs(&self, _items: usize) -> Option<SortNeeds> {
+        None
+    }
+
+    /// # Safety
+    /// As for `run`, after the main pass and the earlier rounds.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn run_round(&self, _engine: &mut impl Engine, _work: Work<Self::Input>, _sink: &impl Sink<Self::Item>) {}
 
     /// # Safety
     /// As for `run`, in a launch for [`Pass::Rows`](crate::launch::Pass::Rows).

@@ -164,6 +164,9 @@ where
             }
         }
         let sinks = [&P::Item::sink(&launch.columns[0], first), &P::Item::sink(&launch.columns[1], first)];
+        if const { PASS == Pass::Round as u8 } {
+            return plan.run_round(engine, work, sinks[0]);
+        }
         plan.run(engine, work, sinks);
     }
 }

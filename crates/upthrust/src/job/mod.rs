@@ -9,6 +9,7 @@ mod pieces;
 mod program;
 mod request;
 mod run;
+mod sort;
 
 use std::marker::PhantomData;
 use std::ops::{Range, RangeBounds};
@@ -35,7 +36,7 @@ use crate::{Offsets, Pages, Result};
 /// | The pipeline returns | Methods |
 /// |---|---|
 /// | `impl Source` or `View` | [`collect`](Self::collect), [`write_to`](Self::write_to), [`count`](Self::count), [`pages`](Self::pages) |
-/// | `impl Scan` | the same, but for `pages` |
+/// | `impl Scan` or `Sort` | the same, but for `pages` |
 /// | `impl ByRow` | [`collect_rows`](Self::collect_rows) |
 /// | `impl Reduce` | [`get`](Self::get) |
 /// | `impl Partition` | [`split`](Self::split), [`split_to`](Self::split_to) |

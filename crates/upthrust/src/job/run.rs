@@ -22,7 +22,7 @@ pub(crate) struct Destination<'a> {
 pub(crate) struct Run<'a> {
     request: Request<'a>,
     pub device: &'a Device,
-    launch: Launch,
+    pub(super) launch: Launch,
     /// The rounds of the source's outermost loop.
     rows: usize,
     /// The doubts of the arguments.
@@ -156,7 +156,7 @@ impl<'a> Run<'a> {
     }
 
     /// Queues a pass. With `has_status`, it becomes the upstream of what follows.
-    fn pass(&mut self, pass: Pass, grid: Grid, has_status: bool) -> Result<()> {
+    pub(super) fn pass(&mut self, pass: Pass, grid: Grid, has_status: bool) -> Result<()> {
         let mut launch = self.launch;
         let outcome = has_status.then(|| Outcome::new(self.device)).transpose()?;
         if let Some(upstream) = self.upstream.as_ref().filter(|upstream| !upstream.is_known_clean()) {
@@ -224,7 +224,10 @@ impl<'a> Run<'a> {
         if length == Length::PerRow {
             self.pass(Pass::Rows, self.program().needs(Pass::Rows, &self.launch, end)?.grid, false)?;
         }
-        self.pass(Pass::Main, needs.grid, has_status)?;
+        match needs.sort {
+            Some(sort) => self.sort(sort, needs.grid, end, has_status)?,
+            None => self.pass(Pass::Main, needs.grid, has_status)?,
+        }
 
         let outcome = std::mem::replace(&mut self.upstream, before);
         let added = outcome.as_slice();

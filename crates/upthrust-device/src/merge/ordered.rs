@@ -1,0 +1,201 @@
+//! The methods of a view that take a comparison.
+
+use core::cmp::Ordering;
+
+use super::search::{inner_join, search};
+use super::sets::{SetOperation, combine_sets};
+use super::sort::{Sort, sort};
+use super::view::merge;
+use crate::source::{Source, Value, View};
+
+/// Sorting, and work on sorted items, for every [`View`].
+///
+/// A comparison should be a total order, and all methods but the sorts expect their views to be sorted by it. Otherwise
+/// the result is unspecified items of the input, or an error. Items are read by position, and often more than once, so
+/// collect an expansion or a costly map first.
+///
+/// ```
+/// use upthrust::prelude::*;
+///
+/// #[pipeline]
+/// fn merged_log(times: Slice<u32>, events: Slice<u8>, alarms: Slice<u32>) -> impl View<Item = u8> {
+///     let alarms = alarms.map(|time| (time, b'!'));
+///     times.zip(events).merge_by(alarms, |a, b| a.0.cmp(&b.0)).map(|(_, event)| event)
+/// }
+///
+/// use upthrust::DeviceVec;
+/// let device = upthrust::Device::cpu();
+/// let (times, events) = (DeviceVec::from_slice(&device, &[1, 5, 9])?, DeviceVec::from_slice(&device, b"abc")?);
+/// assert_eq!(merged_log(&times, &events, &DeviceVec::from_slice(&device, &[0, 5])?).collect()?.to_vec()?, b"!ab!c");
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+///
+/// The set operations follow Thrust's rules for an item that occurs `m` times in this view and `n` times in the other:
+///
+/// | Operation | Keeps of this view's | Then of the other's |
+/// |---|---|---|
+/// | union | all | the last `n - m` |
+/// | intersection | the first `min(m, n)` | none |
+/// | difference | the last `m - n` | none |
+/// | symmetric difference | the last `m - n` | the last `n - m` |
+pub trait OrderedView: View {
+    /// Sorts the items. Equal ones keep their order. See [`Sort`] for an example, and for its memory.
+    #[inline(always)]
+    fn sort_by(self, compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value) -> impl Sort<Item = Self::Item> {
+        sort::<false, _, _>(self, |item| *item, compare)
+    }
+
+    /// Sorts the items by a key. Those with equal keys keep their order.
+    #[inline(always)]
+    fn sort_by_key<K: Ord + Value>(self, key: impl Fn(&Self::Item) -> K + Value) -> impl Sort<Item = Self::Item> {
+        sort::<false, _, _>(self, key, K::cmp)
+    }
+
+    /// The items of both views, in order. Of equal ones, this view's come first.
+    #[inline(always)]
+    fn merge_by(
+        self,
+        other: impl View<Item = Self::Item>,
+        compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
+    ) -> impl View<Item = Self::Item> {
+        merge(self, other, compare, |pick| pick.item)
+    }
+
+    /// For each needle, the number of items that are less. `compare` takes an item and a needle.
+    ///
+    /// The needles need not be sorted. An item that fails is an error only if a search reads it.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn ranks(descending: Slice<f32>, scores: Slice<f32>) -> impl View<Item = usize> {
+    ///     descending.lower_bound_by(scores, |item, score| score.total_cmp(item))
+    /// }
+    ///
+    /// let upload = |items| upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), items);
+    /// let all = upload(&[9.0, 7.0, 7.0, 1.0, 7.0, 0.5])?;
+    /// assert_eq!(ranks(&*all.slice(..4)?, &*all.slice(4..)?).collect()?.to_vec()?, [1, 4]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    fn lower_bound_by<N: View>(
+        self,
+        needles: N,
+        compare: impl Fn(&Self::Item, &N::Item) -> Ordering + Value,
+    ) -> impl View<Item = usize> {
+        search(
+            self,
+            needles,
+            #[inline(always)]
+            move |items, needle| items.partition_point(|item| compare(item, &needle).is_lt()),
+        )
+    }
+
+    /// For each needle, the number of items that are less or equal; see [`lower_bound_by`](Self::lower_bound_by).
+    #[inline(always)]
+    fn upper_bound_by<N: View>(
+        self,
+        needles: N,
+        compare: impl Fn(&Self::Item, &N::Item) -> Ordering + Value,
+    ) -> impl View<Item = usize> {
+        self.lower_bound_by(needles, move |item, needle| compare(item, needle).then(Ordering::Less))
+    }
+
+    /// For each needle, whether an item is equal to it; see [`lower_bound_by`](Self::lower_bound_by).
+    #[inline(always)]
+    fn binary_search_by<N: View>(
+        self,
+        needles: N,
+        compare: impl Fn(&Self::Item, &N::Item) -> Ordering + Value,
+    ) -> impl View<Item = bool> {
+        search(
+            self,
+            needles,
+            #[inline(always)]
+            move |items, needle| {
+                let first = items.partition_point(|item| compare(item, &needle).is_lt());
+                items.holds(first, |item| compare(item, &needle).is_eq())
+            },
+        )
+    }
+
+    /// The items of either view, in order.
+    #[inline(always)]
+    fn union_by(
+        self,
+        other: impl View<Item = Self::Item>,
+        compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
+    ) -> impl Source<Item = Self::Item> {
+        combine_sets(self, other, compare, SetOperation::UNION, |pick| pick.item)
+    }
+
+    /// The items of this view that the other has too.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn common_letters(left: Slice<u8>, right: Slice<u8>) -> impl Source<Item = u8> {
+    ///     left.intersection_by(right, |a, b| a.to_ascii_lowercase().cmp(&b.to_ascii_lowercase()))
+    /// }
+    ///
+    /// let device = upthrust::Device::cpu();
+    /// let upload = |text: &str| upthrust::DeviceVec::from_slice(&device, text.as_bytes());
+    /// assert_eq!(common_letters(&upload("aAabC")?, &upload("AAcd")?).collect()?.to_vec()?, b"aAC");
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    fn intersection_by(
+        self,
+        other: impl View<Item = Self::Item>,
+        compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
+    ) -> impl Source<Item = Self::Item> {
+        combine_sets(self, other, compare, SetOperation::INTERSECTION, |pick| pick.item)
+    }
+
+    /// The items of this view that the other lacks.
+    #[inline(always)]
+    fn difference_by(
+        self,
+        other: impl View<Item = Self::Item>,
+        compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
+    ) -> impl Source<Item = Self::Item> {
+        combine_sets(self, other, compare, SetOperation::DIFFERENCE, |pick| pick.item)
+    }
+
+    /// The items that one view has and the other lacks, in order.
+    #[inline(always)]
+    fn symmetric_difference_by(
+        self,
+        other: impl View<Item = Self::Item>,
+        compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
+    ) -> impl Source<Item = Self::Item> {
+        combine_sets(self, other, compare, SetOperation::SYMMETRIC_DIFFERENCE, |pick| pick.item)
+    }
+
+    /// Each item with each equal item of the other view, this one's varying slowest. Only the other view need be
+    /// sorted. It is an [`expand`](Source::expand), with a row for each item of this view, so the work is spread evenly
+    /// however often keys repeat.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn matches(left: Slice<u8>, right: Slice<u8>) -> impl View<Item = [usize; 2]> {
+    ///     left.enumerate().inner_join_by(right.enumerate(), |a, b| a.1.cmp(&b.1)).map(|(a, b)| [a.0, b.0])
+    /// }
+    ///
+    /// let device = upthrust::Device::cpu();
+    /// let upload = |text: &str| upthrust::DeviceVec::from_slice(&device, text.as_bytes());
+    /// assert_eq!(matches(&upload("abd")?, &upload("bbcd")?).collect()?.to_vec()?, [[1, 0], [1, 1], [2, 3]]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    fn inner_join_by<V: View>(
+        self,
+        other: V,
+        compare: impl Fn(&Self::Item, &V::Item) -> Ordering + Value,
+    ) -> impl View<Item = (Self::Item, V::Item)> {
+        inner_join(self, other, compare)
+    }
+}
+
+impl<V: View> OrderedView for V {}

@@ -1,0 +1,219 @@
+//! What the passes of a sort share: its records, its rows and its buffers. Positions count from the range's start.
+
+use core::cmp::Ordering;
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+
+use super::{rounds, tiles};
+use crate::arch;
+use crate::fault::{Fault, Faults};
+use crate::kernel::Grid;
+use crate::launch::{Launch, SortNeeds};
+use crate::merge::bisect::{bisect, gallop};
+use crate::merge::inputs::{Comparison, item_at};
+use crate::merge::tuning::tile_sort;
+use crate::plan::{Engine, Kernel, Work};
+use crate::source::{Value, View};
+
+/// What is moved for each item: how it is made from a position and its item, compared, and put at its final position.
+#[derive(Clone, Copy)]
+pub struct Records<Make, Compare, Put> {
+    pub make: Make,
+    pub compare: Compare,
+    pub put: Put,
+}
+
+/// The positions of a row, which has some.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Row {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Row {
+    /// The rounds after which it lies in one run.
+    #[inline(always)]
+    pub fn rounds<R>(self) -> u32 {
+        usize::BITS - ((self.start / tile_len::<R>()) ^ ((self.end - 1) / tile_len::<R>())).leading_zeros()
+    }
+}
+
+#[inline(always)]
+pub const fn tile_len<R>() -> usize {
+    const { tile_sort(size_of::<R>()).tile() }
+}
+
+pub fn needs<R>(len: usize) -> SortNeeds {
+    SortNeeds {
+        rounds: Row { start: 0, end: len.max(1) }.rounds::<R>(),
+        buffer_bytes: len.saturating_mul(size_of::<R>()),
+        row_bytes: len.div_ceil(tile_len::<R>()) * size_of::<Row>(),
+    }
+}
+
+/// One of a launch's buffers of records. It is aligned for the widest access that divides a record.
+#[derive(Clone, Copy)]
+pub struct Buffer<R>(*mut u8, PhantomData<R>);
+
+// SAFETY: it only carries an address, and using that is unsafe.
+unsafe impl<R: Value> Send for Buffer<R> {}
+// SAFETY: as above.
+unsafe impl<R: Value> Sync for Buffer<R> {}
+
+impl<R: Value> Buffer<R> {
+    #[inline(always)]
+    pub fn at(address: *mut u8) -> Self {
+        Self(address, PhantomData)
+    }
+
+    /// # Safety
+    /// An earlier pass must have written the record.
+    #[inline(always)]
+    pub unsafe fn read(self, position: usize) -> R {
+        let mut record = MaybeUninit::uninit();
+        // SAFETY: the caller's promise.
+        unsafe {
+            arch::read_run(self.0.cast::<R>().add(position), record.as_mut_ptr(), 1);
+            record.assume_init()
+        }
+    }
+
+    /// # Safety
+    /// The position must be within the buffer, and this thread's.
+    #[inline(always)]
+    pub unsafe fn write(self, position: usize, record: R) {
+        // SAFETY: the caller's promise.
+        unsafe { arch::write_run(self.0.cast::<R>().add(position), &record, 1) }
+    }
+}
+
+/// A sort, as its kernels see it.
+///
+/// # Safety
+/// The unsafe methods need a view that is ready to read, and a position below `len`.
+pub trait Task: Sync {
+    type Record: Value;
+    const IN_ROWS: bool;
+    const IS_FALLIBLE: bool;
+    /// Whether making a record takes so little code that a thread's loads can be unrolled.
+    const IS_PLAIN: bool;
+
+    fn len(&self) -> usize;
+    fn comparison(&self) -> impl Comparison<Self::Record>;
+    unsafe fn read(&self, position: usize) -> Result<Self::Record, Fault>;
+    /// Puts a record's item in the output. No other thread may put this position.
+    unsafe fn put(&self, position: usize, record: Self::Record, faults: &mut Faults);
+    /// The row that holds a position, and its number. It is found sooner after the number of an earlier row.
+    unsafe fn row_at(&self, position: usize, after: Option<usize>) -> (Row, usize);
+}
+
+/// The main pass of a sort or, with `MERGES`, one of its rounds.
+pub struct Sorter<V, Records, const IN_ROWS: bool, const MERGES: bool> {
+    view: V,
+    first: usize,
+    len: usize,
+    records: Records,
+}
+
+impl<V: View, Records, const IN_ROWS: bool, const MERGES: bool> Sorter<V, Records, IN_ROWS, MERGES>
+where
+    Self: Task,
+{
+    /// # Safety
+    /// As for an engine's methods, in a launch that has the memory of `needs`, after the passes before it.
+    #[inline(always)]
+    pub unsafe fn run(engine: &mut impl Engine, Work { source, range, launch }: Work<V>, records: Records) {
+        let sorter = Self { view: source, first: range.start, len: range.end - range.start, records };
+        // SAFETY: the caller's promise.
+        unsafe { engine.run_kernel(&sorter, launch) }
+    }
+}
+
+impl<V: View, R: Value, Make, Compare, Put, const IN_ROWS: bool, const MERGES: bool> Task
+    for Sorter<V, Records<Make, Compare, Put>, IN_ROWS, MERGES>
+where
+    Make: Fn(usize, V::Item) -> R + Sync,
+    Compare: Fn(&R, &R) -> Ordering + Value,
+    Put: Fn(usize, R) -> Result<(), Fault> + Sync,
+{
+    type Record = R;
+    const IN_ROWS: bool = IN_ROWS;
+    const IS_FALLIBLE: bool = V::PROFILE.fallible;
+    const IS_PLAIN: bool = V::PROFILE.stream > 0 && V::PROFILE.loaded <= 2 * size_of::<R>() + 4;
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn comparison(&self) -> impl Comparison<R> {
+        self.records.compare
+    }
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<R, Fault> {
+        // SAFETY: the range is within the view.
+        Ok((self.records.make)(self.first + position, unsafe { item_at(&self.view, self.first + position) }?))
+    }
+
+    #[inline(always)]
+    unsafe fn put(&self, position: usize, record: R, faults: &mut Faults) {
+        faults.sift((self.records.put)(self.first + position, record));
+    }
+
+    #[inline(always)]
+    unsafe fn row_at(&self, position: usize, after: Option<usize>) -> (Row, usize) {
+        if !IN_ROWS {
+            return (Row { start: 0, end: self.len }, 0);
+        }
+        // SAFETY: the last row ends after the position, so the search finds one.
+        let start_of = |row| unsafe { self.view.row_start(row) }.saturating_sub(self.first);
+        let (is_earlier, rows) = (|row| start_of(row + 1) <= position, self.view.row_count());
+        let number = match after {
+            Some(earlier) => gallop(earlier + 1..rows, is_earlier),
+            None => bisect(0..rows, is_earlier),
+        };
+        (Row { start: start_of(number), end: start_of(number + 1).min(self.len) }, number)
+    }
+}
+
+impl<V, Records, const IN_ROWS: bool, const MERGES: bool> Kernel for Sorter<V, Records, IN_ROWS, MERGES>
+where
+    Self: Task,
+{
+    fn grid(&self) -> Grid {
+        if MERGES { rounds::grid(self) } else { tiles::grid(self) }
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, launch: &Launch) {
+        let tile = arch::block_idx_x() as usize;
+        // A length on the device can leave fewer tiles than the host allowed for.
+        if tile * tile_len::<<Self as Task>::Record>() < self.len {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let space = &launch.sort;
+                launch.report(if const { MERGES } {
+                    rounds::run(self, tile, space)
+                } else {
+                    tiles::run(self, tile, space)
+                })
+            }
+        }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn crate::plan::Cores) {
+        // SAFETY: the caller's promise; and each tile writes its own positions.
+        cores.for_each(self.len.div_ceil(tile_len::<<Self as Task>::Record>()), &|tile| unsafe {
+            let space = &launch.sort;
+            launch.report(if const { MERGES } {
+                rounds::run_on_cpu(self, tile, space)
+            } else {
+                tiles::run_on_cpu(self, tile, space)
+            })
+        });
+    }
+}

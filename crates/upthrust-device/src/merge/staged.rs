@@ -1,0 +1,79 @@
+//! One thread's part in merging two neighbouring runs in shared memory.
+
+use super::inputs::Comparison;
+use crate::block::Shared;
+
+/// The slots `start..middle` and `middle..end`. The slots around them, up to `last`, keep their places.
+///
+/// # Safety
+/// The unsafe methods need the slots from their position, or `start`, to `last` written before a barrier.
+#[derive(Clone, Copy)]
+pub struct Runs<T> {
+    pub slots: Shared<T>,
+    pub start: u32,
+    pub middle: u32,
+    pub end: u32,
+    pub last: u32,
+}
+
+/// The next slot of each run, and its item. Past a run's end that is some other real item, which is never taken.
+pub struct Fronts<T> {
+    left: u32,
+    pub right: u32,
+    items: (T, T),
+}
+
+impl<T: Copy> Runs<T> {
+    #[inline(always)]
+    unsafe fn read(&self, slot: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.slots.read(slot.min(self.last)) }
+    }
+
+    /// The fronts once the merge has filled the slots before `position`.
+    #[inline(always)]
+    pub unsafe fn seek(&self, position: u32, compare: &impl Comparison<T>) -> Fronts<T> {
+        let within = position.max(self.start).min(self.end);
+        // The two fronts always add up to this.
+        let sum = self.middle + within;
+        let (mut low, mut high) = (self.start.max(sum.saturating_sub(self.end)), self.middle.min(within));
+        // SAFETY: the probes are within the runs.
+        unsafe {
+            while low < high {
+                let probe = (low + high) / 2;
+                let precedes = compare(&self.slots.read(probe), &self.slots.read(sum - 1 - probe)).is_le();
+                if precedes { low = probe + 1 } else { high = probe }
+            }
+            let left = low.min(position);
+            let right = self.middle + position - left;
+            Fronts { left, right, items: (self.read(left), self.read(right)) }
+        }
+    }
+
+    /// Takes the next item, and tells its slot. Only with `HAS_EARLIER` may the fronts be from before `start`.
+    #[inline(always)]
+    pub unsafe fn take<const HAS_EARLIER: bool>(
+        &self,
+        fronts: &mut Fronts<T>,
+        compare: &impl Comparison<T>,
+    ) -> (T, u32) {
+        let Fronts { left, right, items: (left_item, right_item) } = *fronts;
+        let may_overtake = (right < self.end) & (!HAS_EARLIER | (left >= self.start));
+        let is_right = (left >= self.middle) | (may_overtake & compare(&left_item, &right_item).is_gt());
+        let slot = select(is_right, right, left);
+        // SAFETY: the caller's promise.
+        let next = unsafe { self.read(slot + 1) };
+        *fronts = Fronts {
+            left: select(is_right, left, slot + 1),
+            right: select(is_right, slot + 1, right),
+            items: (select(is_right, left_item, next), select(is_right, next, right_item)),
+        };
+        (select(is_right, right_item, left_item), slot)
+    }
+}
+
+/// Chooses between two values that are both at hand, so that neither is worth a branch.
+#[inline(always)]
+fn select<T>(condition: bool, if_true: T, if_false: T) -> T {
+    if condition { if_true } else { if_false }
+}

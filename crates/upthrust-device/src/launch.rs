@@ -25,6 +25,8 @@ pub enum Pass {
     Claims,
     /// Does the work.
     Main,
+    /// On a GPU, finds where each tile of a merge starts: before the main pass, or before each round of a sort.
+    Splits,
     /// Merges the runs of a sort in pairs, once after the main pass for each doubling of their length.
     Round,
     /// Does something for each row of the source. For a jagged result it finds the offsets: the first output is the
@@ -75,15 +77,19 @@ pub struct SortNeeds {
     pub rounds: u32,
     /// The size of each buffer.
     pub buffer_bytes: usize,
-    /// The size of [`SortSpace::rows`].
+    /// The size of [`MergeSpace::splits`].
+    pub split_bytes: usize,
+    /// The size of [`MergeSpace::rows`].
     pub row_bytes: usize,
 }
 
-/// The memory in which the passes of a sort meet.
+/// The memory in which the passes of a merge or a sort meet.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct SortSpace {
-    /// The buffer that the pass before wrote.
+pub struct MergeSpace {
+    /// The table that [`Pass::Splits`] writes.
+    pub splits: *mut u8,
+    /// The buffer that a sort's pass before wrote.
     pub from: *mut u8,
     /// The buffer for the pass after, if there is one.
     pub to: *mut u8,
@@ -127,8 +133,8 @@ pub struct Launch {
     pub tables: [Table; MAX_EXPANSIONS],
     /// How many of the tables are written.
     pub ready_tables: usize,
-    /// A sort's memory.
-    pub sort: SortSpace,
+    /// The memory of a merge or a sort.
+    pub merge: MergeSpace,
 }
 
 // SAFETY: it only carries addresses, and using them is unsafe.
@@ -152,7 +158,13 @@ impl Launch {
         claim_words: 0,
         tables: [Table::NONE; MAX_EXPANSIONS],
         ready_tables: 0,
-        sort: SortSpace { from: ptr::null_mut(), to: ptr::null_mut(), rows: ptr::null_mut(), round: 0 },
+        merge: MergeSpace {
+            splits: ptr::null_mut(),
+            from: ptr::null_mut(),
+            to: ptr::null_mut(),
+            rows: ptr::null_mut(),
+            round: 0,
+        },
     };
 
     /// Adds a thread's faults to the status.

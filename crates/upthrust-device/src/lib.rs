@@ -72,8 +72,7 @@ pub mod internal {
     pub use crate::fault::{Fault, Faults};
     pub use crate::kernel::{Gpu, Grid, Measure, measure_table};
     pub use crate::launch::{
-        Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, SortNeeds, SortSpace,
-        Status, Table,
+        Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, SortNeeds, Status, Table,
     };
     pub use crate::merge::internal as merge;
     pub use crate::number::{Combine, Format};

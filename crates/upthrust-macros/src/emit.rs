@@ -73,7 +73,7 @@ fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
         quote!(::upthrust::internal::Pack<#head, #tail>)
     });
     let launch = Ident::new("launch", Span::mixed_site());
-    let entries = ["Sizes", "Claims", "Main", "Round", "Rows"].map(|pass| {
+    let entries = ["Sizes", "Claims", "Main", "Splits", "Round", "Rows"].map(|pass| {
         let (entry, pass) = (format_ident!("{key}_{}", pass.to_lowercase()), format_ident!("{pass}"));
         let run = quote_spanned! {pipeline.plan_type.span()=>
             ::upthrust::internal::run_pass::<{ ::upthrust::internal::Pass::#pass as u8 }, _, _>(

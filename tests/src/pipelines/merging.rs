@@ -73,6 +73,12 @@ pub fn merged_sums(left: Slice<u32>, right: Slice<u32>) -> impl Scan<Item = u32>
     left.try_map(refuse_all_ones).merge_by(right, u32::cmp).inclusive_scan(Sum::apply)
 }
 
+/// Zipped, a merge runs as any view does.
+#[pipeline]
+pub fn merged_and_inverted(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl View<Item = u32> {
+    left.merge_by(right, by_key(mask)).zip(constant(!0, left.len() + right.len())).map(|(item, ones)| item ^ ones)
+}
+
 #[pipeline]
 pub fn merged_backwards(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl View<Item = u32> {
     left.merge_by(right, by_key(mask)).rev()
@@ -80,17 +86,18 @@ pub fn merged_backwards(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl 
 
 #[pipeline]
 pub fn union(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl Source<Item = u32> {
-    left.union_by(right, by_key(mask))
+    left.enumerate().union_by(right.enumerate(), move |a, b| by_key(mask)(&a.1, &b.1)).map(|(_, item)| item)
 }
 
 #[pipeline]
-pub fn intersection(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl Source<Item = u32> {
-    left.intersection_by(right, by_key(mask))
+pub fn intersection(left: Slice<u32>, right: Slice<u32>, mask: u32, kept: SliceMut<u32>) -> impl Store {
+    left.intersection_by(right, by_key(mask)).store(kept)
 }
 
+/// With a filter after it, each position is read on its own.
 #[pipeline]
 pub fn difference(left: Slice<u32>, right: Slice<u32>, mask: u32) -> impl Source<Item = u32> {
-    left.difference_by(right, by_key(mask))
+    left.difference_by(right, by_key(mask)).filter(|_| true)
 }
 
 #[pipeline(T = [u32, [u32; 20]])]

@@ -2,28 +2,30 @@
 
 use core::ops::Range;
 
+use num_traits::PrimInt;
+
 use crate::arch::{self, WARP_SIZE};
 use crate::warp;
 
 /// The first number of the range that fails, or its end.
 #[inline(always)]
-pub fn bisect(Range { mut start, mut end }: Range<usize>, mut passes: impl FnMut(usize) -> bool) -> usize {
+pub fn bisect<I: PrimInt>(Range { mut start, mut end }: Range<I>, mut passes: impl FnMut(I) -> bool) -> I {
     while start < end {
-        let middle = (start + end) / 2;
-        if passes(middle) { start = middle + 1 } else { end = middle }
+        let middle = (start + end) >> 1;
+        if passes(middle) { start = middle + I::one() } else { end = middle }
     }
     start
 }
 
 /// Like [`bisect`], in time that depends only on how far it goes.
 #[inline(always)]
-pub fn gallop(Range { mut start, end }: Range<usize>, mut passes: impl FnMut(usize) -> bool) -> usize {
-    let mut stride = 1;
-    while start + stride <= end && passes(start + stride - 1) {
-        start += stride;
-        stride *= 2;
+pub fn gallop<I: PrimInt>(Range { mut start, end }: Range<I>, mut passes: impl FnMut(I) -> bool) -> I {
+    let mut skipped = I::zero();
+    while start + skipped < end && passes(start + skipped) {
+        start = start + skipped + I::one();
+        skipped = skipped + skipped + I::one();
     }
-    bisect(start..end.min(start + stride - 1), passes)
+    bisect(start..end.min(start + skipped), passes)
 }
 
 /// Like [`bisect`], by the whole warp, 32 ways at a time. Its probes are aligned, so that warps share them in the cache.

@@ -20,8 +20,18 @@ pub unsafe fn item_at<V: View>(view: &V, position: usize) -> Result<V::Item, Fau
     unsafe { view.read(position) }?.ok_or(Fault::new(Cause::Invalid, position))
 }
 
+/// An item of a merge, and where it is from.
+#[derive(Clone, Copy)]
+pub struct Pick<T> {
+    /// The item.
+    pub item: T,
+    /// Its position in the two views, end to end.
+    pub origin: usize,
+}
+
 /// A place in a merge: how many items of each view come before it.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Split {
     pub left: usize,
     pub right: usize,
@@ -51,6 +61,11 @@ pub struct Inputs<A, B, F> {
 }
 
 impl<T: Value, A: View<Item = T>, B: View<Item = T>, F: Comparison<T>> Inputs<A, B, F> {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.left.extent().saturating_add(self.right.extent())
+    }
+
     /// The splits at the merge's two ends.
     #[inline(always)]
     pub fn whole(&self) -> Range<Split> {
@@ -61,6 +76,26 @@ impl<T: Value, A: View<Item = T>, B: View<Item = T>, F: Comparison<T>> Inputs<A,
     #[inline(always)]
     fn candidates(position: usize, Range { start, end }: Range<Split>) -> Range<usize> {
         start.left.max(position.saturating_sub(end.right))..end.left.min(position - start.right)
+    }
+
+    /// The split at a position after `start` that is nearest to `found`. Only bad input makes them differ.
+    #[inline(always)]
+    pub fn nearest(&self, position: usize, start: Split, found: Split) -> Split {
+        let candidates = Self::candidates(position, start..self.whole().end);
+        Split::at(position, found.left.max(candidates.start).min(candidates.end))
+    }
+
+    /// The pick of an item that `next` gave for a split.
+    #[inline(always)]
+    pub fn pick_at(&self, item: T, split: Split, order: Ordering) -> Pick<T> {
+        Pick { item, origin: if order.is_gt() { self.left.extent() + split.right } else { split.left } }
+    }
+
+    /// The pick of the item in a slot, where the items after `start` were staged, the right view's from `middle` on.
+    #[inline(always)]
+    pub fn pick(&self, item: T, start: Split, middle: u32, slot: u32) -> Pick<T> {
+        let of_right = (self.left.extent() + start.right).wrapping_sub(middle as usize);
+        Pick { item, origin: (slot as usize).wrapping_add(if slot < middle { start.left } else { of_right }) }
     }
 
     /// Whether the left view's item at `index`, one of the candidates, comes before the position.
@@ -79,45 +114,57 @@ impl<T: Value, A: View<Item = T>, B: View<Item = T>, F: Comparison<T>> Inputs<A,
         Split::at(position, bisect(Self::candidates(position, between), precedes))
     }
 
-    /// Like [`Self::split`], by the whole warp. It first tries only multiples of `unit`: warps whose positions are such
-    /// multiples then probe the same few items of both views.
+    /// The split at a position after another. It first tries only multiples of `unit`: searches whose positions are such
+    /// multiples apart then probe the same few items of both views. With `TOGETHER`, the whole warp does one search.
     #[inline(always)]
-    pub unsafe fn split_together(&self, position: usize, after: Split, unit: usize, faults: &mut Faults) -> Split {
+    pub unsafe fn split_in_units<const TOGETHER: bool>(
+        &self,
+        position: usize,
+        after: Split,
+        unit: usize,
+        faults: &mut Faults,
+    ) -> Split {
         let mut candidates = Self::candidates(position, after..self.whole().end);
         // SAFETY: only candidates are tried.
         unsafe {
             if unit > 1 {
-                let units = bisect_together(
-                    candidates.start / unit..candidates.end / unit,
-                    #[inline(always)]
-                    |number| self.precedes((number + 1) * unit - 1, position, faults),
-                );
+                let units =
+                    self.search::<TOGETHER>(candidates.start / unit..candidates.end / unit, unit, position, faults);
                 candidates = candidates.start.max(units * unit)..candidates.end.min((units + 1) * unit - 1);
             }
-            let left = bisect_together(
-                candidates,
-                #[inline(always)]
-                |index| self.precedes(index, position, faults),
-            );
-            Split::at(position, left)
+            Split::at(position, self.search::<TOGETHER>(candidates, 1, position, faults))
         }
     }
 
-    /// The item that follows a split, short of the end, and whether it is the right view's.
+    /// The first of some units of the left view whose last item, a candidate, does not come before the position.
     #[inline(always)]
-    pub unsafe fn next(&self, split: Split) -> Result<(T, bool), Fault> {
+    unsafe fn search<const TOGETHER: bool>(
+        &self,
+        units: Range<usize>,
+        unit: usize,
+        position: usize,
+        faults: &mut Faults,
+    ) -> usize {
+        // SAFETY: the caller's promise.
+        let passes = |number: usize| unsafe { self.precedes((number + 1) * unit - 1, position, faults) };
+        if const { TOGETHER } { bisect_together(units, passes) } else { bisect(units, passes) }
+    }
+
+    /// The item that follows a split, short of the end, and how the left view's next compares with the right's.
+    #[inline(always)]
+    pub unsafe fn next(&self, split: Split) -> Result<(T, Ordering), Fault> {
         // SAFETY: a view is read only if it has an item left.
         unsafe {
             if split.right == self.right.extent() {
-                return Ok((item_at(&self.left, split.left)?, false));
+                return Ok((item_at(&self.left, split.left)?, Ordering::Less));
             }
             let right = item_at(&self.right, split.right)?;
             if split.left == self.left.extent() {
-                return Ok((right, true));
+                return Ok((right, Ordering::Greater));
             }
             let left = item_at(&self.left, split.left)?;
-            let is_right = (self.compare)(&left, &right).is_gt();
-            Ok((core::hint::select_unpredictable(is_right, right, left), is_right))
+            let order = (self.compare)(&left, &right);
+            Ok((core::hint::select_unpredictable(order.is_gt(), right, left), order))
         }
     }
 
@@ -125,6 +172,9 @@ impl<T: Value, A: View<Item = T>, B: View<Item = T>, F: Comparison<T>> Inputs<A,
     /// passing over another, which may be the one to report.
     #[inline(always)]
     pub unsafe fn audit(&self, position: usize, faults: &mut Faults) {
+        if !A::PROFILE.fallible && !B::PROFILE.fallible {
+            return;
+        }
         // SAFETY: a position past the left view is within the right one.
         faults.sift(unsafe {
             match position.checked_sub(self.left.extent()) {
@@ -134,3 +184,27 @@ impl<T: Value, A: View<Item = T>, B: View<Item = T>, F: Comparison<T>> Inputs<A,
         });
     }
 }
+
+/// Implements the methods of `Source` that concern shape, for a source with a position for each item of its `inputs`.
+macro_rules! same_shape_as_inputs {
+    () => {
+        #[inline(always)]
+        fn extent(&self) -> usize {
+            self.inputs.len()
+        }
+
+        #[inline(always)]
+        fn check(&self) -> Result<(), Fault> {
+            self.inputs.left.check()?;
+            self.inputs.right.check()?;
+            Fault::unless_countable(self.extent())
+        }
+
+        #[inline(always)]
+        fn prepare(&mut self, preparer: &mut impl $crate::plan::Prepare) {
+            self.inputs.left.prepare(preparer);
+            self.inputs.right.prepare(preparer);
+        }
+    };
+}
+pub(super) use same_shape_as_inputs;

@@ -7,9 +7,11 @@ mod bisect;
 mod inputs;
 mod ordered;
 mod search;
+mod set_tiles;
 mod sets;
 mod sort;
 mod staged;
+mod tiled;
 mod tuning;
 mod view;
 
@@ -21,6 +23,7 @@ pub mod prelude {
 
 /// What the built-in pipelines need.
 pub mod internal {
+    pub use super::search::each_needle;
     pub use super::sets::{SetOperation, combine_sets};
-    pub use super::view::{Pick, merge};
+    pub use super::view::merge;
 }

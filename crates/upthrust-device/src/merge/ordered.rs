@@ -12,9 +12,11 @@ use crate::source::{Source, Value, View};
 ///
 /// A comparison should be a total order, and all methods but the sorts expect their views to be sorted by it. Otherwise
 /// the result is unspecified items of the input, or an error. Items are read by position, and often more than once, so
-/// collect an expansion or a costly map first.
+/// collect an expansion or a costly map first. A merge or a set operation is fastest when only `map` follows it, with
+/// items of up to 32 bytes that cannot fail. Otherwise a set operation is many times slower: collect it first.
 ///
 /// ```
+/// use upthrust::DeviceVec;
 /// use upthrust::prelude::*;
 ///
 /// #[pipeline]
@@ -23,7 +25,6 @@ use crate::source::{Source, Value, View};
 ///     times.zip(events).merge_by(alarms, |a, b| a.0.cmp(&b.0)).map(|(_, event)| event)
 /// }
 ///
-/// use upthrust::DeviceVec;
 /// let device = upthrust::Device::cpu();
 /// let (times, events) = (DeviceVec::from_slice(&device, &[1, 5, 9])?, DeviceVec::from_slice(&device, b"abc")?);
 /// assert_eq!(merged_log(&times, &events, &DeviceVec::from_slice(&device, &[0, 5])?).collect()?.to_vec()?, b"!ab!c");
@@ -72,9 +73,9 @@ pub trait OrderedView: View {
     ///     descending.lower_bound_by(scores, |item, score| score.total_cmp(item))
     /// }
     ///
-    /// let upload = |items| upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), items);
-    /// let all = upload(&[9.0, 7.0, 7.0, 1.0, 7.0, 0.5])?;
-    /// assert_eq!(ranks(&*all.slice(..4)?, &*all.slice(4..)?).collect()?.to_vec()?, [1, 4]);
+    /// let device = upthrust::Device::cpu();
+    /// let upload = |items: &[f32]| upthrust::DeviceVec::from_slice(&device, items);
+    /// assert_eq!(ranks(&upload(&[9.0, 7.0, 7.0, 1.0])?, &upload(&[7.0, 0.5])?).collect()?.to_vec()?, [1, 4]);
     /// # Ok::<(), upthrust::Error>(())
     /// ```
     #[inline(always)]

@@ -10,7 +10,7 @@ use crate::fault::{Cause, Fault, Faults};
 use crate::plan::Prepare;
 use crate::profile::Profile;
 use crate::sealed::Sealed;
-use crate::source::{Context, Source, Value, View, same_positions_as};
+use crate::source::{Context, Source, Value, View, constant, same_positions_as};
 use crate::tile::{Batch, Layout, Span};
 
 /// A view that is ready to read at any position, and the faults that reading it has met.
@@ -56,6 +56,17 @@ pub fn search<V: View, N: View, U: Value>(
     answer: impl Fn(&mut Haystack<V>, N::Item) -> U + Value,
 ) -> impl View<Item = U> {
     Searching { haystack, needles, answer }
+}
+
+/// A map whose closure does its own searching, and so is given few items for each thread.
+#[inline(always)]
+pub fn each_needle<N: View, U: Value>(needles: N, answer: impl Fn(N::Item) -> U + Value) -> impl View<Item = U> {
+    search(
+        constant((), 0),
+        needles,
+        #[inline(always)]
+        move |_, needle| answer(needle),
+    )
 }
 
 /// Each item of `left` with each item of `right` that is equal to it.

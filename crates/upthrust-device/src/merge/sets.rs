@@ -1,17 +1,27 @@
-//! Set operations, as filters on a merge.
+//! Set operations.
 //!
-//! Among equal items, the first of the left view is matched with the first of the right, and so on until one runs out.
-//! Each operation keeps an item or not by its side and by whether it is matched.
+//! Among equal items, the first of the left view is paired with the first of the right, and so on until one runs out.
+//! An operation keeps the lone items of either side, or the left item of each pair. Its positions are those of a merge
+//! in which equal items take turns, so any range of them can be worked on alone. A pair belongs to its first position.
+
+use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use num_traits::PrimInt;
 
 use super::bisect::gallop;
-use super::inputs::{Comparison, Inputs, Split, item_at};
-use super::view::{Merging, Pick};
-use crate::fault::Faults;
+use super::inputs::{Comparison, Inputs, Pick, Split, item_at, same_shape_as_inputs};
+use super::set_tiles;
+use super::tiled::Tiling;
+use super::tuning::SET_SEARCH_BYTES;
+use crate::fault::{Fault, Faults};
+use crate::plan::{Engine, Work};
+use crate::profile::Profile;
+use crate::sealed::Sealed;
+use crate::sink::Sink;
 use crate::source::{Source, Value, View};
 
-/// The kinds of item that an operation keeps, a bit for each.
+/// What an operation keeps, a bit for each kind.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct SetOperation(u32);
@@ -24,9 +34,13 @@ impl SetOperation {
     pub const SYMMETRIC_DIFFERENCE: Self = Self(Self::DIFFERENCE.0 | Self::LONE_RIGHT);
     pub const UNION: Self = Self(Self::SYMMETRIC_DIFFERENCE.0 | Self::INTERSECTION.0);
 
+    /// A bit for each step that it keeps, given those of the steps that take an item from each side.
     #[inline(always)]
-    fn keeps<T>(self, pick: &Pick<T>) -> bool {
-        self.0 >> (2 * u32::from(pick.is_right) + u32::from(pick.is_matched)) & 1 == 1
+    pub(super) fn keeps(self, left: u32, right: u32) -> u32 {
+        let when = |kind: u32, steps: u32| if self.0 & kind != 0 { steps } else { 0 };
+        when(Self::DIFFERENCE.0, left & !right)
+            | when(Self::INTERSECTION.0, left & right)
+            | when(Self::LONE_RIGHT, right & !left)
     }
 }
 
@@ -39,49 +53,143 @@ pub fn combine_sets<T: Value, U: Value>(
     operation: SetOperation,
     make: impl Fn(Pick<T>) -> U + Value,
 ) -> impl Source<Item = U> {
-    let flag = move |pick: Pick<T>| (make(pick), operation.keeps(&pick));
-    Merging::<_, _, _, _, true> { inputs: Inputs { left, right, compare }, make: flag }
-        .filter_map(|(item, keep)| keep.then_some(item))
+    Combining { inputs: Inputs { left, right, compare }, operation, make }
 }
 
-/// Follows a merge, and tells which of its items are matched.
-pub struct Matcher<T> {
-    key: T,
-    /// How many more items equal to the key have come from the left than from the right, if any.
-    surplus: usize,
+/// Moves the fronts of a stable merge to where they are if equal items take turns, and then past any pair that they
+/// would cut. The sides are the ranges of indices; `is_equal` says whether an index of the left side, or else of the
+/// right, has the same key as the merge's next item.
+#[inline(always)]
+pub fn balance<I: PrimInt>(
+    (left, right): (I, I),
+    (left_start, right_side): (I, Range<I>),
+    mut is_equal: impl FnMut(bool, I) -> bool,
+) -> (I, I) {
+    let (zero, one) = (I::zero(), I::one());
+    let of_left = gallop(zero..left - left_start, |back| is_equal(true, left - one - back));
+    let of_right = gallop(zero..of_left.min(right - right_side.start), |back| is_equal(false, right - one - back));
+    let surplus = of_left - of_right;
+    let wanted = (surplus + one) >> 1;
+    let partners = gallop(zero..wanted.min(right_side.end - right), |ahead| is_equal(false, right + ahead));
+    (left - partners.min(surplus >> 1), right + partners)
 }
 
-impl<T: Value> Matcher<T> {
-    /// A matcher for the merge from `split` on, where `next` comes first.
-    ///
-    /// # Safety
-    /// As for the methods of `Inputs`.
+#[derive(Clone, Copy)]
+pub struct Combining<A, B, F, M> {
+    pub inputs: Inputs<A, B, F>,
+    pub operation: SetOperation,
+    pub make: M,
+}
+
+/// # Safety
+/// The methods need what those of `Inputs` do.
+impl<T: Value, U: Value, A, B, F, M> Combining<A, B, F, M>
+where
+    A: View<Item = T>,
+    B: View<Item = T>,
+    F: Comparison<T>,
+    M: Fn(Pick<T>) -> U + Value,
+{
+    /// The split at a position, or at the next if a pair would be cut. For `unit`, see `Inputs::split_in_units`.
     #[inline(always)]
-    pub unsafe fn new<A: View<Item = T>, B: View<Item = T>, F: Comparison<T>>(
-        Inputs { left, right, compare }: &Inputs<A, B, F>,
-        split: Split,
-        next: T,
-        faults: &mut Faults,
-    ) -> Self {
-        let mut is_equal = |item| faults.sift(item).is_some_and(|item| compare(&item, &next).is_eq());
-        // SAFETY: only items before the split are read.
+    pub unsafe fn split(&self, position: usize, unit: usize, faults: &mut Faults) -> Split {
+        let inputs = &self.inputs;
+        // SAFETY: `balance` reads only within the sides.
         unsafe {
-            let of_left = gallop(0..split.left, |back| is_equal(item_at(left, split.left - 1 - back)));
-            let of_right = gallop(0..split.right.min(of_left), |back| is_equal(item_at(right, split.right - 1 - back)));
-            Self { key: next, surplus: of_left - of_right }
+            let split = inputs.split_in_units::<false>(position, inputs.whole().start, unit, faults);
+            if position == inputs.len() {
+                return split;
+            }
+            let Some((next, _)) = faults.sift(inputs.next(split)) else { return split };
+            let (left, right) = balance(
+                (split.left, split.right),
+                (0, 0..inputs.right.extent()),
+                #[inline(always)]
+                |is_left, index| {
+                    let item = if is_left { item_at(&inputs.left, index) } else { item_at(&inputs.right, index) };
+                    faults.sift(item).is_some_and(|item| (inputs.compare)(&item, &next).is_eq())
+                },
+            );
+            Split { left, right }
         }
     }
 
-    /// Whether the next item is matched. `ahead` gives the right view's item so many places after its next.
+    /// Moves a split that is short of the end past an item or a pair, and gives what is kept of that.
     #[inline(always)]
-    pub fn matches(
-        &mut self,
-        (item, is_right): (T, bool),
-        compare: &impl Comparison<T>,
-        ahead: impl FnOnce(usize) -> Option<T>,
-    ) -> bool {
-        let surplus = if compare(&self.key, &item).is_eq() { self.surplus } else { 0 };
-        *self = Self { key: item, surplus: if is_right { surplus.saturating_sub(1) } else { surplus + 1 } };
-        if is_right { surplus > 0 } else { ahead(surplus).is_some_and(|other| compare(&item, &other).is_eq()) }
+    unsafe fn step(&self, split: &mut Split) -> Result<Option<U>, Fault> {
+        // SAFETY: the caller's promise.
+        let (pick, order) =
+            unsafe { self.inputs.next(*split).map(|(item, order)| (self.inputs.pick_at(item, *split, order), order)) }?;
+        *split =
+            Split { left: split.left + usize::from(order.is_le()), right: split.right + usize::from(order.is_ge()) };
+        Ok((self.operation.keeps(order.is_le().into(), order.is_ge().into()) != 0).then(|| (self.make)(pick)))
+    }
+}
+
+impl<A, B, F, M> Sealed for Combining<A, B, F, M> {}
+
+impl<T: Value, U: Value, A, B, F, M> Source for Combining<A, B, F, M>
+where
+    A: View<Item = T>,
+    B: View<Item = T>,
+    F: Comparison<T>,
+    M: Fn(Pick<T>) -> U + Value,
+{
+    type Item = U;
+    type Cursor = ();
+    const PROFILE: Profile = A::PROFILE
+        .and(B::PROFILE)
+        .scattered()
+        .and(Profile { filters: true, computes: true, loaded: SET_SEARCH_BYTES, ..Profile::GENERATED })
+        .yielding::<U>();
+    const HAS_KERNELS: bool = !Self::PROFILE.fallible && Tiling::<T, U>::IS_WORTHWHILE;
+
+    same_shape_as_inputs!();
+
+    #[inline(always)]
+    unsafe fn read(&self, position: usize) -> Result<Option<U>, Fault> {
+        let mut faults = Faults::default();
+        // SAFETY: the position is within the merge.
+        let item = unsafe {
+            self.inputs.audit(position, &mut faults);
+            let mut split = self.split(position, 1, &mut faults);
+            if split.position() == position { faults.sift(self.step(&mut split)).flatten() } else { None }
+        };
+        faults.foremost().map_or(Ok(item), Err)
+    }
+
+    #[inline(always)]
+    unsafe fn walk(&self, range: Range<usize>, mut visit: impl FnMut(usize, U)) -> Faults {
+        let mut faults = Faults::default();
+        // SAFETY: the range is within the merge.
+        unsafe {
+            range.clone().for_each(|position| self.inputs.audit(position, &mut faults));
+            let mut split = self.split(range.start, 1, &mut faults);
+            while split.position() < range.end {
+                let position = split.position();
+                match faults.sift(self.step(&mut split)) {
+                    Some(Some(item)) => visit(position, item),
+                    Some(None) => {}
+                    None => break,
+                }
+            }
+        }
+        faults
+    }
+
+    fn table_bytes(len: usize) -> usize {
+        set_tiles::table_bytes::<T, U>(len)
+    }
+
+    #[inline(always)]
+    unsafe fn run_table_kernel(engine: &mut impl Engine, work: Work<Self>) {
+        // SAFETY: the caller's promise.
+        unsafe { work.source.find_tiles(engine, work.range, work.launch) }
+    }
+
+    #[inline(always)]
+    unsafe fn run_main_kernel(engine: &mut impl Engine, work: Work<Self>, sink: &impl Sink<U>) {
+        // SAFETY: the caller's promise.
+        unsafe { work.source.combine_tiles(engine, work.range.end - work.range.start, work.launch, sink) }
     }
 }

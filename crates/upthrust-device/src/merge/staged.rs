@@ -1,7 +1,10 @@
 //! One thread's part in merging two neighbouring runs in shared memory.
 
-use super::inputs::Comparison;
+use super::inputs::{Comparison, Inputs, Split, item_at};
 use crate::block::Shared;
+use crate::fault::Faults;
+use crate::source::{Value, View};
+use crate::tile::{Batch, Layout};
 
 /// The slots `start..middle` and `middle..end`. The slots around them, up to `last`, keep their places.
 ///
@@ -17,15 +20,65 @@ pub struct Runs<T> {
 }
 
 /// The next slot of each run, and its item. Past a run's end that is some other real item, which is never taken.
+#[derive(Clone, Copy)]
 pub struct Fronts<T> {
-    left: u32,
+    pub left: u32,
     pub right: u32,
     items: (T, T),
 }
 
-impl<T: Copy> Runs<T> {
+impl<T: Value> Runs<T> {
+    /// The runs for the items between two splits.
     #[inline(always)]
-    unsafe fn read(&self, slot: u32) -> T {
+    pub fn between(slots: Shared<T>, from: Split, to: Split) -> Self {
+        let (middle, end) = ((to.left - from.left) as u32, (to.position() - from.position()) as u32);
+        Self { slots, start: 0, middle, end, last: end.wrapping_sub(1) }
+    }
+
+    /// Copies this thread's share of the items after a split to the slots, and says whether it could read them all.
+    /// The threads take rows of slots, of which the first `full_rows` lie within the runs.
+    ///
+    /// # Safety
+    /// The runs must have been made from that split and a later one, and all rows of slots must be out of use.
+    #[inline(always)]
+    pub unsafe fn fill<L: Layout>(
+        &self,
+        inputs: &Inputs<impl View<Item = T>, impl View<Item = T>, impl Comparison<T>>,
+        from: Split,
+        (thread, threads): (u32, u32),
+        full_rows: usize,
+        faults: &mut Faults,
+    ) -> bool {
+        let (mut items, mut is_filled) = (Batch::<T, L>::blank(), true);
+        let right = from.right.wrapping_sub(self.middle as usize);
+        // SAFETY: the slots stand for items between the splits, and each is one thread's.
+        unsafe {
+            // All loads are under way before the first is waited for. To avoid branches, spare ones repeat the last.
+            for row in 0..L::ITEMS {
+                let distance = row as u32 * threads;
+                let (base, distance) =
+                    if row < full_rows { (thread, distance) } else { ((thread + distance).min(self.last), 0) };
+                let item = match (distance as i32) < self.middle as i32 - base as i32 {
+                    true => item_at(&inputs.left, from.left + base as usize + distance as usize),
+                    false => item_at(&inputs.right, right.wrapping_add(base as usize).wrapping_add(distance as usize)),
+                };
+                match faults.sift(item) {
+                    Some(item) => items.set(row, item),
+                    None => is_filled = false,
+                }
+            }
+            if is_filled {
+                for row in 0..L::ITEMS {
+                    self.slots.write(thread + row as u32 * threads, items.slot(row).assume_init());
+                }
+            }
+        }
+        is_filled
+    }
+
+    /// The item in a slot, or in the last if it is beyond that.
+    #[inline(always)]
+    pub unsafe fn read(&self, slot: u32) -> T {
         // SAFETY: the caller's promise.
         unsafe { self.slots.read(slot.min(self.last)) }
     }

@@ -6,14 +6,22 @@ use crate::tuning::{RowTuning, Shape};
 /// A merge's items come out of shared memory one to a lane.
 pub const MERGING: RowTuning =
     RowTuning { spans_per_warp: 8, spans_of_short_rows: 8, spans_to_sift: SPANS_PER_SEARCH, allows_runs: false };
-/// A warp's first span usually starts at a multiple of this many. In a sort, it is the spans that a warp takes.
+/// A warp's first span usually starts at a multiple of this many.
 pub const SPANS_PER_SEARCH: usize = 4;
-/// The widest item that is merged in shared memory.
+/// The widest item that a warp merges in shared memory.
 pub const WIDEST_MERGED_ITEM: usize = 64;
-/// The widest item, or key, that a sort moves in every round. Wider ones stay put, and their positions move.
+/// The widest item, or key, that whole blocks merge. A sort leaves wider ones in place, and moves their positions.
 pub const WIDEST_SORTED_ITEM: usize = 32;
 /// The bytes of registers that a search is taken to need, which keeps a thread's searches few.
 pub const SEARCH_BYTES: usize = 28;
+/// The same, for an item of a set operation that is read on its own.
+pub const SET_SEARCH_BYTES: usize = 88;
+
+/// The most tiles that a block looks through in a round of a sort within rows, where nearly all may have nothing to do.
+/// Each takes two lanes of a warp.
+pub const MOST_TILES_PER_BLOCK: usize = 16;
+/// It takes several only as far as leaves this many blocks.
+pub const ENOUGH_MERGING_BLOCKS: usize = 2048;
 
 /// The kernel that sorts a tile of records of this size. A tile must fit in 64 KiB of shared memory.
 pub const fn tile_sort(record: usize) -> Shape {
@@ -24,8 +32,11 @@ pub const fn tile_sort(record: usize) -> Shape {
     Shape { warps: 16, items, run: 1, resident_blocks: if bytes <= 8 { 2 } else { 1 } }
 }
 
-/// The kernel that merges those tiles. A block takes one.
-pub const fn sort_round(record: usize) -> Shape {
-    let tile = tile_sort(record);
-    Shape { warps: tile.warps / SPANS_PER_SEARCH as u32, resident_blocks: 4 * tile.resident_blocks, ..tile }
+/// The kernels that merge a tile. Two of theirs make one of a sort's.
+pub const fn tile_merge(record: usize) -> Shape {
+    let sort = tile_sort(record);
+    Shape { warps: sort.warps / 2, resident_blocks: 2 * sort.resident_blocks, ..sort }
 }
+
+/// The kernel that finds their splits. Its threads are few and wait long, so they are spread thinly.
+pub const SPLITTING: Shape = Shape { warps: 2, items: 1, run: 1, resident_blocks: 0 };

@@ -1,35 +1,25 @@
-//! A merge, as a view.
+//! A merge, as a view. Where it goes straight to an output, whole blocks do the work: see `tiled`.
 //!
-//! A warp finds the splits at the ends of its span, and copies the items between them to shared memory. Each lane then
-//! merges a stretch, and notes each item's slot. Read in the span's own order, those notes lead to the items.
+//! Otherwise a warp finds the splits at the ends of its span, and copies the items between them to shared memory. Each
+//! lane then merges a stretch, and notes each item's slot. Read in the span's own order, those notes lead to the items.
 
 use core::ops::Range;
 
-use super::inputs::{Comparison, Inputs, Split, item_at};
-use super::sets::Matcher;
+use super::inputs::{Comparison, Inputs, Pick, Split, same_shape_as_inputs};
 use super::staged::Runs;
+use super::tiled::{OnGpu, Tiling, drain_tile, find_splits, merge_tile, split_bytes, split_of};
 use super::tuning::{MERGING, SPANS_PER_SEARCH, WIDEST_MERGED_ITEM};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::fault::{Fault, Faults};
-use crate::plan::Prepare;
+use crate::launch::Launch;
+use crate::plan::{Engine, Work};
 use crate::profile::{Profile, max};
 use crate::sealed::Sealed;
+use crate::sink::Sink;
 use crate::source::{Context, Source, Value, View};
 use crate::tile::{Batch, Layout, Span};
 use crate::warp;
-
-/// An item of a merge, and where it is from.
-#[derive(Clone, Copy)]
-pub struct Pick<T> {
-    /// The item.
-    pub item: T,
-    /// Its position in the two views, end to end.
-    pub origin: usize,
-    pub(super) is_right: bool,
-    /// For a set operation, whether it has a partner in the other view.
-    pub(super) is_matched: bool,
-}
 
 /// What `make` gives for each item of a stable merge.
 #[inline(always)]
@@ -39,21 +29,18 @@ pub fn merge<T: Value, U: Value>(
     compare: impl Comparison<T>,
     make: impl Fn(Pick<T>) -> U + Value,
 ) -> impl View<Item = U> {
-    Merging::<_, _, _, _, false> { inputs: Inputs { left, right, compare }, make }
+    Merging { inputs: Inputs { left, right, compare }, make }
 }
 
 #[derive(Clone, Copy)]
-pub struct Merging<A, B, F, M, const MATCHES: bool> {
-    pub inputs: Inputs<A, B, F>,
-    pub make: M,
+struct Merging<A, B, F, M> {
+    inputs: Inputs<A, B, F>,
+    make: M,
 }
 
-/// The bit of a note that says that its item is matched.
-const MATCHED: u32 = 1 << 31;
-
 /// # Safety
-/// The methods need what those of `Inputs` do. Those that take a span need the whole warp.
-impl<T: Value, U: Value, A, B, F, M, const MATCHES: bool> Merging<A, B, F, M, MATCHES>
+/// The methods need what those of `Inputs` do.
+impl<T: Value, U: Value, A, B, F, M> Merging<A, B, F, M>
 where
     A: View<Item = T>,
     B: View<Item = T>,
@@ -61,35 +48,15 @@ where
     M: Fn(Pick<T>) -> U + Value,
 {
     const IS_STAGED: bool = size_of::<T>() <= WIDEST_MERGED_ITEM;
-    const IS_FALLIBLE: bool = A::PROFILE.fallible || B::PROFILE.fallible;
-
-    #[inline(always)]
-    unsafe fn right_item(&self, index: usize, faults: &mut Faults) -> Option<T> {
-        // SAFETY: the index is in range.
-        if index < self.inputs.right.extent() {
-            faults.sift(unsafe { item_at(&self.inputs.right, index) })
-        } else {
-            None
-        }
-    }
 
     /// Makes the item after a split, and moves the split past it.
     #[inline(always)]
-    unsafe fn step(&self, split: &mut Split, matcher: &mut Option<Matcher<T>>, faults: &mut Faults) -> Option<U> {
-        let (inputs, before) = (&self.inputs, *split);
+    unsafe fn step(&self, split: &mut Split) -> Result<U, Fault> {
         // SAFETY: the caller's promise.
-        unsafe {
-            let (item, is_right) = faults.sift(inputs.next(before))?;
-            let is_matched = MATCHES
-                && matcher.get_or_insert_with(|| Matcher::new(inputs, before, item, faults)).matches(
-                    (item, is_right),
-                    &inputs.compare,
-                    |places| self.right_item(before.right + places, faults),
-                );
-            *split = Split { left: before.left + usize::from(!is_right), right: before.right + usize::from(is_right) };
-            let origin = if is_right { inputs.left.extent() + before.right } else { before.left };
-            Some((self.make)(Pick { item, origin, is_right, is_matched }))
-        }
+        let ((item, order), before) = (unsafe { self.inputs.next(*split) }?, *split);
+        *split =
+            Split { left: before.left + usize::from(order.is_le()), right: before.right + usize::from(order.is_gt()) };
+        Ok((self.make)(self.inputs.pick_at(item, before, order)))
     }
 
     /// The item at a position between two splits.
@@ -97,119 +64,86 @@ where
     unsafe fn find(&self, position: usize, between: Range<Split>) -> Result<Option<U>, Fault> {
         let mut faults = Faults::default();
         // SAFETY: the caller's promise.
-        let item = unsafe { self.step(&mut self.inputs.split(position, between, &mut faults), &mut None, &mut faults) };
+        let item = unsafe { self.step(&mut self.inputs.split(position, between, &mut faults)) };
+        let item = faults.sift(item);
         faults.foremost().map_or(Ok(item), Err)
     }
 
-    /// Copies a span's items to shared memory, the left view's first, and says whether all could be read.
+    /// The items of a span that lies between two splits. The whole warp must call it.
     #[inline(always)]
-    unsafe fn stage<L: Layout>(&self, span: Span<L>, start: Split, runs: Runs<T>, faults: &mut Faults) -> bool {
-        let (mut items, mut failed, lane) = (Batch::<T, L>::for_span(span), false, warp::lane());
-        let (left, right) =
-            (start.left + lane as usize, (start.right + lane as usize).wrapping_sub(runs.middle as usize));
-        // SAFETY: the slots stand for items between the span's splits, and each is one lane's.
-        unsafe {
-            // All loads are under way before the first is waited for.
-            for row in 0..L::ITEMS {
-                let distance = row * WARP_SIZE as usize;
-                if span.known_full || lane + (distance as u32) < span.len {
-                    let item = match (distance as i32) < runs.middle as i32 - lane as i32 {
-                        true => item_at(&self.inputs.left, left + distance),
-                        false => item_at(&self.inputs.right, right.wrapping_add(distance)),
-                    };
-                    match faults.sift(item) {
-                        Some(item) => items.set(row, item),
-                        None => failed = true,
-                    }
-                }
-            }
-            if Self::IS_FALLIBLE && arch::warp_vote_ballot(failed) != 0 {
-                return false;
-            }
-            let span = span.refreshed();
-            for row in 0..L::ITEMS {
-                let slot = lane + row as u32 * WARP_SIZE;
-                if span.known_full || slot < span.len {
-                    runs.slots.write(slot, items.slot(row).assume_init());
-                }
-            }
-        }
-        true
-    }
-
-    /// Merges this lane's stretch of the staged items. There must be room for `steps` notes from each lane.
-    #[inline(always)]
-    unsafe fn note_slots(&self, start: Split, runs: Runs<T>, notes: Shared<u32>, steps: u32, faults: &mut Faults) {
-        let (first, compare) = (warp::lane() * steps, &self.inputs.compare);
-        // SAFETY: the caller's promise; and a matcher is made only for a position within the span.
-        unsafe {
-            let mut fronts = runs.seek(first, compare);
-            if !MATCHES {
-                for step in 0..steps {
-                    notes.write(first + step, runs.take::<false>(&mut fronts, compare).1);
-                }
-            } else if first < runs.end {
-                let of_right = fronts.right - runs.middle;
-                let split =
-                    Split { left: start.left + (first - of_right) as usize, right: start.right + of_right as usize };
-                let (mut position, mut taken) = (first, runs.take::<false>(&mut fronts, compare));
-                let mut matcher = Matcher::new(&self.inputs, split, taken.0, faults);
-                while position < runs.end.min(first + steps) {
-                    let ahead = |places| match fronts.right as usize + places {
-                        slot if slot < runs.end as usize => Some(runs.slots.read(slot as u32)),
-                        slot => self.right_item(start.right + slot - runs.middle as usize, faults),
-                    };
-                    let is_matched = matcher.matches((taken.0, taken.1 >= runs.middle), compare, ahead);
-                    notes.write(position, taken.1 | if is_matched { MATCHED } else { 0 });
-                    (position, taken) = (position + 1, runs.take::<false>(&mut fronts, compare));
-                }
-            }
-        }
-    }
-
-    /// The items of a span that lies between two splits.
-    #[inline(always)]
-    unsafe fn merge_span<L: Layout>(&self, span: Span<L>, splits: Range<Split>, context: &mut Context) -> Batch<U, L> {
-        let (slots, start) = (Shared::<T>::at(context.workspace), splits.start);
+    unsafe fn merge_span<L: Layout>(
+        &self,
+        span: Span<L>,
+        start: Split,
+        end: Split,
+        context: &mut Context,
+    ) -> Batch<U, L> {
+        let runs = Runs::between(Shared::at(context.workspace), start, end);
+        let runs = Runs { end: span.len, last: span.len - 1, ..runs };
         let notes = Shared::<u32>::at(context.workspace + Span::<L>::CAPACITY * size_of::<T>() as u32);
-        let middle = (splits.end.left - start.left) as u32;
-        let runs = Runs { slots, start: 0, middle, end: span.len, last: span.len - 1 };
+        // With an odd number of steps, the lanes start in different banks.
+        let (steps, full_rows) = (L::ITEMS as u32 | 1, if span.known_full { L::ITEMS } else { 0 });
         // SAFETY: the workspace has a slot and a note for each position, and a spare note for each lane. A barrier
         // follows each use of it.
         unsafe {
-            if !self.stage(span, start, runs, &mut context.faults) {
+            let is_filled =
+                runs.fill::<L>(&self.inputs, start, (warp::lane(), WARP_SIZE), full_rows, &mut context.faults);
+            arch::sync_warp();
+            if Self::PROFILE.fallible && arch::warp_vote_ballot(!is_filled) != 0 {
                 let mut batch = Batch::blank();
                 batch.dropped = !0;
                 return batch;
             }
+            let first = warp::lane() * steps;
+            let mut fronts = runs.seek(first, &self.inputs.compare);
+            for step in 0..steps {
+                notes.write(first + step, runs.take::<false>(&mut fronts, &self.inputs.compare).1);
+            }
             arch::sync_warp();
-            // With an odd number of steps, the lanes start in different banks.
-            self.note_slots(start, runs, notes, L::ITEMS as u32 | 1, &mut context.faults);
-            arch::sync_warp();
-            let origins = [start.left, (self.inputs.left.extent() + start.right).wrapping_sub(middle as usize)];
             let batch = Batch::from_fn(
                 span,
                 &mut context.faults,
                 #[inline(always)]
                 |item| {
-                    let note = notes.read(span.offset(item));
-                    let (slot, is_matched) = if MATCHES { (note & !MATCHED, note >= MATCHED) } else { (note, false) };
-                    let is_right = slot >= middle;
-                    let origin = (slot as usize).wrapping_add(if is_right { origins[1] } else { origins[0] });
-                    Ok(Some((self.make)(Pick { item: slots.read(slot), origin, is_right, is_matched })))
+                    let slot = notes.read(span.offset(item));
+                    Ok(Some((self.make)(self.inputs.pick(runs.slots.read(slot), start, runs.middle, slot))))
                 },
             );
             arch::sync_warp();
             batch
         }
     }
+
+    /// This block's tile of a range, whose splits have been found.
+    #[inline(always)]
+    unsafe fn put_tile(&self, range: &Range<usize>, launch: &Launch, sink: &impl Sink<U>) {
+        arch::launch_bounds::<Tiling<T, U>>();
+        let (tile, mut faults) = (arch::block_idx_x() as usize, Faults::default());
+        let origin = range.start + tile * Tiling::<T, U>::LEN;
+        if origin >= range.end {
+            return;
+        }
+        let len = (range.end - origin).min(Tiling::<T, U>::LEN);
+        // SAFETY: the tile is within the range, and its positions are this block's.
+        unsafe {
+            let start = split_of(launch, tile);
+            let end = self.inputs.nearest(origin + len, start, split_of(launch, tile + 1));
+            drain_tile::<U, Tiling<T, U>>(
+                merge_tile(&self.inputs, (start, end), self.make),
+                len as u32,
+                #[inline(always)]
+                |offset, item| _ = faults.sift(sink.put(origin + offset, item)),
+            );
+            launch.report(faults);
+        }
+    }
 }
 
-impl<A, B, F, M, const MATCHES: bool> Sealed for Merging<A, B, F, M, MATCHES> {}
+impl<A, B, F, M> Sealed for Merging<A, B, F, M> {}
 
-impl<A, B, F, M, const MATCHES: bool> View for Merging<A, B, F, M, MATCHES> where Self: Source {}
+impl<A, B, F, M> View for Merging<A, B, F, M> where Self: Source {}
 
-impl<T: Value, U: Value, A, B, F, M, const MATCHES: bool> Source for Merging<A, B, F, M, MATCHES>
+impl<T: Value, U: Value, A, B, F, M> Source for Merging<A, B, F, M>
 where
     A: View<Item = T>,
     B: View<Item = T>,
@@ -228,24 +162,9 @@ where
         ..A::PROFILE.and(B::PROFILE).scattered()
     }
     .yielding::<U>();
+    const HAS_KERNELS: bool = !Self::PROFILE.fallible && Tiling::<T, U>::IS_WORTHWHILE;
 
-    #[inline(always)]
-    fn extent(&self) -> usize {
-        self.inputs.left.extent().saturating_add(self.inputs.right.extent())
-    }
-
-    #[inline(always)]
-    fn check(&self) -> Result<(), Fault> {
-        self.inputs.left.check()?;
-        self.inputs.right.check()?;
-        Fault::unless_countable(self.extent())
-    }
-
-    #[inline(always)]
-    fn prepare(&mut self, preparer: &mut impl Prepare) {
-        self.inputs.left.prepare(preparer);
-        self.inputs.right.prepare(preparer);
-    }
+    same_shape_as_inputs!();
 
     #[inline(always)]
     unsafe fn read(&self, position: usize) -> Result<Option<U>, Fault> {
@@ -255,15 +174,13 @@ where
 
     #[inline(always)]
     unsafe fn walk(&self, range: Range<usize>, mut visit: impl FnMut(usize, U)) -> Faults {
-        let (mut faults, mut matcher) = (Faults::default(), None);
+        let mut faults = Faults::default();
         // SAFETY: the range is within the merge, and the split keeps up with it.
         unsafe {
-            if Self::IS_FALLIBLE {
-                range.clone().for_each(|position| self.inputs.audit(position, &mut faults));
-            }
+            range.clone().for_each(|position| self.inputs.audit(position, &mut faults));
             let mut split = self.inputs.split(range.start, self.inputs.whole(), &mut faults);
             for position in range {
-                let Some(item) = self.step(&mut split, &mut matcher, &mut faults) else { break };
+                let Some(item) = faults.sift(self.step(&mut split)) else { break };
                 visit(position, item);
             }
         }
@@ -279,18 +196,18 @@ where
         // SAFETY: the span is within the merge.
         unsafe {
             let mut offset = warp::lane();
-            while Self::IS_FALLIBLE && offset < span.len {
+            while Self::PROFILE.fallible && offset < span.len {
                 inputs.audit(span.origin + offset as usize, faults);
                 offset += WARP_SIZE;
             }
             let start = match *cursor {
                 Some(split) if split.position() == span.origin => split,
-                _ => inputs.split_together(span.origin, inputs.whole().start, unit, faults),
+                _ => inputs.split_in_units::<true>(span.origin, inputs.whole().start, unit, faults),
             };
-            let end = inputs.split_together(span.origin + span.len as usize, start, 1, faults);
+            let end = inputs.split_in_units::<true>(span.origin + span.len as usize, start, 1, faults);
             *cursor = Some(end);
             if const { Self::IS_STAGED } {
-                self.merge_span(span, start..end, context)
+                self.merge_span(span, start, end, context)
             } else {
                 Batch::from_fn(
                     span,
@@ -299,6 +216,45 @@ where
                     |item| self.find(span.position(item), start..end),
                 )
             }
+        }
+    }
+
+    fn table_bytes(len: usize) -> usize {
+        split_bytes(len, Tiling::<T, U>::LEN)
+    }
+
+    #[inline(always)]
+    unsafe fn run_table_kernel(engine: &mut impl Engine, Work { source, range, launch }: Work<Self>) {
+        let inputs = &source.inputs;
+        // SAFETY: the caller's promise; and the range is within the merge.
+        unsafe {
+            find_splits(
+                engine,
+                launch,
+                (range.end - range.start, Tiling::<T, U>::LEN),
+                #[inline(always)]
+                |offset| {
+                    let (first, faults) = (inputs.whole().start, &mut Faults::default());
+                    Some(inputs.split_in_units::<false>(range.start + offset, first, Tiling::<T, U>::LEN, faults))
+                },
+            )
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn run_main_kernel(
+        engine: &mut impl Engine,
+        Work { source, range, launch }: Work<Self>,
+        sink: &impl Sink<U>,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let kernel = OnGpu(
+                || Tiling::<T, U>::grid(range.len()),
+                #[inline(always)]
+                || source.put_tile(&range, launch, sink),
+            );
+            engine.run_kernel(&kernel, launch)
         }
     }
 }

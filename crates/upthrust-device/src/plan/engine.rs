@@ -14,6 +14,9 @@ use crate::source::{Source, Value};
 /// says, and the launch must be valid on the processor that runs it.
 #[allow(clippy::missing_safety_doc)]
 pub trait Engine {
+    /// Whether its kernels run as grids of threads.
+    const RUNS_GRIDS: bool = true;
+
     /// Whether this thread does what only one should.
     fn is_leader(&self) -> bool;
 

@@ -104,6 +104,18 @@ pub trait Plan: Sized + Send + Sync + Sealed {
     #[inline(always)]
     unsafe fn claim(&self, _engine: &mut impl Engine, _work: Work<Self::Input>) {}
 
+    /// The size of the table that a GPU must fill before the main pass, if there is one.
+    #[doc(hidden)]
+    fn split_bytes(&self, _items: usize) -> Option<usize> {
+        None
+    }
+
+    /// # Safety
+    /// As for `run`, with that table or a sort's.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn find_splits(&self, _engine: &mut impl Engine, _work: Work<Self::Input>, _sink: &impl Sink<Self::Item>) {}
+
     /// What sorting that many items takes, if it is a sort.
     #[doc(hidden)]
     fn sort_needs(&self, _items: usize) -> Option<SortNeeds> {

@@ -153,6 +153,9 @@ where
         if const { PASS == Pass::Claims as u8 } {
             return plan.claim(engine, work);
         }
+        if const { PASS == Pass::Splits as u8 } {
+            return plan.find_splits(engine, work, &P::Item::sink(&launch.columns[0], 0));
+        }
         if const { PASS == Pass::Rows as u8 } {
             return plan.run_rows(engine, work, &P::Item::sink(&launch.columns[0], 0));
         }

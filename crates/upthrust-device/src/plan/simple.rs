@@ -19,15 +19,37 @@ impl<S: Source> Plan for S {
         self
     }
 
+    fn split_bytes(&self, items: usize) -> Option<usize> {
+        S::HAS_KERNELS.then(|| S::table_bytes(items))
+    }
+
+    #[inline(always)]
+    unsafe fn find_splits(&self, engine: &mut impl Engine, work: Work<S>, _: &impl Sink<S::Item>) {
+        if const { S::HAS_KERNELS } {
+            // SAFETY: the caller's promise.
+            unsafe { S::run_table_kernel(engine, work) }
+        }
+    }
+
     #[inline(always)]
     unsafe fn run<K: Sink<S::Item>>(&self, engine: &mut impl Engine, work: Work<S>, [sink, _]: [&K; 2]) {
         // SAFETY: the caller's promise.
-        unsafe {
-            if const { S::PROFILE.filters } {
-                engine.compact(work.of(self.map(|item| (item, true))), [sink]);
-            } else {
-                engine.for_each(work, sink);
-            }
+        unsafe { put_in_order(engine, work, sink) }
+    }
+}
+
+/// # Safety
+/// As for `Plan::run`.
+#[inline(always)]
+unsafe fn put_in_order<S: Source, E: Engine>(engine: &mut E, work: Work<S>, sink: &impl Sink<S::Item>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { S::HAS_KERNELS && E::RUNS_GRIDS } {
+            S::run_main_kernel(engine, work, sink);
+        } else if const { S::PROFILE.filters } {
+            engine.compact(work.of(work.source.map(|item| (item, true))), [sink]);
+        } else {
+            engine.for_each(work, sink);
         }
     }
 }
@@ -125,6 +147,16 @@ impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing
     #[inline(always)]
     fn own_capacity(&self) -> Option<usize> {
         Some(self.output.room())
+    }
+
+    fn split_bytes(&self, items: usize) -> Option<usize> {
+        self.plan.split_bytes(items)
+    }
+
+    #[inline(always)]
+    unsafe fn find_splits(&self, engine: &mut impl Engine, work: Work<P::Input>, _: &impl Sink<()>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.plan.find_splits(engine, work, &self.output) }
     }
 
     #[inline(always)]

@@ -73,6 +73,9 @@ pub trait Source: Value + Sealed {
     type Cursor: Default;
     #[doc(hidden)]
     const PROFILE: Profile;
+    /// Whether, as a whole plan on a GPU, it runs two kernels of its own: one that fills a table, and then the main one.
+    #[doc(hidden)]
+    const HAS_KERNELS: bool = false;
 
     /// The number of positions, once prepared.
     #[doc(hidden)]
@@ -164,6 +167,21 @@ pub trait Source: Value + Sealed {
             |item| unsafe { self.read(span.position(item)) },
         )
     }
+
+    #[doc(hidden)]
+    fn table_bytes(_len: usize) -> usize {
+        0
+    }
+
+    /// # Safety
+    /// As for an engine's methods, with a table of `table_bytes`.
+    #[doc(hidden)]
+    unsafe fn run_table_kernel(_engine: &mut impl plan::Engine, _work: plan::Work<Self>) {}
+
+    /// # Safety
+    /// As for `Plan::run`, after the table's kernel.
+    #[doc(hidden)]
+    unsafe fn run_main_kernel(_: &mut impl plan::Engine, _: plan::Work<Self>, _: &impl crate::sink::Sink<Self::Item>) {}
 
     /// Transforms each item. Mapping a [`View`] gives a view.
     #[inline(always)]

@@ -4,9 +4,10 @@ use core::ops::Range;
 
 use super::{Context, Source, Value, View};
 use crate::fault::{Cause, Fault, Faults};
-use crate::plan::Prepare;
+use crate::plan::{Engine, Prepare, Work};
 use crate::profile::Profile;
 use crate::sealed::Sealed;
+use crate::sink::Sink;
 use crate::tile::{Batch, Layout, Span};
 
 /// What a stage does to an item.
@@ -157,8 +158,26 @@ impl<S: Source, F: Step<S::Item>> Source for Stage<S, F> {
     const PROFILE: Profile = S::PROFILE
         .and(Profile { fallible: F::FALLIBLE, filters: F::FILTERS, computes: true, ..Profile::GENERATED })
         .yielding::<F::Out>();
+    const HAS_KERNELS: bool = S::HAS_KERNELS && !F::FALLIBLE && !F::FILTERS;
 
     same_shape_as!(source);
+
+    fn table_bytes(len: usize) -> usize {
+        S::table_bytes(len)
+    }
+
+    #[inline(always)]
+    unsafe fn run_table_kernel(engine: &mut impl Engine, Work { source, range, launch }: Work<Self>) {
+        // SAFETY: the caller's promise.
+        unsafe { S::run_table_kernel(engine, Work { source: source.source, range, launch }) }
+    }
+
+    #[inline(always)]
+    unsafe fn run_main_kernel(engine: &mut impl Engine, work: Work<Self>, sink: &impl Sink<F::Out>) {
+        let Work { source: Self { source, step }, range, launch } = work;
+        // SAFETY: the caller's promise.
+        unsafe { S::run_main_kernel(engine, Work { source, range, launch }, &StepSink(step, sink)) }
+    }
 
     #[inline(always)]
     unsafe fn read(&self, position: usize) -> Result<Option<F::Out>, Fault> {
@@ -191,6 +210,18 @@ impl<S: Source, F: Step<S::Item>> Source for Stage<S, F> {
             #[inline(always)]
             |position, item| self.apply(position, item),
         )
+    }
+}
+
+/// A step that neither fails nor filters, done on the way to a sink.
+struct StepSink<'a, F, K>(F, &'a K);
+
+impl<T: Copy, F: Step<T>, K: Sink<F::Out>> Sink<T> for StepSink<'_, F, K> {
+    #[inline(always)]
+    unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault> {
+        let Ok(Some(item)) = self.0.apply(position, item) else { return Ok(()) };
+        // SAFETY: the caller's promise.
+        unsafe { self.1.put(position, item) }
     }
 }
 

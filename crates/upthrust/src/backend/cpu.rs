@@ -94,6 +94,8 @@ impl Cores for Cpu {
 }
 
 impl Engine for Cpu {
+    const RUNS_GRIDS: bool = false;
+
     fn is_leader(&self) -> bool {
         true
     }

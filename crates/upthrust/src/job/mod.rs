@@ -4,12 +4,12 @@ mod bindings;
 mod collect;
 mod count;
 mod fingerprint;
+mod merge;
 mod pace;
 mod pieces;
 mod program;
 mod request;
 mod run;
-mod sort;
 
 use std::marker::PhantomData;
 use std::ops::{Range, RangeBounds};

@@ -43,10 +43,11 @@ pub(crate) enum Outline {
     Ready { extent: usize, rows: usize, shapes: Result<(), Fault>, own_capacity: Option<usize> },
 }
 
-/// The grid of a pass, and what the passes of a scatter or a sort need.
+/// The grid of a pass, and what the passes of a scatter, a merge or a sort need.
 pub(crate) struct Needs {
     pub grid: Grid,
     pub claim_words: Option<usize>,
+    pub split_bytes: Option<usize>,
     pub sort: Option<SortNeeds>,
 }
 
@@ -113,6 +114,7 @@ impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Typed<
                 Pass::Claims => run_pass::<{ Pass::Claims as u8 }, Marker, P>(engine, launch, plan),
                 Pass::Rows => run_pass::<{ Pass::Rows as u8 }, Marker, P>(engine, launch, plan),
                 Pass::Main => run_pass::<{ Pass::Main as u8 }, Marker, P>(engine, launch, plan),
+                Pass::Splits => run_pass::<{ Pass::Splits as u8 }, Marker, P>(engine, launch, plan),
                 Pass::Round => run_pass::<{ Pass::Round as u8 }, Marker, P>(engine, launch, plan),
             }
         }
@@ -156,12 +158,18 @@ impl<A: Arguments, F: Fn(A) -> P + Send + Sync, P: Plan<Item: Columns<Marker>>, 
             unsafe {
                 match pass {
                     Pass::Rows => plan.run_rows(&mut measure, work, &P::Item::sink(&launch.columns[0], 0)),
+                    Pass::Splits => plan.find_splits(&mut measure, work, &P::Item::sink(&launch.columns[0], 0)),
                     Pass::Round => plan.run_round(&mut measure, work, &P::Item::sink(&launch.columns[0], 0)),
                     _ => plan.run(&mut measure, work, [&P::Item::sink(&launch.columns[0], 0); 2]),
                 }
             }
             let len = end - launch.start;
-            Needs { grid: measure.0, claim_words: plan.claim_words(len), sort: plan.sort_needs(len) }
+            Needs {
+                grid: measure.0,
+                claim_words: plan.claim_words(len),
+                split_bytes: plan.split_bytes(len),
+                sort: plan.sort_needs(len),
+            }
         })
     }
 

@@ -224,9 +224,10 @@ impl<'a> Run<'a> {
         if length == Length::PerRow {
             self.pass(Pass::Rows, self.program().needs(Pass::Rows, &self.launch, end)?.grid, false)?;
         }
-        match needs.sort {
-            Some(sort) => self.sort(sort, needs.grid, end, has_status)?,
-            None => self.pass(Pass::Main, needs.grid, has_status)?,
+        match (needs.sort, needs.split_bytes) {
+            (Some(sort), _) => self.sort(sort, needs.grid, end, has_status)?,
+            (_, Some(split_bytes)) => self.merge(Pass::Main, needs.grid, split_bytes, end, has_status)?,
+            _ => self.pass(Pass::Main, needs.grid, has_status)?,
         }
 
         let outcome = std::mem::replace(&mut self.upstream, before);

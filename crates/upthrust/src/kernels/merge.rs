@@ -1,7 +1,7 @@
 //! Pipelines on sorted numbers. An unsigned `T` stands for any number of its size, and is compared by its rank.
 
 use bytemuck::{Pod, Zeroable};
-use upthrust::internal::merge::{SetOperation, combine_sets, merge};
+use upthrust::internal::merge::{SetOperation, combine_sets, each_needle, merge};
 use upthrust::internal::{Divisor, in_parts};
 use upthrust::prelude::*;
 
@@ -46,7 +46,7 @@ fn ranks<T: Number>(items: Slice<T>, order: Order) -> impl View<Item = T> {
 
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn merged<T: Number + Ord>(left: Slice<T>, right: Slice<T>, order: Order) -> impl View<Item = T> {
-    ranks(left, order).merge_by(ranks(right, order), T::cmp).map(move |rank| order.unrank(rank))
+    merge(ranks(left, order), ranks(right, order), T::cmp, move |pick| order.unrank(pick.item))
 }
 
 /// Also each item's position in the two slices, end to end.
@@ -91,18 +91,63 @@ pub fn gather_from_both<U: Item + Default>(
     })
 }
 
+/// A guide to sorted items holds the last of each group of this many.
+const GROUP: usize = 16;
+
 #[pipeline(T = [u8, u16, u32, u64])]
-pub fn bounds<T>(items: Slice<T>, needles: Slice<T>, order: Order, is_upper: bool) -> impl View<Item = usize>
-where
-    T: Number + Ord,
-{
-    let tie = if is_upper { core::cmp::Ordering::Less } else { core::cmp::Ordering::Equal };
-    ranks(items, order).lower_bound_by(ranks(needles, order), move |item, needle| item.cmp(needle).then(tie))
+pub fn guide<T: Number>(items: Slice<T>) -> impl View<Item = T> {
+    items.stride(GROUP - 1, GROUP)
+}
+
+/// The number of items at the front that pass a test. Each level is a guide to the next, or is empty.
+#[inline(always)]
+fn count_passing<T: Number>(levels: [Slice<T>; 3], passes: impl Fn(&T) -> bool) -> usize {
+    let (mut count, mut guide_len) = (0, 0);
+    for level in levels {
+        let start = count * GROUP;
+        let end = if count == guide_len { level.len() } else { start + GROUP - 1 };
+        (count, guide_len) =
+            (start + level.slice(start..end).map_or(0, |group| group.partition_point(&passes)), level.len());
+    }
+    count
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
-pub fn found<T: Number + Ord>(items: Slice<T>, needles: Slice<T>, order: Order) -> impl View<Item = bool> {
-    ranks(items, order).binary_search_by(ranks(needles, order), T::cmp)
+pub fn bounds<T: Number>(
+    coarse: Slice<T>,
+    fine: Slice<T>,
+    items: Slice<T>,
+    needles: Slice<T>,
+    order: Order,
+    is_upper: bool,
+) -> impl View<Item = usize> {
+    each_needle(
+        ranks(needles, order),
+        #[inline(always)]
+        move |needle| {
+            count_passing([coarse, fine, items], |&item| {
+                (order.rank(item) < needle) | is_upper & (order.rank(item) == needle)
+            })
+        },
+    )
+}
+
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn found<T: Number>(
+    coarse: Slice<T>,
+    fine: Slice<T>,
+    items: Slice<T>,
+    needles: Slice<T>,
+    order: Order,
+) -> impl View<Item = bool> {
+    each_needle(
+        needles,
+        #[inline(always)]
+        move |needle| {
+            items.get(count_passing([coarse, fine, items], |&item| order.rank(item) < order.rank(needle)))
+                == Some(needle)
+        },
+    )
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]

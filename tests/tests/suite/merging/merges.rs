@@ -1,7 +1,7 @@
 //! The merge, as a view.
 
 use upthrust::{Cause, Count, Device, DeviceSlice};
-use upthrust_tests::pipelines::merging::{merged, merged_backwards, merged_sums};
+use upthrust_tests::pipelines::merging::{merged, merged_and_inverted, merged_backwards, merged_sums};
 
 use super::*;
 
@@ -45,10 +45,11 @@ on_every_device! {
     }
 
     fn bad_input_gives_only_its_own_items(device) {
-        let (left, right) = (random(5000, 1), random(3001, 2));
+        let (left, right) = (random(9000, 1), random(7001, 2));
         for mask in [NO_ORDER, 0xFFFF] {
             let items = merged::<u32>(&upload(device, &left), &upload(device, &right), mask).collect()?.to_vec()?;
-            assert_error_or_among(Ok(items), &[&left, &right]);
+            let inverted = merged_and_inverted(&upload(device, &left), &upload(device, &right), mask).collect()?.to_vec()?;
+            assert_error_or_among(Ok(items.into_iter().chain(inverted.iter().map(|item| !item)).collect()), &[&left, &right]);
         }
     }
 
@@ -58,7 +59,9 @@ on_every_device! {
         let rising = |seed| running(random_below(5, len, seed), u32::wrapping_add);
         let (left, right) = (rising(1), rising(2));
         let (a, b) = (upload(device, &left), upload(device, &right));
-        assert_holds(&a.merge(&b)?, &in_order([&left[..], &right].concat(), !0));
+        let all = in_order([&left[..], &right].concat(), !0);
+        assert_holds(&merged_and_inverted(&a, &b, !0).collect()?, &Vec::from_iter(all.iter().map(|item| !item)));
+        assert_holds(&a.merge(&b)?, &all);
         assert_holds(&a.union(&b)?, &combined(&left, &right, |&item| item, UNION));
     }
 }

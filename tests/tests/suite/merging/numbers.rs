@@ -78,6 +78,18 @@ on_every_device! {
         for_each_item_size!(carries(device));
     }
 
+    fn a_long_slice_is_searched_through_guides(device) {
+        let (len, needles) = ((1 << 22) + 300, if is_emulator(device) { 100 } else { 70_000 });
+        let items = running(random_below(3, len, 1).into_iter().map(u64::from), u64::wrapping_add);
+        let drawn = random_below(len as u32, needles, 2).into_iter().map(u64::from);
+        let needles: Vec<_> = drawn.chain([0, u64::MAX]).chain(items[len - 400..].iter().copied()).collect();
+        let (sorted, wanted) = (upload(device, &items), upload(device, &needles));
+        let each = || needles.iter();
+        assert_holds(&sorted.lower_bound(&wanted)?, &Vec::from_iter(each().map(|n| items.partition_point(|i| i < n))));
+        assert_holds(&sorted.upper_bound(&wanted)?, &Vec::from_iter(each().map(|n| items.partition_point(|i| i <= n))));
+        assert_holds(&sorted.binary_search(&wanted)?, &Vec::from_iter(each().map(|n| items.binary_search(n).is_ok())));
+    }
+
     fn inputs_may_be_empty(device) {
         let (none, some) = (upload::<i32>(device, &[]), upload(device, &[-1, 4]));
         assert_holds(&none.merge(&some)?, &[-1, 4]);

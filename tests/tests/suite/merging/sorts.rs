@@ -74,6 +74,14 @@ on_every_device! {
         }
     }
 
+    fn a_block_looks_through_many_tiles(device) {
+        // Rows that are sorted but for their first item, which belongs at the end, need no slow oracle.
+        let lengths = random_below(3 * TILE as u32, if is_emulator(device) { 1 } else { 1500 }, 1);
+        let rows = |turn| lengths.iter().map(move |&len| Vec::from_iter((0..len).map(|rank| (rank + len - turn) % len)));
+        let sorted = sorted_rows(&Jagged::from_rows(device, rows(1))?, !0).collect_rows()?;
+        assert_holds(sorted.values(), &Vec::from_iter(rows(0).flatten()));
+    }
+
     fn a_range_cuts_its_rows(device) {
         let rows = Jagged::from_rows(device, [vec![3, 2, 1], vec![], vec![9, 8], vec![7, 6, 5], vec![4]])?;
         let sorted = sorted_rows(&rows, !0).range(1..7).collect_rows()?;

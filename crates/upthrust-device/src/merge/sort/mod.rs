@@ -15,7 +15,7 @@ use sorter::{Records, Sorter};
 
 use super::inputs::{Comparison, item_at};
 use super::tuning::WIDEST_SORTED_ITEM;
-use crate::launch::SortNeeds;
+use crate::launch::{Pass, SortNeeds};
 use crate::loops::EachRow;
 use crate::plan::{ByRow, Engine, KeepingRows, Length, Plan, Work, kind};
 use crate::sealed::Sealed;
@@ -129,12 +129,12 @@ impl<V: View, O: Order<V::Item>, U: Value, M: Fn(V::Item) -> U + Value, Kind, co
     const MOVES_ITEMS: bool = size_of::<V::Item>() <= WIDEST_SORTED_ITEM;
     const MOVES_KEYS: bool = size_of::<O::Key>() <= WIDEST_SORTED_ITEM;
 
-    /// Runs the main pass or a round, on the records that suit the items.
+    /// Runs a pass, on the records that suit the items.
     ///
     /// # Safety
     /// As for `Plan::run`, in a launch that has the memory of `sort_needs`.
     #[inline(always)]
-    unsafe fn run_pass<const MERGES: bool>(&self, engine: &mut impl Engine, work: Work<V>, sink: &impl Sink<U>) {
+    unsafe fn run_pass<const PASS: u8>(&self, engine: &mut impl Engine, work: Work<V>, sink: &impl Sink<U>) {
         let (order, finish, view) = (self.order, self.finish, work.source);
         let compare = move |left: &V::Item, right: &V::Item| order.compare(&order.key(left), &order.key(right));
         // SAFETY: the sorter puts each position of the range once, and only records that it made of those positions.
@@ -142,14 +142,14 @@ impl<V: View, O: Order<V::Item>, U: Value, M: Fn(V::Item) -> U + Value, Kind, co
             let put = move |position, item| sink.put(position, finish(item));
             let fetch = move |position, origin| put(position, item_at(&view, origin)?);
             if const { Self::MOVES_ITEMS } {
-                Sorter::<_, _, IN_ROWS, MERGES>::run(engine, work, Records { make: |_, item| item, compare, put });
+                Sorter::<_, _, IN_ROWS, PASS>::run(engine, work, Records { make: |_, item| item, compare, put });
             } else if const { Self::MOVES_KEYS } {
                 let records = Records {
                     make: move |origin, item| (order.key(&item), origin),
                     compare: move |left: &(O::Key, usize), right: &(O::Key, usize)| order.compare(&left.0, &right.0),
                     put: move |position, (_, origin): (O::Key, usize)| fetch(position, origin),
                 };
-                Sorter::<_, _, IN_ROWS, MERGES>::run(engine, work, records);
+                Sorter::<_, _, IN_ROWS, PASS>::run(engine, work, records);
             } else {
                 // The main pass has read every item, and reported those that fail.
                 let compare = move |left: &usize, right: &usize| match (item_at(&view, *left), item_at(&view, *right)) {
@@ -157,7 +157,7 @@ impl<V: View, O: Order<V::Item>, U: Value, M: Fn(V::Item) -> U + Value, Kind, co
                     _ => Ordering::Equal,
                 };
                 let records = Records { make: |origin, _| origin, compare: out_of_line(compare), put: fetch };
-                Sorter::<_, _, IN_ROWS, MERGES>::run(engine, work, records);
+                Sorter::<_, _, IN_ROWS, PASS>::run(engine, work, records);
             }
         }
     }
@@ -217,13 +217,19 @@ impl<V: View, O: Order<V::Item>, U: Value, M: Fn(V::Item) -> U + Value, Kind, co
     #[inline(always)]
     unsafe fn run<K: Sink<U>>(&self, engine: &mut impl Engine, work: Work<V>, [sink, _]: [&K; 2]) {
         // SAFETY: the caller's promise.
-        unsafe { self.run_pass::<false>(engine, work, sink) }
+        unsafe { self.run_pass::<{ Pass::Main as u8 }>(engine, work, sink) }
+    }
+
+    #[inline(always)]
+    unsafe fn find_splits(&self, engine: &mut impl Engine, work: Work<V>, sink: &impl Sink<U>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_pass::<{ Pass::Splits as u8 }>(engine, work, sink) }
     }
 
     #[inline(always)]
     unsafe fn run_round(&self, engine: &mut impl Engine, work: Work<V>, sink: &impl Sink<U>) {
         // SAFETY: the caller's promise.
-        unsafe { self.run_pass::<true>(engine, work, sink) }
+        unsafe { self.run_pass::<{ Pass::Round as u8 }>(engine, work, sink) }
     }
 
     #[inline(always)]

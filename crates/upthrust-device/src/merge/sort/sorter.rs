@@ -8,7 +8,7 @@ use super::{rounds, tiles};
 use crate::arch;
 use crate::fault::{Fault, Faults};
 use crate::kernel::Grid;
-use crate::launch::{Launch, SortNeeds};
+use crate::launch::{Launch, Pass, SortNeeds};
 use crate::merge::bisect::{bisect, gallop};
 use crate::merge::inputs::{Comparison, item_at};
 use crate::merge::tuning::tile_sort;
@@ -48,6 +48,7 @@ pub fn needs<R>(len: usize) -> SortNeeds {
     SortNeeds {
         rounds: Row { start: 0, end: len.max(1) }.rounds::<R>(),
         buffer_bytes: len.saturating_mul(size_of::<R>()),
+        split_bytes: rounds::table_bytes::<R>(len),
         row_bytes: len.div_ceil(tile_len::<R>()) * size_of::<Row>(),
     }
 }
@@ -108,15 +109,15 @@ pub trait Task: Sync {
     unsafe fn row_at(&self, position: usize, after: Option<usize>) -> (Row, usize);
 }
 
-/// The main pass of a sort or, with `MERGES`, one of its rounds.
-pub struct Sorter<V, Records, const IN_ROWS: bool, const MERGES: bool> {
+/// One [`Pass`] of a sort.
+pub struct Sorter<V, Records, const IN_ROWS: bool, const PASS: u8> {
     view: V,
     first: usize,
     len: usize,
     records: Records,
 }
 
-impl<V: View, Records, const IN_ROWS: bool, const MERGES: bool> Sorter<V, Records, IN_ROWS, MERGES>
+impl<V: View, Records, const IN_ROWS: bool, const PASS: u8> Sorter<V, Records, IN_ROWS, PASS>
 where
     Self: Task,
 {
@@ -126,12 +127,18 @@ where
     pub unsafe fn run(engine: &mut impl Engine, Work { source, range, launch }: Work<V>, records: Records) {
         let sorter = Self { view: source, first: range.start, len: range.end - range.start, records };
         // SAFETY: the caller's promise.
-        unsafe { engine.run_kernel(&sorter, launch) }
+        unsafe {
+            if const { PASS == Pass::Splits as u8 } {
+                rounds::find_splits(&sorter, engine, launch)
+            } else {
+                engine.run_kernel(&sorter, launch)
+            }
+        }
     }
 }
 
-impl<V: View, R: Value, Make, Compare, Put, const IN_ROWS: bool, const MERGES: bool> Task
-    for Sorter<V, Records<Make, Compare, Put>, IN_ROWS, MERGES>
+impl<V: View, R: Value, Make, Compare, Put, const IN_ROWS: bool, const PASS: u8> Task
+    for Sorter<V, Records<Make, Compare, Put>, IN_ROWS, PASS>
 where
     Make: Fn(usize, V::Item) -> R + Sync,
     Compare: Fn(&R, &R) -> Ordering + Value,
@@ -179,27 +186,24 @@ where
     }
 }
 
-impl<V, Records, const IN_ROWS: bool, const MERGES: bool> Kernel for Sorter<V, Records, IN_ROWS, MERGES>
+impl<V, Records, const IN_ROWS: bool, const PASS: u8> Kernel for Sorter<V, Records, IN_ROWS, PASS>
 where
     Self: Task,
 {
     fn grid(&self) -> Grid {
-        if MERGES { rounds::grid(self) } else { tiles::grid(self) }
+        if PASS == Pass::Round as u8 { rounds::grid(self) } else { tiles::grid(self) }
     }
 
     #[inline(always)]
     unsafe fn run_thread(&self, launch: &Launch) {
-        let tile = arch::block_idx_x() as usize;
-        // A length on the device can leave fewer tiles than the host allowed for.
-        if tile * tile_len::<<Self as Task>::Record>() < self.len {
-            // SAFETY: the caller's promise.
-            unsafe {
-                let space = &launch.sort;
-                launch.report(if const { MERGES } {
-                    rounds::run(self, tile, space)
-                } else {
-                    tiles::run(self, tile, space)
-                })
+        let block = arch::block_idx_x() as usize;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { PASS == Pass::Round as u8 } {
+                launch.report(rounds::run(self, block, launch));
+            } else if block * tile_len::<<Self as Task>::Record>() < self.len {
+                // A length on the device can leave fewer tiles than the host allowed for.
+                launch.report(tiles::run(self, block, &launch.merge));
             }
         }
     }
@@ -208,11 +212,10 @@ where
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn crate::plan::Cores) {
         // SAFETY: the caller's promise; and each tile writes its own positions.
         cores.for_each(self.len.div_ceil(tile_len::<<Self as Task>::Record>()), &|tile| unsafe {
-            let space = &launch.sort;
-            launch.report(if const { MERGES } {
-                rounds::run_on_cpu(self, tile, space)
+            launch.report(if const { PASS == Pass::Round as u8 } {
+                rounds::run_on_cpu(self, tile, &launch.merge)
             } else {
-                tiles::run_on_cpu(self, tile, space)
+                tiles::run_on_cpu(self, tile, &launch.merge)
             })
         });
     }

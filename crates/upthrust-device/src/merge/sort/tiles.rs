@@ -10,7 +10,7 @@ use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::fault::Faults;
 use crate::kernel::Grid;
-use crate::launch::SortSpace;
+use crate::launch::MergeSpace;
 use crate::merge::inputs::Comparison;
 use crate::merge::staged::Runs;
 use crate::merge::tuning::tile_sort;
@@ -158,7 +158,7 @@ impl<'a, R: Copy + Send + Sync, T: Task<Record = R>> Tile<'a, T> {
     unsafe fn store(
         &self,
         outer_rows: [Row; 2],
-        space: &SortSpace,
+        space: &MergeSpace,
         first: u32,
         step: u32,
         record: impl Fn(u32) -> R,
@@ -216,7 +216,7 @@ unsafe fn sort_stretch<R: Copy>(stretch: &mut Stretch<R>, heads: u32, compare: &
 /// # Safety
 /// As for `Sorter::run`, by the whole block of a tile that has items.
 #[inline(always)]
-pub unsafe fn run<T: Task>(task: &T, number: usize, space: &SortSpace) -> Faults {
+pub unsafe fn run<T: Task>(task: &T, number: usize, space: &MergeSpace) -> Faults {
     arch::launch_bounds::<Tiling<T::Record>>();
     let (tile, thread, items) = (Tile::nth(task, number), arch::thread_idx_x(), Tiling::<T::Record>::ITEMS);
     let (mut faults, first, slots) = (Faults::default(), thread * items as u32, Tiling::<T::Record>::SLOTS);
@@ -244,7 +244,7 @@ pub unsafe fn run<T: Task>(task: &T, number: usize, space: &SortSpace) -> Faults
 /// # Safety
 /// As for `Sorter::run`, with a tile that has items.
 #[cfg(not(target_arch = "nvptx64"))]
-pub unsafe fn run_on_cpu<T: Task>(task: &T, number: usize, space: &SortSpace) -> Faults {
+pub unsafe fn run_on_cpu<T: Task>(task: &T, number: usize, space: &MergeSpace) -> Faults {
     let (tile, mut faults) = (Tile::nth(task, number), Faults::default());
     let (origin, end) = (tile.origin, tile.origin + tile.len as usize);
     // SAFETY: the caller's promise; and the positions are within the tile.

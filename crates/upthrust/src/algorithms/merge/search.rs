@@ -3,7 +3,11 @@
 use super::{Keys, kernels};
 use crate::{DeviceSlice, DeviceVec, Number, Pages, Result};
 
-/// Searching numbers that are in ascending order, floats as by `total_cmp`. The needles may be in any order.
+const LEAST_GUIDED_BYTES: usize = 32 << 20;
+const MOST_GUIDED_BYTES_PER_NEEDLE: usize = 512;
+
+/// Searching numbers that are in ascending order, floats as by `total_cmp`. The needles may be in any order. Many
+/// searches of a long slice use scratch of a fifteenth of its size.
 ///
 /// ```
 /// use upthrust::{Device, DeviceVec};
@@ -61,12 +65,33 @@ impl<T: Number> DeviceSlice<T> {
     }
 }
 
+/// Two guides to the items, the coarse one first. With them a search misses the cache twice, not once for each of its
+/// last steps. They are empty unless the items overflow the cache, and the needles repay a pass over them.
+fn guides<T: Number>(
+    items: &DeviceSlice<T>,
+    needles: &DeviceSlice<T>,
+    guide_to: impl Fn(&DeviceSlice<T>) -> Result<DeviceVec<T>>,
+) -> Result<[DeviceVec<T>; 2]> {
+    let bytes = items.len() * size_of::<T>();
+    if bytes < LEAST_GUIDED_BYTES || bytes / MOST_GUIDED_BYTES_PER_NEEDLE > needles.len() {
+        return Ok([DeviceVec::new(items.device()), DeviceVec::new(items.device())]);
+    }
+    let fine = guide_to(items)?;
+    Ok([guide_to(&fine)?, fine])
+}
+
 fn bounds(Keys { left, right, size, order }: Keys, is_upper: bool, output: &mut DeviceSlice<usize>) -> Result<()> {
-    with_key!(size, T => kernels::bounds::<T>(left.cast(), right.cast(), order, is_upper).write_to(output)).map(drop)
+    with_key!(size, T => {
+        let [coarse, fine] = guides::<T>(left.cast(), right.cast(), |items| kernels::guide(items).collect())?;
+        kernels::bounds(&coarse, &fine, left.cast(), right.cast(), order, is_upper).write_to(output).map(drop)
+    })
 }
 
 fn find(Keys { left, right, size, order }: Keys, output: &mut DeviceSlice<bool>) -> Result<()> {
-    with_key!(size, T => kernels::found::<T>(left.cast(), right.cast(), order).write_to(output)).map(drop)
+    with_key!(size, T => {
+        let [coarse, fine] = guides::<T>(left.cast(), right.cast(), |items| kernels::guide(items).collect())?;
+        kernels::found(&coarse, &fine, left.cast(), right.cast(), order).write_to(output).map(drop)
+    })
 }
 
 fn join(Keys { left, right, size, order }: Keys) -> Result<(DeviceVec<usize>, DeviceVec<usize>)> {

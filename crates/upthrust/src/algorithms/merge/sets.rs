@@ -47,8 +47,7 @@ impl<T: Number> DeviceSlice<T> {
 
     /// The items of this slice that the other has too.
     pub fn intersection(&self, other: &Self) -> Result<DeviceVec<T>> {
-        // Unsorted input can match more items than the other has.
-        self.combine(other, SetOperation::INTERSECTION, self.len())
+        self.combine(other, SetOperation::INTERSECTION, self.len().min(other.len()))
     }
 
     /// [`intersection`](Self::intersection), without waiting.

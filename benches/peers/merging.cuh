@@ -40,8 +40,8 @@ struct Arena {
 inline void time_merge_sort(const char* row) {
     DeviceArray<u32> items = scrambled_items(), sorted(ITEM_COUNT);
     const float ms = cub_median_ms([&](void* scratch, size_t& bytes) {
-        return cub::DeviceMergeSort::StableSortKeysCopy(scratch, bytes, pointer_to(items), pointer_to(sorted), ITEM_COUNT,
-                                                        Less());
+        return cub::DeviceMergeSort::StableSortKeysCopy(scratch, bytes, pointer_to(items), pointer_to(sorted),
+                                                        ITEM_COUNT, Less());
     });
     report(row, "CUB", ms, checksum(sorted));
 }
@@ -69,7 +69,8 @@ inline void time_lower_bound(const char* row) {
 }
 
 inline void time_intersection(const char* row) {
-    DeviceArray<u32> left = rising_items(ITEM_COUNT / 2, 0), right = rising_items(ITEM_COUNT / 2, 1), common(left.size());
+    DeviceArray<u32> left = rising_items(ITEM_COUNT / 2, 0), right = rising_items(ITEM_COUNT / 2, 1);
+    DeviceArray<u32> common(left.size());
     Arena arena;
     auto end = common.begin();
     const float ms = median_ms([&] {

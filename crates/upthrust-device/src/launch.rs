@@ -77,9 +77,9 @@ pub struct SortNeeds {
     pub rounds: u32,
     /// The size of each buffer.
     pub buffer_bytes: usize,
-    /// The size of [`MergeSpace::splits`].
+    /// The size of the table of splits.
     pub split_bytes: usize,
-    /// The size of [`MergeSpace::rows`].
+    /// The size of the table of rows.
     pub row_bytes: usize,
 }
 

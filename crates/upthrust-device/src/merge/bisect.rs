@@ -28,7 +28,7 @@ pub fn gallop<I: PrimInt>(Range { mut start, end }: Range<I>, mut passes: impl F
     bisect(start..end.min(start + skipped), passes)
 }
 
-/// Like [`bisect`], by the whole warp, 32 ways at a time. Its probes are aligned, so that warps share them in the cache.
+/// Like [`bisect`], by the whole warp, 32 ways at a time. Its probes are aligned, so warps share them in the cache.
 #[inline(always)]
 pub fn bisect_together(Range { mut start, mut end }: Range<usize>, mut passes: impl FnMut(usize) -> bool) -> usize {
     while start < end {

@@ -114,8 +114,8 @@ impl<T: Value, A: View<Item = T>, B: View<Item = T>, F: Comparison<T>> Inputs<A,
         Split::at(position, bisect(Self::candidates(position, between), precedes))
     }
 
-    /// The split at a position after another. It first tries only multiples of `unit`: searches whose positions are such
-    /// multiples apart then probe the same few items of both views. With `TOGETHER`, the whole warp does one search.
+    /// The split at a position after another. It first tries only multiples of `unit`: searches whose positions are
+    /// such multiples apart then probe the same few items. With `TOGETHER`, the whole warp does one search.
     #[inline(always)]
     pub unsafe fn split_in_units<const TOGETHER: bool>(
         &self,

@@ -73,7 +73,7 @@ pub trait Source: Value + Sealed {
     type Cursor: Default;
     #[doc(hidden)]
     const PROFILE: Profile;
-    /// Whether, as a whole plan on a GPU, it runs two kernels of its own: one that fills a table, and then the main one.
+    /// Whether, as a whole plan on a GPU, it runs two kernels of its own: one that fills a table, then the main one.
     #[doc(hidden)]
     const HAS_KERNELS: bool = false;
 

@@ -46,10 +46,11 @@ on_every_device! {
 
     fn bad_input_gives_only_its_own_items(device) {
         let (left, right) = (random(9000, 1), random(7001, 2));
+        let (a, b) = (upload::<u32>(device, &left), upload(device, &right));
         for mask in [NO_ORDER, 0xFFFF] {
-            let items = merged::<u32>(&upload(device, &left), &upload(device, &right), mask).collect()?.to_vec()?;
-            let inverted = merged_and_inverted(&upload(device, &left), &upload(device, &right), mask).collect()?.to_vec()?;
-            assert_error_or_among(Ok(items.into_iter().chain(inverted.iter().map(|item| !item)).collect()), &[&left, &right]);
+            let mut items = merged(&a, &b, mask).collect()?.to_vec()?;
+            items.extend(merged_and_inverted(&a, &b, mask).collect()?.to_vec()?.iter().map(|item| !item));
+            assert_error_or_among(Ok(items), &[&left, &right]);
         }
     }
 

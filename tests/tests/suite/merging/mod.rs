@@ -21,7 +21,7 @@ fn in_order<T: Keyed>(mut items: Vec<T>, mask: u32) -> Vec<T> {
     items
 }
 
-/// Two sorted inputs and their mask: empty, lopsided or of several tiles, with keys that repeat rarely, often or always.
+/// Two sorted inputs and their mask: empty, lopsided or of several tiles, with few or many repeats.
 fn sorted_inputs<T: Plain + Keyed>() -> impl Iterator<Item = (Vec<T>, Vec<T>, u32)> {
     let most = 8000.min(40_000 / size_of::<T>());
     let shapes = [(0, 0, 1), (0, 33, 7), (1, 0, 7), (255, 257, 0xFF), (256, 257, 0x3F), (most, 3, 0xFF), (9, most, 3)];

@@ -62,7 +62,9 @@ fn carries<V: Plain>(device: &Device) -> Result<()> {
 on_every_device! {
     fn integers_keep_their_order(device) {
         macro_rules! check {
-            ($($integer:ty),*) => {$(orders(device, |&item: &$integer| item, &[<$integer>::MIN, 0, <$integer>::MAX])?;)*};
+            ($($integer:ty),*) => {$(
+                orders(device, |&item: &$integer| item, &[<$integer>::MIN, 0, <$integer>::MAX])?;
+            )*};
         }
         check!(u8, i8, u16, i16, u32, i32, u64, i64);
     }

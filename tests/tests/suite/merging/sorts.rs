@@ -75,9 +75,10 @@ on_every_device! {
     }
 
     fn a_block_looks_through_many_tiles(device) {
-        // Rows that are sorted but for their first item, which belongs at the end, need no slow oracle.
+        // Rows that are sorted but for a turn by one place need no slow oracle.
         let lengths = random_below(3 * TILE as u32, if is_emulator(device) { 1 } else { 1500 }, 1);
-        let rows = |turn| lengths.iter().map(move |&len| Vec::from_iter((0..len).map(|rank| (rank + len - turn) % len)));
+        let turned = |len, turn| Vec::from_iter((0..len).map(|rank| (rank + len - turn) % len));
+        let rows = |turn| lengths.iter().map(move |&len| turned(len, turn));
         let sorted = sorted_rows(&Jagged::from_rows(device, rows(1))?, !0).collect_rows()?;
         assert_holds(sorted.values(), &Vec::from_iter(rows(0).flatten()));
     }

@@ -191,7 +191,7 @@ impl<V: View, O: Order<V::Item>, U: Value, M: Fn(V::Item) -> U + Value, const IN
     }
 }
 
-impl<V, O, M, const IN_ROWS: bool> ByRow for Sorting<V, O, M, kind::Rows, IN_ROWS> where Self: Plan<Kind = kind::Rows> {}
+impl<V, O, M, Kind, const ROWS: bool> ByRow for Sorting<V, O, M, Kind, ROWS> where Self: Plan<Kind = kind::Rows> {}
 
 impl<V: View, O: Order<V::Item>, U: Value, M: Fn(V::Item) -> U + Value, Kind, const IN_ROWS: bool> Plan
     for Sorting<V, O, M, Kind, IN_ROWS>

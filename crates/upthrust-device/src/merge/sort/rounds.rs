@@ -1,6 +1,6 @@
 //! A round of a sort, which merges runs of tiles in pairs.
 //!
-//! A row that takes part leaves its tile, so it is the first row of that tile or of the next. The main pass noted those.
+//! A row that takes part leaves its tile, so it is the first row of that tile or the next. The main pass noted those.
 
 use core::ops::Range;
 

@@ -57,7 +57,7 @@ impl<T: Number> DeviceSlice<T> {
         merge(Keys::of(self, other), output.cast_mut())
     }
 
-    /// Merges keys that have a value each. Of equal keys, this slice's come first. It needs 8 bytes of scratch for each.
+    /// Merges keys that have a value each. Of equal keys, this slice's come first. Each takes 8 bytes of scratch.
     pub fn merge_with_values<V: Item>(
         &self,
         values: &DeviceSlice<V>,
@@ -107,7 +107,8 @@ fn gather_from_both(
     output: &mut DeviceSlice<u8>,
 ) -> Result<()> {
     with_unit!(item_size, U => {
-        kernels::gather_from_both::<U>(bytes.cast(), right.cast(), parts(item_size), origins).write_to(output.cast_mut())
+        let job = kernels::gather_from_both::<U>(bytes.cast(), right.cast(), parts(item_size), origins);
+        job.write_to(output.cast_mut())
     })
     .map(drop)
 }

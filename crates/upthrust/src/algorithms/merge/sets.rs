@@ -129,7 +129,9 @@ fn combine(
     operation: SetOperation,
     output: &mut DeviceSlice<u8>,
 ) -> Result<Count> {
-    with_key!(size, T => kernels::combined::<T>(left.cast(), right.cast(), order, operation).write_to(output.cast_mut()))
+    with_key!(size, T => {
+        kernels::combined::<T>(left.cast(), right.cast(), order, operation).write_to(output.cast_mut())
+    })
 }
 
 fn origins(Keys { left, right, size, order }: Keys, operation: SetOperation) -> Result<DeviceVec<usize>> {

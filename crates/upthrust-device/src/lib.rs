@@ -79,7 +79,7 @@ pub mod internal {
     pub use crate::histogram::histogram;
     pub use crate::kernel::{Gpu, Grid, Measure, measure_table};
     pub use crate::launch::{
-        Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, Status, Table,
+        Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, SortNeeds, Status, Table,
     };
     pub use crate::merge::internal as merge;
     pub use crate::number::{Combine, Format};

@@ -4,6 +4,7 @@ mod bindings;
 mod collect;
 mod count;
 mod fingerprint;
+mod merge;
 mod pace;
 mod pieces;
 mod program;
@@ -35,7 +36,7 @@ use crate::{Offsets, Pages, Result};
 /// | The pipeline returns | Methods |
 /// |---|---|
 /// | `impl Source` or `View` | [`collect`](Self::collect), [`write_to`](Self::write_to), [`count`](Self::count), [`pages`](Self::pages) |
-/// | `impl Scan` | the same, but for `pages` |
+/// | `impl Scan`, `Sort` or `Totals` | the same, but for `pages` |
 /// | `impl ByRow` | [`collect_rows`](Self::collect_rows) |
 /// | `impl Reduce` | [`get`](Self::get) |
 /// | `impl Partition` | [`split`](Self::split), [`split_to`](Self::split_to) |

@@ -88,7 +88,7 @@ on_every_device! {
     fn empty_rows_at_the_end_get_their_totals_and_offsets(device) {
         let rows = Jagged::from_rows(device, [vec![], vec![4, 6], vec![], vec![9], vec![], vec![]])?;
         assert_holds(&*rows.sum_rows()?, &[0, 10, 0, 9, 0, 0]);
-        let kept = rows.compact_within_rows(&*rows.values().flags_in(6..)?)?;
+        let kept = rows.compact_within_rows(&rows.values().flags_in(6..)?)?;
         assert_eq!((kept.values().to_vec()?, kept.offsets().to_vec()?), (vec![6, 9], vec![0, 0, 1, 1, 2, 2, 2]));
         assert_holds(rows.offsets().broadcast(&upload(device, &[10, 11, 12, 13, 14, 15]))?.values(), &[11, 11, 13]);
         assert_refused(rows.reduce_rows_into(0, Sum, &mut upload(device, &[0; 5])), Cause::UnequalLengths, 5);

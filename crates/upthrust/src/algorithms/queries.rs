@@ -17,8 +17,8 @@ use crate::{DeviceSlice, DeviceVec, Error, Max, Min, Number, Result, Sum};
 /// let digits = DeviceVec::from_slice(&Device::best()?, &[3, 1, 4, 1, 5])?;
 /// assert_eq!((digits.min_max()?, digits.position_of_min()?), (Some((1, 5)), Some(1)));
 /// assert_eq!((digits.count(1)?, digits.position(4)?, digits.dot(&digits)?), (2, Some(2), 52));
-/// assert_eq!(digits.mismatch(&*digits.reversed()?)?, Some(0));
-/// assert_eq!(digits.compact(&*digits.flags_in(2..5)?)?.to_vec()?, [3, 4]);
+/// assert_eq!(digits.mismatch(&digits.reversed()?)?, Some(0));
+/// assert_eq!(digits.compact(&digits.flags_in(2..5)?)?.to_vec()?, [3, 4]);
 /// # Ok::<(), upthrust::Error>(())
 /// ```
 impl<T: Number> DeviceSlice<T> {

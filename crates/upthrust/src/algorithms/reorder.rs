@@ -78,7 +78,7 @@ impl<T: Item> DeviceVec<T> {
 
     /// Like [`retain`](Self::retain), but drops those items and keeps the rest.
     pub fn remove_if(&mut self, mask: &DeviceSlice<bool>) -> Result<()> {
-        self.retain(&*mask.inverted()?)
+        self.retain(&mask.inverted()?)
     }
 }
 
@@ -96,14 +96,14 @@ impl<T: Item> DeviceVec<T> {
 impl<T: Number> DeviceSlice<T> {
     /// Sets the items that equal `old` to `new`.
     pub fn replace(&mut self, old: T, new: T) -> Result<()> {
-        self.fill_where(&*self.flags_in(old..=old)?, new)
+        self.fill_where(&self.flags_in(old..=old)?, new)
     }
 
     /// The items less than `pivot`, those neither less nor greater, and those greater, each in order. It waits for their
     /// numbers.
     pub fn partition_three_ways(&self, pivot: T) -> Result<[DeviceVec<T>; 3]> {
-        let (less, rest) = self.partition(&*self.flags_in(..pivot)?)?;
-        let (greater, equal) = rest.partition(&*rest.flags_in((Excluded(pivot), Unbounded))?)?;
+        let (less, rest) = self.partition(&self.flags_in(..pivot)?)?;
+        let (greater, equal) = rest.partition(&rest.flags_in((Excluded(pivot), Unbounded))?)?;
         Ok([less, equal, greater])
     }
 }

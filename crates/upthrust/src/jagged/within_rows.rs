@@ -54,7 +54,7 @@ impl<T: Number, V: Values<T>> Jagged<T, V> {
 
     /// The [`unique`](DeviceSlice::unique) items of each row. It waits for their number.
     pub fn unique_within_rows(&self) -> Result<Jagged<T>> {
-        self.compact_within_rows(&*self.offsets.with_heads_set(self.values.head_flags()?)?)
+        self.compact_within_rows(&self.offsets.with_heads_set(self.values.head_flags()?)?)
     }
 }
 
@@ -66,7 +66,7 @@ impl<T: Item, V: Values<T>> Jagged<T, V> {
     /// use upthrust::{Device, Jagged};
     ///
     /// let rows = Jagged::from_rows(&Device::best()?, [vec![4, 6], vec![1]])?;
-    /// assert_eq!(rows.compact_within_rows(&*rows.values().flags_in(5..)?)?.to_rows()?, [vec![6], vec![]]);
+    /// assert_eq!(rows.compact_within_rows(&rows.values().flags_in(5..)?)?.to_rows()?, [vec![6], vec![]]);
     /// # Ok::<(), upthrust::Error>(())
     /// ```
     pub fn compact_within_rows(&self, mask: &DeviceSlice<bool>) -> Result<Jagged<T>> {

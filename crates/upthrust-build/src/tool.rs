@@ -10,13 +10,15 @@ use crate::error::{Context, Error, Result};
 pub const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// The flags for every crate that is compiled for the GPU.
-pub const GPU_FLAGS: [&str; 5] = [
+pub const GPU_FLAGS: [&str; 6] = [
     "-Ctarget-cpu=sm_75",
     "-Ctarget-feature=+ptx70",
     // PTX has no aliases for merged functions.
     "-Zmerge-functions=disabled",
     // This pass would copy barriers into branches.
     "-Zmir-enable-passes=-JumpThreading",
+    // Pairing 16-bit items into vectors can strand them in local memory.
+    "-Cno-vectorize-slp",
     // A thread's items stay in registers only if every loop over them is unrolled.
     "-Cllvm-args=-unroll-threshold=40000",
 ];

@@ -199,7 +199,7 @@ pub(crate) const PREFETCH_BYTES: usize = 128;
 /// The wait, in nanoseconds, before a tile first looks back: polling early only slows the writes it waits for.
 pub(crate) const FIRST_POLL_PAUSE: u32 = 800;
 /// One tile in this many looks back even if it has no use for the answer, to keep the others' way short.
-pub(crate) const RESOLVING_PERIOD: usize = 64;
+pub(crate) const RESOLVING_PERIOD: u32 = 64;
 /// The wait between polls.
 pub(crate) const POLL_PAUSE: u32 = 400;
 /// Tiles before this one do not pause first, since a short job is bound by latency.

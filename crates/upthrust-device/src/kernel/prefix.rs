@@ -40,7 +40,7 @@ pub fn prefetch_span<S: Source, L: Layout>(source: &S, first: usize, end: usize)
 /// A block's tile in a single-pass scan of totals of type `T`.
 pub struct Tile<T, L> {
     tiles: Tiles<T>,
-    number: usize,
+    number: u32,
     is_last: bool,
     layout: PhantomData<L>,
 }
@@ -81,7 +81,10 @@ impl<T: Copy, L: Layout> Tile<T, L> {
             return None;
         }
         let span = (number * L::SHAPE.warps as usize + block::warp_index() as usize) * spans_per_warp;
-        Some((Self { tiles, number, is_last: (number + 1) * tile_len >= len, layout: PhantomData }, span))
+        Some((
+            Self { tiles, number: number as u32, is_last: (number + 1) * tile_len >= len, layout: PhantomData },
+            span,
+        ))
     }
 
     /// Tells later tiles this one's total, given each warp's.
@@ -92,8 +95,8 @@ impl<T: Copy, L: Layout> Tile<T, L> {
         let (before, own) = unsafe { block::scan_warps::<_, L>(Self::WARP_TOTALS, total, operator) };
         if arch::thread_idx_x() == 0 && self.number > 0 {
             match own {
-                Some(own) if joining.stands_alone(&own) => self.tiles.publish_running(self.number, Some(own)),
-                _ => self.tiles.publish_own(self.number, own),
+                Some(own) if joining.stands_alone(&own) => self.tiles.publish_running(self.number as usize, Some(own)),
+                _ => self.tiles.publish_own(self.number as usize, own),
             }
         }
         Published { before, own }
@@ -116,10 +119,10 @@ impl<T: Copy, L: Layout> Tile<T, L> {
     ) -> Option<T> {
         let operator = &|left, right| joining.join(left, right);
         if block::warp_index() == 0 {
-            let prefix = if self.number == 0 { initial } else { self.tiles.look_back(self.number, joining) };
+            let prefix = if self.number == 0 { initial } else { self.tiles.look_back(self.number as usize, joining) };
             if warp::lane() == 0 {
                 let running = join(prefix, published.own, operator);
-                self.tiles.publish_running(self.number, running);
+                self.tiles.publish_running(self.number as usize, running);
                 // SAFETY: one thread writes, before the barrier.
                 unsafe { Self::PREFIX.write(0, prefix) };
                 if self.is_last {

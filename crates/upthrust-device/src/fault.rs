@@ -50,8 +50,8 @@ impl fmt::Display for Cause {
 /// A cause and its position, packed so that the greatest word is the one to report: that of the earliest stage, and
 /// then of the lowest position.
 ///
-/// It is kept as halves, the high one first. In a `Result` a whole word can straddle an item's fields, which then end up
-/// in local memory.
+/// It is kept as halves, the high one first. In a `Result` a whole word can straddle an item's fields, which then end
+/// up in local memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fault(u32, u32);
 

@@ -1,4 +1,5 @@
-//! Counts indices. Where the bins are few, each block or CPU task counts in bins of its own, and adds them in at the end.
+//! Counts indices. Where the bins are few, each block or CPU task counts in bins of its own, and adds them in at the
+//! end.
 
 use core::marker::PhantomData;
 
@@ -17,8 +18,8 @@ use crate::source::Source;
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::{HISTOGRAM_BLOCKS, HISTOGRAM_SPANS_AHEAD, MOST_PRIVATE_BINS, Shape};
 
-/// Adds one to the count at each index. One out of range is an error if `IS_STRICT`, and is otherwise passed over, which
-/// costs less than a filter.
+/// Adds one to the count at each index. One out of range is an error if `IS_STRICT`, and is otherwise passed over,
+/// which costs less than a filter.
 #[inline(always)]
 pub fn histogram<const IS_STRICT: bool, I: Integer>(
     source: impl Source<Item = usize>,

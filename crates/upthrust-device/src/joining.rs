@@ -18,8 +18,8 @@ pub trait Joining<T: Copy> {
         false
     }
 
-    /// Joins the values of the `wanted` lanes, each one tile's own, to a total. The result must be that of doing so from the left, to the bit,
-    /// so that float sums do not depend on how far other tiles had got.
+    /// Joins the values of the `wanted` lanes, each one tile's own, to a total. The result must be that of doing so
+    /// from the left, to the bit, so that float sums do not depend on how far other tiles had got.
     ///
     /// # Safety
     /// The wanted lanes must have values, and the whole warp must call it.

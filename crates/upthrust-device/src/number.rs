@@ -69,7 +69,8 @@ impl Format {
         self.class == Self::FLOAT
     }
 
-    /// Whether two numbers of this format are equal, as by `==`. Their bits are in an unsigned `T` of its size or wider.
+    /// Whether two numbers of this format are equal, as by `==`. Their bits are in an unsigned `T` of its size or
+    /// wider.
     #[inline(always)]
     pub fn are_equal<T: Number>(self, left: T, right: T) -> bool {
         let (left, right) = (left.to_bits(), right.to_bits());

@@ -155,6 +155,11 @@ on_every_device! {
         assert_eq!((firsts.to_vec()?, lengths.to_vec()?), expanded.chunk_by(u32::eq).map(|run| (run[0], run.len())).unzip());
     }
 
+    fn a_long_run_is_counted_once(device) {
+        let len = if is_emulator(device) { 20_000 } else { 20_000_000 };
+        assert_eq!(lengths_of_expanded_runs(&upload(device, &[len, 1])).count()?, 2);
+    }
+
     fn bad_keys_and_short_outputs_are_refused(device) {
         let (keys, mut indices) = (upload(device, &[1u32, 2, 3]), vec![0; 20_000]);
         assert_refused(keys.reduce_by_key(&*keys.slice(1..)?, Sum), Cause::UnequalLengths, 2);

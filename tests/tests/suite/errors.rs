@@ -100,7 +100,7 @@ fn a_panic_on_the_gpu_names_its_line() {
     }
     let error = refuses_seven(&upload(&device, &[7; 100_000])).collect().and_then(|items| items.to_vec()).unwrap_err();
     assert!(
-        matches!(&error, Error::GpuPanic { file, line: PANIC_LINE, .. } if file.ends_with("pipelines.rs")),
+        matches!(&error, Error::GpuPanic { file, line: PANIC_LINE, .. } if file.ends_with("pipelines/mod.rs")),
         "{error}"
     );
 }

@@ -64,8 +64,8 @@ impl<S: Source> RowFinder<S> {
     /// The rows that have items in a span, in the workspace. A barrier must follow the last use of the list.
     ///
     /// # Safety
-    /// As for `Source::load`, with a workspace for entries of a word. The span must not be empty, nor begin after the end
-    /// of the cursor's row.
+    /// As for `Source::load`, with a workspace for entries of a word. The span must not be empty, nor begin after the
+    /// end of the cursor's row.
     #[inline(always)]
     pub unsafe fn list<L: Layout>(
         &self,

@@ -126,8 +126,8 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
         let offsets = Shared::<u16>::at(context.workspace);
         let totals_before = Shared::<MaybeUninit<T>>::at(context.workspace + Tiling::<V, T>::OFFSET_BYTES as u32);
         let join = &Tallies(operator);
-        // SAFETY: the launch is as `grid` asked. Ranks are distinct and within the warp's stage, and each head but one at
-        // the span's start has a total before it.
+        // SAFETY: the launch is as `grid` asked. Ranks are distinct and within the warp's stage, and each head but one
+        // at the span's start has a total before it.
         unsafe {
             let Some((tile, span)) = Tile::<Tally<T>, Tiling<V, T>>::draw(launch, range, 1) else { return };
             let span = Span::<Tiling<V, T>>::nth(range, span);

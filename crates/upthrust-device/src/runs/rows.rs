@@ -224,8 +224,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
             (&self.work, &sized_for_gpu(&self.operator), launch.spans_per_warp);
         let mut context = context(Tile::<Tail<Option<S::Item>>, Tiling<S>>::FREE, Tiling::<S>::WARP_BYTES);
         let (mut progress, mut cursor, mut row_cursor) = (Progress::START, S::Cursor::default(), Default::default());
-        // SAFETY: the launch is as `grid` asked, the spans are consecutive and within the range, and a row ends in one of
-        // them only.
+        // SAFETY: the launch is as `grid` asked, the spans are consecutive and within the range, and a row ends in one
+        // of them only.
         unsafe {
             let Some((tile, first)) = Tile::<Tail<Option<S::Item>>, Tiling<S>>::draw(launch, range, spans) else {
                 return;

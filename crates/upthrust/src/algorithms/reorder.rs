@@ -99,8 +99,8 @@ impl<T: Number> DeviceSlice<T> {
         self.fill_where(&self.flags_in(old..=old)?, new)
     }
 
-    /// The items less than `pivot`, those neither less nor greater, and those greater, each in order. It waits for their
-    /// numbers.
+    /// The items less than `pivot`, those neither less nor greater, and those greater, each in order. It waits for
+    /// their numbers.
     pub fn partition_three_ways(&self, pivot: T) -> Result<[DeviceVec<T>; 3]> {
         let (less, rest) = self.partition(&self.flags_in(..pivot)?)?;
         let (greater, equal) = rest.partition(&rest.flags_in((Excluded(pivot), Unbounded))?)?;

@@ -89,7 +89,8 @@ impl<T: Number> DeviceSlice<T> {
         keys.for_each_run(|firsts, totals| self.reduce_by_key_into(keys, operator, firsts, totals))
     }
 
-    /// [`reduce_by_key`](Self::reduce_by_key), into the fronts of two equally long outputs that have room, without waiting.
+    /// [`reduce_by_key`](Self::reduce_by_key), into the fronts of two equally long outputs that have room, without
+    /// waiting.
     pub fn reduce_by_key_into<K: Number, O: Operator>(
         &self,
         keys: &DeviceSlice<K>,

@@ -59,8 +59,8 @@ impl<T: Number, V: Values<T>> Jagged<T, V> {
 }
 
 impl<T: Item, V: Values<T>> Jagged<T, V> {
-    /// Keeps the items whose flag is set, and all the rows. The mask has a flag for each of the values. It waits for the
-    /// number that are set.
+    /// Keeps the items whose flag is set, and all the rows. The mask has a flag for each of the values. It waits for
+    /// the number that are set.
     ///
     /// ```
     /// use upthrust::{Device, Jagged};

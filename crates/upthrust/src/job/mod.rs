@@ -89,8 +89,8 @@ impl<'a, P: Plan> Job<'a, P> {
         self
     }
 
-    /// Runs one of `count` consecutive parts of its range, whose lengths differ by one at most. The shards' outputs, in
-    /// order, are those of the whole job, so processes or machines can each take one. See also [`Pages::across`].
+    /// Runs one of `count` consecutive parts of its range, whose lengths differ by one at most. For a source, the
+    /// shards' outputs make up the whole job's, so processes or machines can each take one. See also [`Pages::across`].
     ///
     /// ```
     /// # use upthrust::prelude::*;

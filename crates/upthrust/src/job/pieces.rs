@@ -150,7 +150,12 @@ impl Run<'_> {
             unread.reserve(1)?;
         }
         while start < end {
-            let len = pace.stride.min(end - start).min(if is_counted { usize::MAX } else { unread.room() });
+            let len = match is_counted {
+                // A cut would add a run to a reduction by key.
+                true if !self.program().runs_in_pieces() => end - start,
+                true => pace.stride.min(end - start),
+                false => pace.stride.min(end - start).min(unread.room()),
+            };
             self.set_range(start..start + len);
             let destination = Destination { columns: &unread.filled.columns, capacity: len.min(unread.room()) };
             total += self.execute_timed([destination, Destination::default()], &mut pace)?[0];

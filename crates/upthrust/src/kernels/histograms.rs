@@ -5,7 +5,8 @@ use upthrust::prelude::*;
 
 use super::{Interval, NOWHERE};
 
-/// An integer's bin is its distance from `low`, times the number of bins, over `width`. That product must be below 2^63.
+/// An integer's bin is its distance from `low`, times the number of bins, over `width`. That product must be below
+/// 2^63.
 #[pipeline]
 pub fn count_in_even_bins(
     numbers: Slice<u8>,

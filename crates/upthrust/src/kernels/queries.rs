@@ -1,5 +1,5 @@
-//! Pipelines that ask questions of numbers, and give small answers. Each reads its numbers at a width that is known only
-//! at run time.
+//! Pipelines that ask questions of numbers, and give small answers. Each reads its numbers at a width that is known
+//! only at run time.
 
 use bytemuck::{Pod, Zeroable};
 use upthrust::internal::{Combine, Format, Integers};

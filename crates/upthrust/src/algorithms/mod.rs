@@ -70,4 +70,11 @@ macro_rules! with_unit {
     };
 }
 
-pub(crate) use {with_type, with_unit};
+/// Evaluates an expression with a type alias set to the unsigned integer of a number's size.
+macro_rules! with_bits {
+    ($size:expr, $alias:ident => $work:expr) => {
+        $crate::algorithms::with_type!($size, $alias in [1 => u8, 2 => u16, 4 => u32, _ => u64] => $work)
+    };
+}
+
+pub(crate) use {with_bits, with_type, with_unit};

@@ -57,9 +57,7 @@ impl<T: Item> DeviceSlice<T> {
 
     /// The items whose flag is set, in order. It waits for their number.
     pub fn compact(&self, mask: &DeviceSlice<bool>) -> Result<DeviceVec<T>> {
-        let mut kept = DeviceVec::unwritten(self.device(), self.len())?;
-        let len = self.compact_into(mask, &mut kept)?.get()?;
-        Ok(kept.trimmed(len))
+        DeviceVec::counted_by(self.device(), self.len(), |kept| self.compact_into(mask, kept))
     }
 
     /// [`compact`](Self::compact), into the front of an output that is long enough, without waiting.

@@ -2,7 +2,7 @@
 
 use upthrust_device::internal::{Combine, Format, Start};
 
-use super::{Indices, with_type};
+use super::{Indices, with_bits, with_type};
 use crate::kernels::{self, Opening};
 use crate::{Device, DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, SubSlice, Sum};
 
@@ -134,14 +134,7 @@ impl<T: Number> DeviceVec<T> {
     }
 }
 
-/// Evaluates an expression with a type alias set to the unsigned integer of a format's size.
-macro_rules! with_bits {
-    ($format:expr, $alias:ident => $work:expr) => {
-        with_type!($format.bytes(), $alias in [1 => u8, 2 => u16, 4 => u32, _ => u64] => $work)
-    };
-}
-
-/// Like `with_bits`, but floats keep their types. With `narrow`, the format must be of fewer than 64 bits.
+/// Like `with_bits`, of a format, but floats keep their types. With `narrow`, it must have fewer than 64 bits.
 macro_rules! with_summand {
     (narrow $format:expr, $alias:ident => $work:expr) => {
         with_type!(($format.is_float(), $format.bytes()), $alias in [(true, _) => f32, (_, 1) => u8, (_, 2) => u16, _ => u32] => $work)
@@ -149,12 +142,10 @@ macro_rules! with_summand {
     ($format:expr, $alias:ident => $work:expr) => {
         match $format.is_float() {
             true => with_type!($format.bytes(), $alias in [4 => f32, _ => f64] => $work),
-            false => with_bits!($format, $alias => $work),
+            false => with_bits!($format.bytes(), $alias => $work),
         }
     };
 }
-
-pub(super) use with_bits;
 
 fn sequence(format: Format, start: u64, step: u64, output: &mut DeviceSlice<u8>) -> Result<()> {
     let (device, len) = (output.device().clone(), output.len() / format.bytes());
@@ -162,7 +153,7 @@ fn sequence(format: Format, start: u64, step: u64, output: &mut DeviceSlice<u8>)
         true => with_type!(format.bytes(), T in [4 => f32, _ => f64] => {
             kernels::float_sequence::<T>(&device, Number::from_bits(start), Number::from_bits(step), len).write_to(output.cast_mut())
         }),
-        false => with_bits!(format, T => kernels::integer_sequence::<T>(&device, start, step, len).write_to(output.cast_mut())),
+        false => with_bits!(format.bytes(), T => kernels::integer_sequence::<T>(&device, start, step, len).write_to(output.cast_mut())),
     }
     .map(drop)
 }
@@ -175,7 +166,7 @@ fn reduce(items: &DeviceSlice<u8>, combine: Combine) -> Result<Option<u64>> {
     Ok(match combine.is_sum() {
         true => with_summand!(combine.format(), T => kernels::sum::<T>(items.cast()).get()?.map(Number::to_bits)),
         false => {
-            with_bits!(combine.format(), T => kernels::least_rank::<T>(items.cast(), combine).get()?.map(|rank| combine.unrank(rank).to_bits()))
+            with_bits!(combine.format().bytes(), T => kernels::least_rank::<T>(items.cast(), combine).get()?.map(|rank| combine.unrank(rank).to_bits()))
         }
     })
 }
@@ -191,7 +182,7 @@ fn widened_sum(items: &DeviceSlice<u8>, sum: Combine) -> Result<Option<u64>> {
 fn scan(items: &DeviceSlice<u8>, opening: Opening, combine: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {
     match combine.is_sum() {
         true => with_summand!(combine.format(), T => kernels::running_sum::<T>(items.cast(), opening).write_to(output.cast_mut())),
-        false => with_bits!(combine.format(), T => {
+        false => with_bits!(combine.format().bytes(), T => {
             kernels::running_extreme::<T>(items.cast(), opening, combine).write_to(output.cast_mut())
         }),
     }
@@ -213,7 +204,7 @@ fn scatter_reduce(
     combine: Combine,
     output: &mut DeviceSlice<u8>,
 ) -> Result<()> {
-    with_bits!(combine.format(), T => {
+    with_bits!(combine.format().bytes(), T => {
         kernels::scatter_reduce::<T>(values.cast(), indices.bytes, indices.format, output.cast_mut(), combine).run()
     })
     .map(drop)

@@ -2,8 +2,7 @@
 
 use upthrust_device::internal::{Combine, Format};
 
-use super::numbers::with_bits;
-use super::with_type;
+use super::{with_bits, with_type};
 use crate::kernels::{self, Adding, Ranking};
 use crate::{Count, DeviceSlice, DeviceVec, Error, Integer, Item, Number, Offsets, Operator, Result};
 
@@ -116,9 +115,7 @@ impl<T: Number> DeviceSlice<T> {
     /// The first item of each run of equal items. It waits for their number.
     #[doc(alias = "dedup")]
     pub fn unique(&self) -> Result<DeviceVec<T>> {
-        let mut firsts = DeviceVec::unwritten(self.device(), self.len())?;
-        let len = self.unique_into(&mut firsts)?.get()?;
-        Ok(firsts.trimmed(len))
+        DeviceVec::counted_by(self.device(), self.len(), |firsts| self.unique_into(firsts))
     }
 
     /// [`unique`](Self::unique), into the front of an output that is long enough, without waiting.
@@ -206,7 +203,7 @@ fn head_flags(keys: &DeviceSlice<u8>, format: Format) -> Result<DeviceVec<bool>>
 }
 
 fn dedup(items: &DeviceSlice<u8>, format: Format, output: &mut DeviceSlice<u8>) -> Result<Count> {
-    with_bits!(format, T => kernels::dedup::<T>(items.cast(), format).write_to(output.cast_mut()))
+    with_bits!(format.bytes(), T => kernels::dedup::<T>(items.cast(), format).write_to(output.cast_mut()))
 }
 
 fn scan_runs(

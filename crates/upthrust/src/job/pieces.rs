@@ -6,6 +6,7 @@ use std::time::Instant;
 use upthrust_device::internal::Length;
 
 use super::pace::{Density, Pace};
+use super::request::into_new;
 use super::run::{Destination, Run};
 use crate::memory::Region;
 use crate::{Device, Result};
@@ -137,8 +138,7 @@ impl Run<'_> {
         let (Range { mut start, end }, mut pace, mut total) = (self.settle()?, Pace::of(self), 0);
         let is_counted = self.program().length() == Length::Counted;
         if self.program().length() == Length::PerRow {
-            let (capacity, columns) = (self.output_len(), &Region::columns(self.device, self.output_len(), sizes)?);
-            return self.execute([Destination { columns, capacity }, Destination::default()], false)?[0].get();
+            return into_new(self, self.output_len(), sizes)?.1.get();
         }
         if !is_counted && !self.program().profile().fallible {
             return self.verify_arguments().map(|()| end - start);

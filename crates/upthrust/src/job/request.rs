@@ -67,7 +67,7 @@ impl<'a> Request<'a> {
     }
 }
 
-fn into_new(run: &mut Run, capacity: usize, sizes: &[usize]) -> Result<(Vec<Region>, Count)> {
+pub(super) fn into_new(run: &mut Run, capacity: usize, sizes: &[usize]) -> Result<(Vec<Region>, Count)> {
     let columns = Region::columns(run.device, capacity, sizes)?;
     let [count, _] = run.execute([Destination { columns: &columns, capacity }, Destination::default()], false)?;
     Ok((columns, count))

@@ -6,7 +6,7 @@ use std::ops::DerefMut;
 use bytemuck::Zeroable;
 
 use super::{Allocation, DeviceSlice, Region};
-use crate::{Device, Error, Item, Result};
+use crate::{Count, Device, Error, Item, Result};
 
 /// A growable array on a [`Device`]. It dereferences to a [`DeviceSlice`], which has the algorithms.
 ///
@@ -48,6 +48,17 @@ impl<T: Item> DeviceVec<T> {
         let mut vec = Self::unwritten(device, len)?;
         write(&mut vec)?;
         Ok(vec)
+    }
+
+    /// `write` must write as many items as it counts, at the front of room for `most`, and read none.
+    pub(crate) fn counted_by(
+        device: &Device,
+        most: usize,
+        write: impl FnOnce(&mut DeviceSlice<T>) -> Result<Count>,
+    ) -> Result<Self> {
+        let mut vec = Self::unwritten(device, most)?;
+        let len = write(&mut vec)?.get()?;
+        Ok(vec.trimmed(len))
     }
 
     /// An empty vector, which allocates nothing.

@@ -1,18 +1,9 @@
 //! Algorithms on sorted numbers: merging here, and searches and set operations in the modules below.
 
-/// Evaluates an expression with a type alias set to the unsigned integer of some size.
-macro_rules! with_key {
-    ($size:expr, $alias:ident => $work:expr) => {
-        $crate::algorithms::with_type!($size,
-            $alias in [1 => u8, 2 => u16, 4 => u32, _ => u64] => $work
-        )
-    };
-}
-
 mod search;
 mod sets;
 
-use super::{Erased, parts, with_unit};
+use super::{Erased, parts, with_bits, with_unit};
 use crate::kernels::merge::{self as kernels, Order};
 use crate::{DeviceSlice, DeviceVec, Error, Item, Number, Result};
 
@@ -85,7 +76,7 @@ fn items_at<T: Item>(
 }
 
 fn merge(Keys { left, right, size, order }: Keys, output: &mut DeviceSlice<u8>) -> Result<()> {
-    with_key!(size, T => kernels::merged::<T>(left.cast(), right.cast(), order).write_to(output.cast_mut())).map(drop)
+    with_bits!(size, T => kernels::merged::<T>(left.cast(), right.cast(), order).write_to(output.cast_mut())).map(drop)
 }
 
 fn merge_with_origins(
@@ -93,7 +84,7 @@ fn merge_with_origins(
     output: &mut DeviceSlice<u8>,
     origins: &mut DeviceSlice<usize>,
 ) -> Result<()> {
-    with_key!(size, T => {
+    with_bits!(size, T => {
         kernels::merged_with_origins::<T>(left.cast(), right.cast(), order)
             .write_to((output.cast_mut(), origins))
     })

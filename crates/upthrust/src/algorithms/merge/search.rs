@@ -1,6 +1,6 @@
 //! Searches of sorted numbers for many needles, and the join.
 
-use super::{Keys, kernels};
+use super::{Keys, kernels, with_bits};
 use crate::{DeviceSlice, DeviceVec, Number, Pages, Result};
 
 const LEAST_GUIDED_BYTES: usize = 32 << 20;
@@ -81,23 +81,23 @@ fn guides<T: Number>(
 }
 
 fn bounds(Keys { left, right, size, order }: Keys, is_upper: bool, output: &mut DeviceSlice<usize>) -> Result<()> {
-    with_key!(size, T => {
+    with_bits!(size, T => {
         let [coarse, fine] = guides::<T>(left.cast(), right.cast(), |items| kernels::guide(items).collect())?;
         kernels::bounds(&coarse, &fine, left.cast(), right.cast(), order, is_upper).write_to(output).map(drop)
     })
 }
 
 fn find(Keys { left, right, size, order }: Keys, output: &mut DeviceSlice<bool>) -> Result<()> {
-    with_key!(size, T => {
+    with_bits!(size, T => {
         let [coarse, fine] = guides::<T>(left.cast(), right.cast(), |items| kernels::guide(items).collect())?;
         kernels::found(&coarse, &fine, left.cast(), right.cast(), order).write_to(output).map(drop)
     })
 }
 
 fn join(Keys { left, right, size, order }: Keys) -> Result<(DeviceVec<usize>, DeviceVec<usize>)> {
-    with_key!(size, T => kernels::inner_join::<T>(left.cast(), right.cast(), order).collect())
+    with_bits!(size, T => kernels::inner_join::<T>(left.cast(), right.cast(), order).collect())
 }
 
 fn join_pages(Keys { left, right, size, order }: Keys<'_>, capacity: usize) -> Pages<'_, (usize, usize)> {
-    with_key!(size, T => kernels::inner_join::<T>(left.cast(), right.cast(), order).pages(capacity))
+    with_bits!(size, T => kernels::inner_join::<T>(left.cast(), right.cast(), order).pages(capacity))
 }

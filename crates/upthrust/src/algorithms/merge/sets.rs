@@ -2,7 +2,7 @@
 
 use upthrust_device::internal::merge::SetOperation;
 
-use super::{Keys, items_at, kernels};
+use super::{Keys, items_at, kernels, with_bits};
 use crate::{Count, DeviceSlice, DeviceVec, Error, Item, Number, Result};
 
 /// Set operations on numbers that are in ascending order, floats as by `total_cmp`. Repeats are treated as
@@ -104,9 +104,7 @@ impl<T: Number> DeviceSlice<T> {
     }
 
     fn combine(&self, other: &Self, operation: SetOperation, most: usize) -> Result<DeviceVec<T>> {
-        let mut kept = DeviceVec::<T>::unwritten(self.device(), most)?;
-        let len = combine(Keys::of(self, other), operation, kept.cast_mut())?.get()?;
-        Ok(kept.trimmed(len))
+        DeviceVec::counted_by(self.device(), most, |kept| combine(Keys::of(self, other), operation, kept.cast_mut()))
     }
 
     /// The other slice needs values only if the operation keeps items of it.
@@ -129,11 +127,11 @@ fn combine(
     operation: SetOperation,
     output: &mut DeviceSlice<u8>,
 ) -> Result<Count> {
-    with_key!(size, T => {
+    with_bits!(size, T => {
         kernels::combined::<T>(left.cast(), right.cast(), order, operation).write_to(output.cast_mut())
     })
 }
 
 fn origins(Keys { left, right, size, order }: Keys, operation: SetOperation) -> Result<DeviceVec<usize>> {
-    with_key!(size, T => kernels::combined_origins::<T>(left.cast(), right.cast(), order, operation).collect())
+    with_bits!(size, T => kernels::combined_origins::<T>(left.cast(), right.cast(), order, operation).collect())
 }

@@ -5,17 +5,10 @@ use upthrust_device::internal::{Divisor, Format};
 
 use super::route::{Route, overwriting};
 use crate::algorithms::moves::gather;
-use crate::algorithms::{Erased, Indices, with_type};
+use crate::algorithms::{Erased, Indices, with_bits, with_type};
 use crate::kernels::radix as kernels;
 use crate::memory::Allocation;
 use crate::{DeviceSlice, DeviceVec, Error, Number, Offsets, Result};
-
-/// Evaluates an expression with a type alias set to the key of a size.
-macro_rules! with_key {
-    ($size:expr, $alias:ident => $work:expr) => {
-        with_type!($size, $alias in [1 => u8, 2 => u16, 4 => u32, _ => u64] => $work)
-    };
-}
 
 /// Held back during a sort's first launch, for what little more the later ones need. A lack of memory then shows
 /// before any key has moved, and cannot leave them encoded or parted from their values.
@@ -114,7 +107,7 @@ impl<'a> Sort<'a> {
     fn sort_short_rows(self, keys: &Route, ranks: &Route, marks: &DeviceSlice<u32>) -> Result<()> {
         let (sorted, found) = (&mut keys.to.clone(), &mut ranks.to.clone());
         overwriting([keys], || {
-            with_key!(self.key_size, K => {
+            with_bits!(self.key_size, K => {
                 let (input, sorted) = (DeviceSlice::<K>::wrap(&keys.from), DeviceSlice::wrap_mut(sorted));
                 let found = DeviceSlice::wrap_mut(found);
                 // SAFETY: the marks are of these keys' rows, and each output is as long as the keys, or empty.
@@ -126,7 +119,7 @@ impl<'a> Sort<'a> {
 
     fn count_digits(self, keys: &Route, rows: &LongRows) -> Result<DeviceVec<usize>> {
         let mut counts = DeviceVec::zeroed(keys.device(), rows.count * counts_per_row(self.key_size))?;
-        with_key!(self.key_size, K => {
+        with_bits!(self.key_size, K => {
             let keys = DeviceSlice::<K>::wrap(&keys.from);
             // SAFETY: the pieces are of these keys' rows, and each row has its counts.
             unsafe { kernels::count_digits(keys, self.coding, &rows.pieces, &mut counts) }.run()
@@ -149,7 +142,7 @@ impl<'a> Sort<'a> {
             let digit = Digit { place, reading: coding_if(place == 0), writing: coding_if(place + 1 == self.places) };
             let (moved_keys, moved_values) = (&mut keys.to.clone(), &mut values.to.clone());
             overwriting([&keys, &values], || {
-                with_key!(self.key_size, K => with_type!(values.item_size, V in [0 => (), 4 => u32, _ => u64] => {
+                with_bits!(self.key_size, K => with_type!(values.item_size, V in [0 => (), 4 => u32, _ => u64] => {
                     let (keys, values) = (DeviceSlice::wrap(&keys.from), DeviceSlice::wrap(&values.from));
                     let to = (DeviceSlice::wrap_mut(moved_keys), DeviceSlice::wrap_mut(moved_values));
                     // SAFETY: each row has the keys that were counted, and no leg's output overlaps its input.

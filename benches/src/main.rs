@@ -36,7 +36,7 @@ fn main() -> Result<()> {
     let rows: Vec<_> = workloads::rows().filter(|row| is_wanted(row.name)).collect();
     let peers = arguments.peers.unwrap_or(env::current_exe()?.with_file_name("peers"));
 
-    let peer_times = time_peers(&peers, rows.iter().map(|row| row.name))?;
+    let peer_times = time_peers(&peers, rows.iter().filter(|row| row.has_cuda_peers).map(|row| row.name))?;
     let mut report = Report::new(device.name(), peer_times, workloads::fill_ms(&device)?)?;
     for row in rows {
         (row.run)(&device).and_then(|measurement| report.add(row, measurement)).context(row.name)?;

@@ -1,5 +1,7 @@
 //! Timing, and checking an answer against a sequential oracle.
 
+use std::time::Instant;
+
 use anyhow::{Result, ensure};
 use upthrust::{Device, DeviceSlice, Item};
 
@@ -14,15 +16,22 @@ pub struct Measurement {
     pub traffic: Option<(usize, usize)>,
     /// What else was measured.
     pub note: Option<String>,
+    /// The peers that are written in Rust, with their times in ms. The workload has checked their answers.
+    pub peers: Vec<(&'static str, f64)>,
 }
 
 impl Measurement {
     pub fn new(ms: f64, checksum: u64) -> Self {
-        Self { ms, checksum, traffic: None, note: None }
+        Self { ms, checksum, traffic: None, note: None, peers: Vec::new() }
     }
 
     pub fn moving(self, read: usize, written: usize) -> Self {
         Self { traffic: Some((read, written)), ..self }
+    }
+
+    pub fn beside(mut self, peer: &'static str, ms: f64) -> Self {
+        self.peers.push((peer, ms));
+        self
     }
 }
 
@@ -47,6 +56,20 @@ pub fn median_ms_of<T>(
     }
     times.sort();
     Ok((times[runs / 2].as_secs_f64() * 1e3, result))
+}
+
+/// The median time by the host's clock, with no warm-up, and the last run's result.
+pub fn median_wall_ms<T>(runs: usize, mut work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
+    let mut times = Vec::new();
+    loop {
+        let start = Instant::now();
+        let result = work()?;
+        times.push(start.elapsed());
+        if times.len() >= runs {
+            times.sort();
+            return Ok((times[runs / 2].as_secs_f64() * 1e3, result));
+        }
+    }
 }
 
 /// Compares an answer that comes in parts with the expected items, and takes the checksum of `peers/checksum.cuh`.

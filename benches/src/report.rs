@@ -62,14 +62,16 @@ impl Report {
         })
     }
 
-    pub fn add(&mut self, row: &Row, Measurement { ms, checksum, traffic, note }: Measurement) -> Result<()> {
+    pub fn add(&mut self, row: &Row, measurement: Measurement) -> Result<()> {
+        let Measurement { ms, checksum, traffic, note, peers: rust_peers } = measurement;
         let mut peers: Vec<_> = self.peer_times.iter().filter(|time| time.row == row.name).cloned().collect();
         for time in &peers {
             ensure!(time.checksum == checksum, "the answer of the peer `{}` is wrong", time.peer);
         }
+        let timed = |(peer, ms): (&str, f64)| PeerTime { row: row.name.into(), peer: peer.into(), ms, checksum };
+        peers.extend(rust_peers.into_iter().map(timed));
         if let Some(ms) = row.moderngpu_ms.filter(|_| self.device.contains("H100")) {
-            let (peer, ms) = ("moderngpu (scaled)".into(), ms / MODERNGPU_COPY_MS * self.copy_ms);
-            peers.push(PeerTime { row: row.name.into(), peer, ms, checksum });
+            peers.push(timed(("moderngpu (scaled)", ms / MODERNGPU_COPY_MS * self.copy_ms)));
         }
         peers.sort_by(|left, right| left.ms.total_cmp(&right.ms));
         let ratio = peers.first().context("no peer was timed")?.ms / ms;

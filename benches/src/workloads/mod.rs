@@ -1,9 +1,12 @@
 //! What is timed: calls of the public API, on the inputs that the peers use.
 
+mod graphs;
 mod merging;
 mod pairs;
 mod runs;
 mod sorting;
+mod transfers;
+mod trees;
 
 use std::iter::repeat_n;
 
@@ -22,6 +25,8 @@ pub struct Row {
     pub target: Option<f64>,
     /// moderngpu's time on an H100, in ms, where it is the best peer. A device copy took `MODERNGPU_COPY_MS` there.
     pub moderngpu_ms: Option<f64>,
+    /// Whether the peers' program has this row. Otherwise the row times its own peers.
+    pub has_cuda_peers: bool,
     pub run: fn(&Device) -> Result<Measurement>,
 }
 
@@ -33,15 +38,19 @@ const fn row(
     moderngpu_ms: Option<f64>,
     run: fn(&Device) -> Result<Measurement>,
 ) -> Row {
-    Row { name, target: Some(target), moderngpu_ms, run }
+    Row { name, target: Some(target), moderngpu_ms, has_cuda_peers: true, run }
 }
 
 const fn untargeted(name: &'static str, run: fn(&Device) -> Result<Measurement>) -> Row {
-    Row { name, target: None, moderngpu_ms: None, run }
+    Row { name, target: None, moderngpu_ms: None, has_cuda_peers: true, run }
+}
+
+const fn beside_rust(name: &'static str, target: Option<f64>, run: fn(&Device) -> Result<Measurement>) -> Row {
+    Row { name, target, moderngpu_ms: None, has_cuda_peers: false, run }
 }
 
 pub fn rows() -> impl Iterator<Item = &'static Row> {
-    [ROWS, runs::ROWS, sorting::ROWS, merging::ROWS].into_iter().flatten()
+    [ROWS, runs::ROWS, sorting::ROWS, merging::ROWS, graphs::ROWS, trees::ROWS, transfers::ROWS].into_iter().flatten()
 }
 
 const ROWS: &[Row] = &[

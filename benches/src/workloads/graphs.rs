@@ -1,0 +1,5 @@
+//! Layers and bisimulation.
+
+use super::Row;
+
+pub const ROWS: &[Row] = &[];

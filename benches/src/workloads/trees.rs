@@ -1,0 +1,5 @@
+//! Trees.
+
+use super::Row;
+
+pub const ROWS: &[Row] = &[];

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "flat.cuh"
+#include "graphs.cuh"
 #include "merging.cuh"
 #include "pairs.cuh"
 #include "product.cuh"
@@ -48,7 +49,7 @@ const std::vector<Row> BASIC_ROWS = {
 
 const std::vector<Row> ROWS = [] {
     std::vector<Row> all;
-    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS}) all.insert(all.end(), group.begin(), group.end());
+    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, GRAPH_ROWS}) all.insert(all.end(), group.begin(), group.end());
     return all;
 }();
 

@@ -1,5 +1,6 @@
 //! The benchmarks' own pipelines. The inputs are those of `peers/inputs.cuh`.
 
+pub mod graphs;
 pub mod merging;
 
 use upthrust::prelude::*;

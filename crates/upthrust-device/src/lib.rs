@@ -15,6 +15,7 @@ mod columns;
 mod divisor;
 mod expand;
 mod fault;
+mod frontier;
 mod grid;
 mod histogram;
 mod joining;
@@ -76,6 +77,10 @@ pub mod internal {
     pub use crate::divisor::Divisor;
     pub use crate::expand::{ProductRows, ProductWindow, gather_ranges, spread};
     pub use crate::fault::{Fault, Faults};
+    /// Loops that run in one launch.
+    pub mod frontier {
+        pub use crate::frontier::{Cells, Frontiers, List, Record, Row, Step, Steps, Visit, Wide, Word};
+    }
     pub use crate::histogram::histogram;
     pub use crate::kernel::{Gpu, Grid, Measure, measure_table};
     pub use crate::launch::{

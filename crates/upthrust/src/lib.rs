@@ -29,6 +29,7 @@ mod algorithms;
 mod backend;
 mod device;
 mod error;
+mod graph;
 mod jagged;
 mod job;
 mod kernels;
@@ -37,6 +38,7 @@ mod pages;
 
 pub use device::{Counters, Device};
 pub use error::{Error, Result};
+pub use graph::{Bisimulation, Graph, LayerRule, Layers};
 pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
 pub use job::{Count, Job};
 pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};

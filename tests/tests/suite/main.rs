@@ -10,6 +10,7 @@ mod device;
 mod errors;
 mod expansion;
 mod floats;
+mod graphs;
 mod huge;
 mod jagged;
 mod jobs;

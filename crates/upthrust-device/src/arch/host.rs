@@ -268,3 +268,40 @@ pub unsafe fn atomic_combine<T: Integer>(address: *mut T, value: T, combine: Com
         _ => update!(AtomicU64),
     }
 }
+
+/// A store that no block polls for, so that it needs no emulator.
+#[inline]
+pub unsafe fn store_relaxed_quietly(address: *mut u64, word: u64) {
+    // SAFETY: as in `load_relaxed`.
+    unsafe { AtomicU64::from_ptr(address) }.store(word, Relaxed);
+}
+
+#[inline]
+pub unsafe fn load_relaxed_u32(address: *const u32) -> u32 {
+    // SAFETY: as in `load_relaxed`.
+    unsafe { AtomicU32::from_ptr(address.cast_mut()) }.load(Relaxed)
+}
+
+#[inline]
+pub unsafe fn store_relaxed_u32(address: *mut u32, word: u32) {
+    // SAFETY: as in `load_relaxed`.
+    unsafe { AtomicU32::from_ptr(address) }.store(word, Relaxed);
+}
+
+#[inline]
+pub unsafe fn atomic_fetch_add_u32(address: *mut u32, word: u32) -> u32 {
+    // SAFETY: as in `load_relaxed`.
+    unsafe { AtomicU32::from_ptr(address) }.fetch_add(word, Relaxed)
+}
+
+#[inline]
+pub unsafe fn atomic_swap_u32(address: *mut u32, word: u32) -> u32 {
+    // SAFETY: as in `load_relaxed`.
+    unsafe { AtomicU32::from_ptr(address) }.swap(word, Relaxed)
+}
+
+#[inline]
+pub unsafe fn atomic_increment(address: *mut u32) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { atomic_fetch_add_u32(address, 1) }
+}

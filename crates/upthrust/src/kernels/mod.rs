@@ -3,6 +3,7 @@
 //! To keep them few, items that are only moved go as units of 1, 2, 4, 8 or 16 bytes, `parts` to an item; indices and
 //! counts go as bytes with a `Format`; and signed and unsigned numbers share a kernel.
 
+pub mod graph;
 mod histograms;
 pub mod merge;
 mod moves;

@@ -143,3 +143,61 @@ unsafe fn combine_within_word<T: Integer>(address: *mut T, value: T, combine: Co
         seen = found;
     }
 }
+
+#[inline(always)]
+pub unsafe fn store_relaxed_quietly(address: *mut u64, word: u64) {
+    // SAFETY: the caller's address is valid.
+    unsafe { store_relaxed(address, word) }
+}
+
+#[inline(always)]
+pub unsafe fn load_relaxed_u32(address: *const u32) -> u32 {
+    let word;
+    // SAFETY: the caller's address is valid.
+    unsafe { asm!("ld.relaxed.gpu.global.u32 {}, [{}];", out(reg32) word, in(reg64) address, options(nostack)) };
+    word
+}
+
+#[inline(always)]
+pub unsafe fn store_relaxed_u32(address: *mut u32, word: u32) {
+    // SAFETY: the caller's address is valid.
+    unsafe { asm!("st.relaxed.gpu.global.u32 [{}], {};", in(reg64) address, in(reg32) word, options(nostack)) }
+}
+
+#[inline(always)]
+pub unsafe fn atomic_fetch_add_u32(address: *mut u32, word: u32) -> u32 {
+    let old;
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        asm!("atom.global.add.u32 {}, [{}], {};", out(reg32) old, in(reg64) address, in(reg32) word, options(nostack));
+    }
+    old
+}
+
+#[inline(always)]
+pub unsafe fn atomic_swap_u32(address: *mut u32, word: u32) -> u32 {
+    let old;
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        asm!("atom.global.exch.b32 {}, [{}], {};", out(reg32) old, in(reg64) address, in(reg32) word, options(nostack));
+    }
+    old
+}
+
+/// Adds one, and returns the old word. Lanes that come here together with one address share one atomic. It names only
+/// the lanes that are present, so it may be called from anywhere.
+#[inline(always)]
+pub unsafe fn atomic_increment(address: *mut u32) -> u32 {
+    let old;
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        asm!("{{ .reg .b32 present, peers, leader, rank, size, first; .reg .pred leads;",
+            "activemask.b32 present; match.any.sync.b64 peers, {address}, present;",
+            "mov.u32 rank, %lanemask_gt; and.b32 rank, rank, peers; popc.b32 rank, rank;",
+            "popc.b32 size, peers; bfind.u32 leader, peers; setp.eq.u32 leads, rank, 0; mov.u32 first, 0;",
+            "@leads atom.global.add.u32 first, [{address}], size;",
+            "shfl.sync.idx.b32 first, first, leader, 31, present; add.u32 {old}, first, rank; }}",
+            old = out(reg32) old, address = in(reg64) address, options(nostack));
+    }
+    old
+}

@@ -1,5 +1,0 @@
-//! Layers and bisimulation.
-
-use super::Row;
-
-pub const ROWS: &[Row] = &[];

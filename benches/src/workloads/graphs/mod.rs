@@ -17,17 +17,14 @@ pub const ROWS: &[Row] = &[
     beside_rust("bisimulation", Some(20.0), bisimulation),
 ];
 
-/// Times our layers beside the faster of two sequential methods.
 fn layers(graph: &Graph, expected_layers: usize) -> Result<Measurement> {
     let (ms, found) = median_ms_of(5, graph.device(), || graph.layers(LayerRule::All))?;
     ensure!(found.layers().len() == expected_layers, "there are {} layers", found.layers().len());
     let host = HostGraph::of(graph)?;
-    let (peeling_ms, peeled) = median_wall_ms(1, || Ok(host.layers_by_peeling()))?;
-    let (descent_ms, descended) = median_wall_ms(3, || Ok(host.layers_by_descent()))?;
-    ensure!(peeled == descended, "the sequential answers differ");
-    ensure!(found.layers().offsets().to_vec()? == peeled.offsets, "our layers have the wrong sizes");
-    let checksum = check(&[found.layers().values(), found.unlayered()], peeled.nodes.into_iter())?;
-    Ok(Measurement::new(ms, checksum).beside("sequential Rust", peeling_ms.min(descent_ms)))
+    let (sequential_ms, expected) = median_wall_ms(1, || Ok(host.layers()))?;
+    ensure!(found.layers().offsets().to_vec()? == expected.offsets, "our layers have the wrong sizes");
+    let checksum = check(&[found.layers().values(), found.unlayered()], expected.nodes.into_iter())?;
+    Ok(Measurement::new(ms, checksum).beside("sequential Rust", sequential_ms))
 }
 
 fn layers_of_dag(device: &Device) -> Result<Measurement> {

@@ -12,28 +12,23 @@ pub struct HostGraph {
     labels: Vec<u32>,
 }
 
-#[derive(PartialEq)]
 pub struct Rows {
     pub offsets: Vec<usize>,
     pub nodes: Vec<u32>,
 }
 
-/// A stable counting sort of nodes into rows.
-fn group(rows: usize, row_and_node: impl Iterator<Item = (u32, u32)> + Clone) -> Rows {
-    let mut offsets = vec![0; rows + 2];
-    row_and_node.clone().for_each(|(row, _)| offsets[row as usize + 2] += 1);
-    (2..offsets.len()).for_each(|row| offsets[row] += offsets[row - 1]);
-    let mut nodes = vec![0; offsets[rows + 1]];
-    row_and_node.for_each(|(row, node)| {
-        nodes[offsets[row as usize + 1]] = node;
-        offsets[row as usize + 1] += 1;
-    });
+/// A counting sort of the nodes by their ranks.
+fn layers_of(ranks: &[u32]) -> Rows {
+    let mut offsets = vec![0; ranks.iter().max().map_or(0, |&rank| rank as usize + 1) + 2];
+    ranks.iter().for_each(|&rank| offsets[rank as usize + 2] += 1);
+    (2..offsets.len()).for_each(|layer| offsets[layer] += offsets[layer - 1]);
+    let mut nodes = vec![0; ranks.len()];
+    for (node, &rank) in (0..).zip(ranks) {
+        nodes[offsets[rank as usize + 1]] = node;
+        offsets[rank as usize + 1] += 1;
+    }
     offsets.pop();
     Rows { offsets, nodes }
-}
-
-fn layers_of(ranks: &[u32]) -> Rows {
-    group(ranks.iter().max().map_or(0, |&rank| rank as usize + 1), ranks.iter().copied().zip(0..))
 }
 
 impl HostGraph {
@@ -53,28 +48,8 @@ impl HostGraph {
         self.offsets[node as usize] as usize..self.offsets[node as usize + 1] as usize
     }
 
-    /// Kahn's algorithm, for a graph with no cycle.
-    pub fn layers_by_peeling(&self) -> Rows {
-        let reversed = self.nodes().flat_map(|node| self.targets[self.edges(node)].iter().map(move |&to| (to, node)));
-        let sources = group(self.nodes().len(), reversed);
-        let mut waiting = Vec::from_iter(self.nodes().map(|node| self.edges(node).len() as u32));
-        let mut queue = Vec::from_iter(self.nodes().filter(|&node| waiting[node as usize] == 0));
-        let (mut ranks, mut next) = (vec![0; waiting.len()], 0);
-        while let Some(node) = queue.get(next).map(|&node| node as usize) {
-            for &source in &sources.nodes[sources.offsets[node]..sources.offsets[node + 1]] {
-                waiting[source as usize] -= 1;
-                if waiting[source as usize] == 0 {
-                    ranks[source as usize] = ranks[node] + 1;
-                    queue.push(source);
-                }
-            }
-            next += 1;
-        }
-        layers_of(&ranks)
-    }
-
-    /// A depth-first search, which needs no transpose, for a graph with no cycle.
-    pub fn layers_by_descent(&self) -> Rows {
+    /// The layers of a graph with no cycle, by depth-first search. That needs no transpose, and so beats Kahn's method.
+    pub fn layers(&self) -> Rows {
         let (mut ranks, mut stack) = (vec![UNKNOWN; self.nodes().len()], Vec::new());
         for root in self.nodes() {
             stack.push(root);

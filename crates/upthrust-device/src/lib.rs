@@ -89,8 +89,8 @@ pub mod internal {
     pub use crate::merge::internal as merge;
     pub use crate::number::{Combine, Format};
     pub use crate::plan::{
-        Cores, Engine, Finished, Kernel, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind, run_pass,
-        scatter_combine, standalone,
+        ANY_PASS, Cores, Engine, Finished, Kernel, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind,
+        run_pass, scatter_combine, standalone,
     };
     pub use crate::profile::Profile;
     pub use crate::radix::internal as radix;

@@ -57,6 +57,11 @@ impl Profile {
         Self { stream: bytes, loaded: max(bytes, 3), widest: bytes, ..Self::GENERATED }
     }
 
+    /// Whether it reads contiguous items, and costs no more when they are read one by one.
+    pub const fn streams(self) -> bool {
+        self.stream > 0 && !self.steps
+    }
+
     pub(crate) const fn searches(self) -> bool {
         self.entry > 0
     }

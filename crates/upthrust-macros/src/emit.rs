@@ -77,7 +77,8 @@ fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
         let (entry, pass) = (format_ident!("{key}_{}", pass.to_lowercase()), format_ident!("{pass}"));
         let run = quote_spanned! {pipeline.plan_type.span()=>
             ::upthrust::internal::run_pass::<{ ::upthrust::internal::Pass::#pass as u8 }, _, _>(
-                &mut ::upthrust::internal::Gpu, &#launch, #name::plan::<#(#generics),*>(#(#names),*))
+                &mut ::upthrust::internal::Gpu, ::upthrust::internal::Pass::#pass, &#launch,
+                #name::plan::<#(#generics),*>(#(#names),*))
         };
         quote! {
             #[unsafe(no_mangle)]

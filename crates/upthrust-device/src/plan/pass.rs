@@ -122,12 +122,19 @@ unsafe fn admit<P: Plan>(plan: &mut P, launch: &Launch) -> Result<Range<usize>, 
     Ok(launch.start..end)
 }
 
-/// Runs one pass of a plan, or this thread's part of it.
+/// In place of a pass, for code that serves them all.
+pub const ANY_PASS: u8 = u8::MAX;
+
+const fn may_be(compiled_for: u8, pass: Pass) -> bool {
+    compiled_for == ANY_PASS || compiled_for == pass as u8
+}
+
+/// Runs one pass of a plan, or this thread's part of it. No code is made for a pass other than `PASS`.
 ///
 /// # Safety
 /// The launch must have been made for this plan and pass, and its memory and the plan's must be this processor's.
 #[inline(always)]
-pub unsafe fn run_pass<const PASS: u8, Marker, P>(engine: &mut impl Engine, launch: &Launch, mut plan: P)
+pub unsafe fn run_pass<const PASS: u8, Marker, P>(engine: &mut impl Engine, pass: Pass, launch: &Launch, mut plan: P)
 where
     P: Plan<Item: Columns<Marker>>,
 {
@@ -143,20 +150,20 @@ where
                 return;
             }
         }
-        if const { PASS == Pass::Sizes as u8 } {
+        if const { may_be(PASS, Pass::Sizes) } && pass == Pass::Sizes {
             return plan.input().prepare(&mut Tables::<_, true> { launch, engine, next: 0 });
         }
         plan.input().prepare(&mut Tables::<_, false> { launch, engine, next: 0 });
         let mut faults = Faults::default();
         let Some(range) = faults.sift(admit(&mut plan, launch)) else { return launch.report(faults) };
         let work = Work { source: *plan.input(), range, launch };
-        if const { PASS == Pass::Claims as u8 } {
+        if const { may_be(PASS, Pass::Claims) } && pass == Pass::Claims {
             return plan.claim(engine, work);
         }
-        if const { PASS == Pass::Splits as u8 } {
+        if const { may_be(PASS, Pass::Splits) } && pass == Pass::Splits {
             return plan.find_splits(engine, work, &P::Item::sink(&launch.columns[0], 0));
         }
-        if const { PASS == Pass::Rows as u8 } {
+        if const { may_be(PASS, Pass::Rows) } && pass == Pass::Rows {
             return plan.run_rows(engine, work, &P::Item::sink(&launch.columns[0], 0));
         }
         let mut first = 0;
@@ -167,9 +174,11 @@ where
             }
         }
         let sinks = [&P::Item::sink(&launch.columns[0], first), &P::Item::sink(&launch.columns[1], first)];
-        if const { PASS == Pass::Round as u8 } {
+        if const { may_be(PASS, Pass::Round) } && pass == Pass::Round {
             return plan.run_round(engine, work, sinks[0]);
         }
-        plan.run(engine, work, sinks);
+        if const { may_be(PASS, Pass::Main) } {
+            plan.run(engine, work, sinks);
+        }
     }
 }

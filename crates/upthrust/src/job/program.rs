@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 use upthrust_device::internal::{
-    Arguments, Columns, Engine, Fault, Grid, Launch, Length, Measure, Pass, Plan, Prepare, Profile, ReadOutsideClosure,
-    SortNeeds, Table, Work, measure_table, run_pass,
+    ANY_PASS, Arguments, Columns, Engine, Fault, Grid, Launch, Length, Measure, Pass, Plan, Prepare, Profile,
+    ReadOutsideClosure, SortNeeds, Table, Work, measure_table, run_pass,
 };
 use upthrust_device::prelude::{Source, View};
 
@@ -73,6 +73,13 @@ pub(crate) trait Program: Send + Sync {
 
 /// Turns a panic in a pipeline into an error.
 pub(crate) fn catch_panic<T>(pipeline: &'static str, work: impl FnOnce() -> T) -> Result<T> {
+    let (mut work, mut result) = (Some(work), None);
+    catch_any_panic(pipeline, &mut || result = work.take().map(|work| work()))?;
+    Ok(result.expect("the work has run"))
+}
+
+/// It is not generic, so it is compiled once.
+fn catch_any_panic(pipeline: &'static str, work: &mut dyn FnMut()) -> Result<()> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload: Box<dyn Any + Send>| {
         if payload.is::<ReadOutsideClosure>() {
             return Error::ReadOutsideClosure { pipeline };
@@ -106,18 +113,8 @@ impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Typed<
     }
 
     unsafe fn run(&self, engine: &mut impl Engine, pass: Pass, launch: &Launch) {
-        let plan = (self.body)(self.arguments());
         // SAFETY: the caller's promise.
-        unsafe {
-            match pass {
-                Pass::Sizes => run_pass::<{ Pass::Sizes as u8 }, Marker, P>(engine, launch, plan),
-                Pass::Claims => run_pass::<{ Pass::Claims as u8 }, Marker, P>(engine, launch, plan),
-                Pass::Rows => run_pass::<{ Pass::Rows as u8 }, Marker, P>(engine, launch, plan),
-                Pass::Main => run_pass::<{ Pass::Main as u8 }, Marker, P>(engine, launch, plan),
-                Pass::Splits => run_pass::<{ Pass::Splits as u8 }, Marker, P>(engine, launch, plan),
-                Pass::Round => run_pass::<{ Pass::Round as u8 }, Marker, P>(engine, launch, plan),
-            }
-        }
+        unsafe { run_pass::<ANY_PASS, Marker, P>(engine, pass, launch, (self.body)(self.arguments())) }
     }
 }
 

@@ -26,10 +26,12 @@ pub enum Cause {
     ZeroStep,
     /// A closure refused the item, for a reason of its own.
     Invalid,
+    /// A matrix's leading dimension, which is the position, is less than the length of its stored lines.
+    OverlappingLines,
 }
 
 impl Cause {
-    const DESCRIPTIONS: [(Self, &str); 8] = [
+    const DESCRIPTIONS: [(Self, &str); 9] = [
         (Self::OutOfRange, "an index is out of range"),
         (Self::NegativeSize, "a size is negative"),
         (Self::DecreasingOffset, "the offsets decrease"),
@@ -38,6 +40,7 @@ impl Cause {
         (Self::Overflow, "a size or a value overflows"),
         (Self::ZeroStep, "a stride has a step of zero"),
         (Self::Invalid, "an item is invalid"),
+        (Self::OverlappingLines, "the leading dimension is too short: the lines overlap"),
     ];
 }
 

@@ -20,6 +20,7 @@ mod histogram;
 mod joining;
 mod kernel;
 mod launch;
+mod layout;
 mod loops;
 pub mod math;
 mod merge;
@@ -46,6 +47,7 @@ pub mod prelude {
 
     pub use crate::expand::{Rows, Segments};
     pub use crate::fault::Cause;
+    pub use crate::layout::{DenseMatrix, Layout, PackedTriangle};
     pub use crate::loops::EachRow;
     pub use crate::math;
     pub use crate::merge::prelude::*;
@@ -81,6 +83,7 @@ pub mod internal {
     pub use crate::launch::{
         Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, SortNeeds, Status, Table,
     };
+    pub use crate::layout::{Steps, unit_indices};
     pub use crate::merge::internal as merge;
     pub use crate::number::{Combine, Format};
     pub use crate::plan::{

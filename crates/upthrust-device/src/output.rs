@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use crate::arch;
 use crate::fault::{Fault, Faults};
+use crate::layout::{self, LaidOut};
 use crate::number::Item;
 use crate::plan::{Scan, Store};
 use crate::profile::max;
@@ -12,7 +13,7 @@ use crate::sink::{Sink, put_each};
 use crate::source::{Fenced, Slice, Source, Stepped, Value, View, Zip};
 use crate::tile::{Batch, Layout, Span};
 
-/// A mutable view that a pipeline can write to: a [`SliceMut`], or several zipped, or a stride of one.
+/// A mutable view that a pipeline can write to: a [`SliceMut`], or several zipped, or a stride or layout of one.
 ///
 /// ```
 /// use upthrust::prelude::*;
@@ -66,6 +67,12 @@ pub trait Output: Sink<<Self as Output>::Item> + Sized + Sealed {
     #[inline(always)]
     fn stride(self, start: usize, step: usize) -> impl Output<Item = Self::Item> {
         Strided { inner: self, start, step }
+    }
+
+    /// The items that a layout names, such as a column of a matrix. A layout that does not fit is an error.
+    #[inline(always)]
+    fn at(self, layout: layout::Layout) -> impl Output<Item = Self::Item> {
+        LaidOut(self, layout)
     }
 
     /// Replaces each item with `transform(item)`.

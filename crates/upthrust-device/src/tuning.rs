@@ -4,6 +4,9 @@ use crate::arch::WARP_SIZE;
 use crate::profile::{Profile, max, min};
 use crate::tile::{BATCH_BYTES, MAX_ITEMS};
 
+/// What an item of a layout counts as in a thread's budget, since finding its index takes many registers.
+pub(crate) const LAID_OUT_ITEM_BYTES: usize = 16;
+
 /// How a kernel divides a tile among its threads.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {

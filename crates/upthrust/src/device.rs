@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use crate::backend::{self, Backend, Mark, Place, Queue};
+use crate::backend::{self, Backend, Direction, Mark, Place, Queue};
 use crate::memory::{Pool, lock};
 use crate::{Error, Result};
 
@@ -135,7 +135,7 @@ impl Device {
         self.pool().cap = cap;
     }
 
-    /// Hands idle memory back to the system: the device's, and the pinned memory that pages have used.
+    /// Hands idle memory back to the system: the device's, and the pinned memory that pages and copies have used.
     pub fn release_idle_memory(&self) {
         self.0.release_idle_memory();
     }
@@ -170,6 +170,16 @@ impl Device {
 
     pub(crate) fn tally(&self, tally: Tally, amount: usize) {
         self.0.tallies[tally as usize].fetch_add(amount as u64, Relaxed);
+    }
+
+    /// Counts a copy, unless it is empty.
+    pub(crate) fn tally_copy(&self, direction: Direction, bytes: usize) {
+        let (copies, their_bytes) = match direction {
+            Direction::Upload => (Tally::Uploads, Tally::UploadedBytes),
+            Direction::Download => (Tally::Downloads, Tally::DownloadedBytes),
+        };
+        self.tally(copies, usize::from(bytes > 0));
+        self.tally(their_bytes, bytes);
     }
 
     pub(crate) fn expect_same(&self, other: &Self) -> Result<()> {

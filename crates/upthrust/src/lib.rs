@@ -21,6 +21,7 @@
 //! |---|---|
 //! | `cuda` | NVIDIA GPUs from sm_75 on. Without it, [`Device::best`] is the CPU. |
 //! | `emulator` | `Device::emulator`, which runs the GPU's kernels on the CPU, for tests. |
+//! | `ndarray` | Copies to and from `ndarray`'s arrays and views. |
 
 // Lets the built-in pipelines name this crate as a user's do.
 extern crate self as upthrust;
@@ -34,6 +35,7 @@ mod job;
 mod kernels;
 mod memory;
 mod pages;
+mod transfer;
 
 pub use device::{Counters, Device};
 pub use error::{Error, Result};
@@ -41,10 +43,13 @@ pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
 pub use job::{Count, Job};
 pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
 pub use pages::{Cursor, Page, Pages};
+pub use transfer::{DeviceView, DeviceViewMut, PinnedBuffer, Selection, Transfer, TransferScope};
 #[doc(inline)]
 pub use upthrust_device::prelude;
 #[doc(no_inline)]
 pub use upthrust_device::prelude::{Cause, Integer, Item, Max, Min, Number, Operator, Sum};
+#[doc(no_inline)]
+pub use upthrust_device::prelude::{DenseMatrix, Layout, PackedTriangle};
 
 /// What generated code uses. It may change in any release.
 #[doc(hidden)]

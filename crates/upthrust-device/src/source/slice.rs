@@ -84,6 +84,13 @@ impl<'a, T: Item> Slice<'a, T> {
         if index < self.len { Some(unsafe { arch::read(self.readable().add(index)) }) } else { None }
     }
 
+    /// Like `get`, for a wide item of which only some fields are needed.
+    #[inline(always)]
+    pub(crate) fn peek(self, index: usize) -> Option<&'a T> {
+        // SAFETY: the index is in range.
+        if index < self.len { Some(unsafe { &*self.readable().add(index) }) } else { None }
+    }
+
     /// The item at an index of any integer type, or the cause for [`try_map`](Source::try_map) to fail with.
     #[inline(always)]
     pub fn lookup<I: Integer>(self, index: I) -> Result<T, Cause> {

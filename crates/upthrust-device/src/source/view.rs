@@ -5,6 +5,7 @@ use core::cmp::Ordering;
 use super::adaptors::{Chain, Permute};
 use super::{Placing, Source, Stage, Stepped, Value, Zip, counting};
 use crate::expand::{self, Segments};
+use crate::layout::{LaidOut, Layout};
 use crate::loops::{self, EachRow};
 use crate::number::Integer;
 use crate::plan::{self, ByRow, Partition};
@@ -52,6 +53,12 @@ pub trait View: Source {
     #[inline(always)]
     fn stride(self, start: usize, step: usize) -> impl View<Item = Self::Item> {
         Stepped::forward(self, start, step)
+    }
+
+    /// The items that a layout names, such as a column of a matrix. A layout that does not fit is an error.
+    #[inline(always)]
+    fn at(self, layout: Layout) -> impl View<Item = Self::Item> {
+        LaidOut(self, layout)
     }
 
     /// The items at the given indices: a gather. An index out of range is an error.

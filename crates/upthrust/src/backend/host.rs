@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use upthrust_device::internal::{Grid, Launch, Pass};
 
-use super::{ALIGNMENT, Backend, Place, Queue};
+use super::{ALIGNMENT, Backend, Direction, Place, Queue};
 use crate::job::{Program, catch_panic};
 use crate::{Error, Result};
 
@@ -51,6 +51,15 @@ impl Backend for Host {
         false
     }
 
+    fn is_pinned(&self, _: *const u8) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// The emulator says no, so that it tests a GPU's staging.
+    fn shares_host_memory(&self) -> bool {
+        !self.runs_grids()
+    }
+
     unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.copy(to, from.as_ptr(), from.len()) }
@@ -61,7 +70,15 @@ impl Backend for Host {
         unsafe { self.copy(to, from, bytes) }
     }
 
-    unsafe fn start_download(&self, _: Queue, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+    unsafe fn start_copy(
+        &self,
+        _: Queue,
+        direction: Direction,
+        on_device: *mut u8,
+        on_host: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        let (to, from) = if direction == Direction::Upload { (on_device, on_host) } else { (on_host, on_device) };
         // SAFETY: the caller's promise.
         unsafe { self.copy(to, from, bytes) }
     }

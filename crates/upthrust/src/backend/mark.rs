@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Queue;
+use super::{Direction, Queue};
 use crate::device::Tally;
 use crate::{Device, Result};
 
@@ -17,6 +17,25 @@ impl Mark {
         Ok(Self { handle: device.backend().mark(queue)?, device: device.clone() })
     }
 
+    /// Queues a copy, and marks its end. After an error, no copy is under way.
+    ///
+    /// # Safety
+    /// As for a back end's methods, until the mark has passed.
+    pub unsafe fn after_copy(
+        device: &Device,
+        queue: Queue,
+        direction: Direction,
+        on_device: *mut u8,
+        on_host: *mut u8,
+        bytes: usize,
+    ) -> Result<Self> {
+        if bytes > 0 {
+            // SAFETY: the caller's promise.
+            unsafe { device.backend().start_copy(queue, direction, on_device, on_host, bytes) }?;
+        }
+        Self::new(device, queue).inspect_err(|_| _ = device.synchronize())
+    }
+
     pub fn device(&self) -> &Device {
         &self.device
     }
@@ -28,6 +47,11 @@ impl Mark {
 
     pub fn wait(&self) -> Result<()> {
         self.device.tally(Tally::Waits, 1);
+        self.wait_uncounted()
+    }
+
+    /// For a wait that is part of a larger one.
+    pub fn wait_uncounted(&self) -> Result<()> {
         // SAFETY: as in `has_passed`.
         unsafe { self.device.backend().wait_for(self.handle) }
     }

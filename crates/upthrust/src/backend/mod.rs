@@ -24,7 +24,7 @@ pub(crate) const ALIGNMENT: usize = 256;
 pub(crate) enum Place {
     #[default]
     Device,
-    /// On the host, where the device can copy to it unattended.
+    /// On the host, where the device can copy to and from it unattended.
     Host,
 }
 
@@ -35,6 +35,15 @@ pub(crate) enum Queue {
     Work,
     /// For downloads that overlap the work.
     Downloads,
+    /// For uploads that overlap the work.
+    Uploads,
+}
+
+/// Which way a copy between the host and a device goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Upload,
+    Download,
 }
 
 /// Operations take effect in the order of their calls, within each queue.
@@ -50,13 +59,24 @@ pub(crate) trait Backend: Send + Sync {
     /// Frees an allocation once queued work is done with it.
     unsafe fn free(&self, place: Place, address: *mut u8, bytes: usize);
     fn pins_host_memory(&self) -> bool;
+    /// Whether the device can copy to and from this address of the host unattended.
+    fn is_pinned(&self, on_host: *const u8) -> Result<bool>;
+    /// Whether the host may itself read and write the device's memory, at any time.
+    fn shares_host_memory(&self) -> bool;
 
     /// Is done with `from` when it returns.
     unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()>;
     /// Waits for the copy.
     unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
-    /// Does not wait, if `to` is pinned.
-    unsafe fn start_download(&self, queue: Queue, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
+    /// Does not wait, if the host's memory is pinned.
+    unsafe fn start_copy(
+        &self,
+        queue: Queue,
+        direction: Direction,
+        on_device: *mut u8,
+        on_host: *mut u8,
+        bytes: usize,
+    ) -> Result<()>;
     unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
     unsafe fn zero(&self, address: *mut u8, bytes: usize) -> Result<()>;
 
@@ -64,6 +84,7 @@ pub(crate) trait Backend: Send + Sync {
     fn runs_grids(&self) -> bool;
     unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, grid: Grid) -> Result<()>;
 
+    /// Waits for every queue.
     fn synchronize(&self) -> Result<()>;
 
     /// These are the methods of [`Mark`].

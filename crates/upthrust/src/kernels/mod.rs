@@ -4,6 +4,7 @@
 //! counts go as bytes with a `Format`; and signed and unsigned numbers share a kernel.
 
 mod histograms;
+pub mod layouts;
 pub mod merge;
 mod moves;
 mod numbers;

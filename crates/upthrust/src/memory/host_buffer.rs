@@ -1,25 +1,24 @@
-//! Host memory that a device fills while the host does something else.
+//! Host memory that a device fills, or reads, while the host does something else.
 
 use std::slice;
 
 use super::{Allocation, Region};
-use crate::backend::{Mark, Place, Queue};
-use crate::device::Tally;
+use crate::backend::{Direction, Mark, Place, Queue};
 use crate::{Device, Result};
 
 /// Pooled host memory, pinned if its device is a GPU. Any device can download to it.
 pub struct HostBuffer {
     allocation: Allocation,
-    /// The last unfinished download of each device.
-    downloads: Vec<Mark>,
+    /// The last unfinished copy of each device.
+    copies: Vec<Mark>,
 }
 
 impl HostBuffer {
     pub(crate) fn new(device: &Device, bytes: usize) -> Result<Self> {
-        Ok(Self { allocation: Allocation::at(device, Place::Host, bytes)?, downloads: Vec::new() })
+        Ok(Self { allocation: Allocation::at(device, Place::Host, bytes)?, copies: Vec::new() })
     }
 
-    fn address(&self) -> *const u8 {
+    pub(crate) fn address(&self) -> *mut u8 {
         self.allocation.address()
     }
 
@@ -41,7 +40,7 @@ impl HostBuffer {
         written.hold_back(Queue::Downloads)?;
         // SAFETY: the caller's promise.
         unsafe { self.download(from.device(), Queue::Downloads, offset, from.address(), from.bytes()) }?;
-        self.downloads.last().map_or(Ok(()), |downloaded| downloaded.hold_back(Queue::Work))
+        self.copies.last().map_or(Ok(()), |downloaded| downloaded.hold_back(Queue::Work))
     }
 
     unsafe fn download(
@@ -52,23 +51,41 @@ impl HostBuffer {
         from: *const u8,
         bytes: usize,
     ) -> Result<()> {
-        device.tally(Tally::Downloads, 1);
-        device.tally(Tally::DownloadedBytes, bytes);
+        device.tally_copy(Direction::Download, bytes);
+        let to = self.address().wrapping_add(offset);
         // SAFETY: the caller's promise; and the buffer waits for the mark before it is read or reused.
-        unsafe { device.backend().start_download(queue, self.allocation.address().wrapping_add(offset), from, bytes) }?;
-        let mark = Mark::new(device, queue).inspect_err(|_| _ = device.synchronize())?;
-        self.downloads.retain(|earlier| earlier.device() != device);
-        self.downloads.push(mark);
+        self.note_copy(unsafe { Mark::after_copy(device, queue, Direction::Download, from.cast_mut(), to, bytes) }?);
         Ok(())
     }
 
-    pub(crate) fn has_arrived(&self) -> Result<bool> {
-        self.downloads.iter().try_fold(true, |all, mark| Ok(all && mark.has_passed()?))
+    /// Queues one chunk of a larger copy, which has been counted, behind the device's work.
+    ///
+    /// # Safety
+    /// The region must fit in the buffer, and for an upload nothing else may be using it.
+    pub(crate) unsafe fn start_staged_copy(&mut self, direction: Direction, region: &Region) -> Result<()> {
+        let (device, on_device, bytes) = (region.device(), region.address(), region.bytes());
+        // SAFETY: as in `download`.
+        self.note_copy(unsafe { Mark::after_copy(device, Queue::Work, direction, on_device, self.address(), bytes) }?);
+        Ok(())
     }
 
-    /// Waits for the downloads.
+    /// Waits for such a chunk.
+    pub(crate) fn settle(&mut self) -> Result<()> {
+        self.copies.drain(..).map(|mark| mark.wait_uncounted()).fold(Ok(()), Result::and)
+    }
+
+    fn note_copy(&mut self, end: Mark) {
+        self.copies.retain(|earlier| earlier.device() != end.device());
+        self.copies.push(end);
+    }
+
+    pub(crate) fn has_arrived(&self) -> Result<bool> {
+        self.copies.iter().try_fold(true, |all, mark| Ok(all && mark.has_passed()?))
+    }
+
+    /// Waits for the copies.
     pub(crate) fn wait(&mut self) -> Result<()> {
-        self.downloads.drain(..).map(|mark| mark.wait()).fold(Ok(()), Result::and)
+        self.copies.drain(..).map(|mark| mark.wait()).fold(Ok(()), Result::and)
     }
 
     /// Waits for the first `kept` bytes, and moves them to a buffer of another size.
@@ -82,7 +99,7 @@ impl HostBuffer {
     }
 
     /// # Safety
-    /// That many valid items must have been downloaded, and waited for.
+    /// That many valid items must have been written, or downloaded and waited for.
     pub(crate) unsafe fn items<T>(&self, len: usize) -> &[T] {
         // SAFETY: the caller's promise; and allocations are aligned for any item.
         unsafe { slice::from_raw_parts(self.address().cast(), len) }

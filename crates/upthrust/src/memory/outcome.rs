@@ -38,7 +38,7 @@ impl Outcome {
             Some(known) => status = *known,
             None => {
                 // SAFETY: both hold a status.
-                unsafe { self.status.download(0, (&raw mut status).cast(), size_of::<Status>()) }?;
+                unsafe { self.status.download((&raw mut status).cast(), size_of::<Status>()) }?;
                 self.learn(status);
             }
         }

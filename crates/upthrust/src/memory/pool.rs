@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ptr;
 
-use crate::backend::{ALIGNMENT, Backend, Place};
+use crate::backend::{ALIGNMENT, Backend, Direction, Place};
 use crate::device::Tally;
 use crate::{Device, Error, Result};
 
@@ -128,16 +128,15 @@ impl Allocation {
         self.address.0
     }
 
-    /// Waits for `bytes` from `offset` on to reach the host.
+    /// Waits for the first `bytes` to reach the host.
     ///
     /// # Safety
     /// They must lie in the block, and `to` must have room for them.
-    pub unsafe fn download(&self, offset: usize, to: *mut u8, bytes: usize) -> Result<()> {
-        self.device.tally(Tally::Downloads, 1);
-        self.device.tally(Tally::DownloadedBytes, bytes);
+    pub unsafe fn download(&self, to: *mut u8, bytes: usize) -> Result<()> {
+        self.device.tally_copy(Direction::Download, bytes);
         self.device.tally(Tally::Waits, 1);
         // SAFETY: the caller's promise.
-        unsafe { self.device.backend().download(to, self.address().wrapping_add(offset), bytes) }
+        unsafe { self.device.backend().download(to, self.address(), bytes) }
     }
 }
 

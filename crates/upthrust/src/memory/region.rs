@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::{Allocation, Outcome, lock};
+use crate::backend::Direction;
 use crate::device::Tally;
+use crate::transfer::{self, HostItems};
 use crate::{Device, Result};
 
 struct Buffer {
@@ -87,31 +89,32 @@ impl Region {
     }
 
     /// # Safety
-    /// `to` must have room for the bytes.
-    pub(crate) unsafe fn download(&self, to: *mut u8) -> Result<()> {
+    /// `to` must be valid for writing, and have as many bytes.
+    pub(crate) unsafe fn download(&self, to: &HostItems) -> Result<()> {
         self.verify()?;
         if self.bytes.is_empty() {
             return Ok(());
         }
-        // SAFETY: the region is within its allocation.
-        unsafe { self.buffer.allocation.download(self.bytes.start, to, self.bytes()) }
+        self.device().tally_copy(Direction::Download, self.bytes());
+        self.device().tally(Tally::Waits, 1);
+        // SAFETY: the caller's promise.
+        unsafe { transfer::copy(Direction::Download, self, to) }
     }
 
     /// # Safety
-    /// Nothing else may be using the region, and `from` must be as long.
-    pub(crate) unsafe fn upload(&self, from: &[u8]) -> Result<()> {
-        if !from.is_empty() {
-            self.device().tally(Tally::Uploads, 1);
-            self.device().tally(Tally::UploadedBytes, from.len());
+    /// Nothing else may be using the region. `from` must be valid for reading, and have as many bytes.
+    pub(crate) unsafe fn upload(&self, from: &HostItems) -> Result<()> {
+        if !self.bytes.is_empty() {
+            self.device().tally_copy(Direction::Upload, self.bytes());
             // SAFETY: the caller's promise.
-            unsafe { self.device().backend().upload(self.address(), from) }?;
+            unsafe { transfer::copy(Direction::Upload, self, from) }?;
         }
         self.note_write(true, &[], &[]);
         Ok(())
     }
 
     /// # Safety
-    /// As for `upload`.
+    /// Nothing else may be using the region, and `from` must be as long.
     pub(crate) unsafe fn copy_from(&self, from: &Self) -> Result<()> {
         self.device().expect_same(from.device())?;
         if !self.bytes.is_empty() {

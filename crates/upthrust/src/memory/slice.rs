@@ -6,6 +6,7 @@ use std::ops::{Bound, Deref, DerefMut, Range, RangeBounds};
 use std::ptr;
 
 use super::{DeviceVec, Region};
+use crate::transfer::HostItems;
 use crate::{Cause, Device, Error, Item, Result};
 
 /// Contiguous items on a [`Device`]. It is to [`DeviceVec`] what `[T]` is to `Vec`: it is always behind a reference,
@@ -149,7 +150,7 @@ impl<T: Item> DeviceSlice<T> {
         items.try_reserve_exact(self.len()).map_err(|_| Error::OutOfMemory { bytes: self.region.bytes() })?;
         // SAFETY: there is room for the items, and the download writes them all.
         unsafe {
-            self.region.download(items.as_mut_ptr().cast())?;
+            self.region.download(&HostItems::contiguous(items.as_mut_ptr().cast(), self.region.bytes()))?;
             items.set_len(self.len());
         }
         Ok(items)
@@ -159,14 +160,14 @@ impl<T: Item> DeviceSlice<T> {
     pub fn copy_to_slice(&self, host: &mut [T]) -> Result<()> {
         Error::unless_equal(self.len(), host.len())?;
         // SAFETY: the lengths are equal.
-        unsafe { self.region.download(host.as_mut_ptr().cast()) }
+        unsafe { self.region.download(&HostItems::contiguous(host.as_mut_ptr().cast(), size_of_val(host))) }
     }
 
     /// Copies a host slice of the same length over the items.
     pub fn copy_from_slice(&mut self, host: &[T]) -> Result<()> {
         Error::unless_equal(self.len(), host.len())?;
         // SAFETY: the lengths are equal, and the borrow is exclusive.
-        unsafe { self.region.upload(bytemuck::cast_slice(host)) }
+        unsafe { self.region.upload(&HostItems::contiguous(host.as_ptr().cast_mut().cast(), size_of_val(host))) }
     }
 
     /// Copies a slice of the same length and device over the items.

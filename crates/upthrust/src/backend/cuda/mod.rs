@@ -1,4 +1,4 @@
-//! The back end for NVIDIA GPUs: in the primary context, a stream for work and one for downloads beside it.
+//! The back end for NVIDIA GPUs: in the primary context, a stream for work, and one each way for copies beside it.
 
 mod context;
 mod driver;
@@ -17,7 +17,7 @@ use driver::call;
 use module::Module;
 use upthrust_device::internal::{Grid, Launch, PanicReport, Pass};
 
-use super::{Backend, Place, Queue};
+use super::{Backend, Direction, Place, Queue};
 use crate::job::Program;
 use crate::memory::lock;
 use crate::{Error, Result};
@@ -26,6 +26,7 @@ pub struct Cuda {
     name: String,
     stream: sys::CUstream,
     download_stream: sys::CUstream,
+    upload_stream: sys::CUstream,
     panic_report: *mut PanicReport,
     modules: Mutex<HashMap<&'static str, Module>>,
     context: Context,
@@ -39,10 +40,11 @@ unsafe impl Sync for Cuda {}
 impl Cuda {
     pub fn new(number: usize) -> Result<Self> {
         let context = Context::retain(number)?;
-        let (mut stream, mut download_stream, mut report) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
+        let ([mut stream, mut download_stream, mut upload_stream], mut report) =
+            ([ptr::null_mut(); 3], ptr::null_mut());
         // SAFETY: the pointers are to locals, and the report is zeroed within its size.
         context.enter(|| unsafe {
-            for stream in [&mut stream, &mut download_stream] {
+            for stream in [&mut stream, &mut download_stream, &mut upload_stream] {
                 call!(cuStreamCreate(stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
             }
             call!(cuMemHostAlloc(&mut report, size_of::<PanicReport>(), sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
@@ -53,6 +55,7 @@ impl Cuda {
             name: context.device_name()?,
             stream,
             download_stream,
+            upload_stream,
             panic_report: report.cast(),
             modules: Mutex::default(),
             context,
@@ -73,7 +76,13 @@ impl Cuda {
         match queue {
             Queue::Work => self.stream,
             Queue::Downloads => self.download_stream,
+            Queue::Uploads => self.upload_stream,
         }
+    }
+
+    fn finish(&self, queue: Queue) -> Result<()> {
+        // SAFETY: the stream is live.
+        self.enter(|| unsafe { call!(cuStreamSynchronize(self.stream_of(queue))) })
     }
 }
 
@@ -119,26 +128,49 @@ impl Backend for Cuda {
         true
     }
 
-    unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
-        // SAFETY: the caller's promise. The driver stages pageable memory before it returns; memory that it knows
-        // is pinned, and read later, so that has to be waited for.
+    fn is_pinned(&self, on_host: *const u8) -> Result<bool> {
+        let (mut attribute, mut memory_type) = (CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 0u32);
+        // SAFETY: the pointers are to locals, and the address is only looked up. Pageable memory has no type.
         self.enter(|| unsafe {
-            call!(cuMemcpyHtoDAsync_v2(to as u64, from.as_ptr().cast(), from.len(), self.stream))?;
-            let (mut attribute, mut memory_type) = (CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 0u32);
-            call!(cuPointerGetAttributes(1, &mut attribute, &mut (&raw mut memory_type).cast(), from.as_ptr() as u64))?;
-            if memory_type == 0 { Ok(()) } else { call!(cuStreamSynchronize(self.stream)) }
-        })
+            call!(cuPointerGetAttributes(1, &mut attribute, &mut (&raw mut memory_type).cast(), on_host as u64))
+        })?;
+        Ok(memory_type != 0)
+    }
+
+    fn shares_host_memory(&self) -> bool {
+        false
+    }
+
+    unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
+        // The driver stages pageable memory before it returns. It reads pinned memory later, so that is waited for.
+        let is_pinned = self.is_pinned(from.as_ptr())?;
+        // SAFETY: the caller's promise.
+        unsafe { self.start_copy(Queue::Work, Direction::Upload, to, from.as_ptr().cast_mut(), from.len()) }?;
+        if is_pinned { self.finish(Queue::Work) } else { Ok(()) }
     }
 
     unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.start_download(Queue::Work, to, from, bytes) }?;
-        self.synchronize()
+        unsafe { self.start_copy(Queue::Work, Direction::Download, from.cast_mut(), to, bytes) }?;
+        self.finish(Queue::Work)
     }
 
-    unsafe fn start_download(&self, queue: Queue, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+    unsafe fn start_copy(
+        &self,
+        queue: Queue,
+        direction: Direction,
+        on_device: *mut u8,
+        on_host: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        let (on_device, on_host, stream) = (on_device as u64, on_host.cast::<c_void>(), self.stream_of(queue));
         // SAFETY: the caller's promise.
-        self.enter(|| unsafe { call!(cuMemcpyDtoHAsync_v2(to.cast(), from as u64, bytes, self.stream_of(queue))) })
+        self.enter(|| unsafe {
+            match direction {
+                Direction::Upload => call!(cuMemcpyHtoDAsync_v2(on_device, on_host.cast_const(), bytes, stream)),
+                Direction::Download => call!(cuMemcpyDtoHAsync_v2(on_host, on_device, bytes, stream)),
+            }
+        })
     }
 
     unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
@@ -185,8 +217,7 @@ impl Backend for Cuda {
     }
 
     fn synchronize(&self) -> Result<()> {
-        // SAFETY: the stream is live.
-        self.enter(|| unsafe { call!(cuStreamSynchronize(self.stream)) })
+        [Queue::Work, Queue::Downloads, Queue::Uploads].into_iter().try_for_each(|queue| self.finish(queue))
     }
 
     fn mark(&self, queue: Queue) -> Result<usize> {
@@ -238,6 +269,7 @@ impl Drop for Cuda {
             lock(&self.modules).clear();
             _ = call!(cuMemFreeHost(self.panic_report.cast()));
             _ = call!(cuStreamDestroy_v2(self.download_stream));
+            _ = call!(cuStreamDestroy_v2(self.upload_stream));
             call!(cuStreamDestroy_v2(self.stream))
         });
     }

@@ -93,7 +93,7 @@ fn main() -> ExitCode {
 fn run(args: &Args, schedule: impl FnOnce(&[u8], &Search, Range<usize>, Emit) -> Result<()>) -> Result<()> {
     let destination = args.common.destination()?;
     let reading = Instant::now();
-    let input = args.rows.as_deref().map_or_else(|| Ok(BUILT_IN.into()), table::read_file);
+    let input = args.rows.as_deref().map_or_else(|| Ok(BUILT_IN.into()), upthrust_examples::read_file);
     let input = input.with_context(|| args.input_name())?;
     let search = Search::new(&input, args)?;
     let read_time = reading.elapsed();

@@ -1,17 +1,11 @@
 //! Turns a file into ids and scaled integers, any two of which can be added without overflow.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
-
 use anyhow::{Result, anyhow, bail, ensure};
 use upthrust_examples::pipelines::filtered_pairs::Values;
 
 use crate::decimal::{BadNumber, Decimal, Mark, is_number};
 use crate::sheet::{Sheet, line_at};
 
-/// This also keeps a row's index within 32 bits, and the file within one MPI message.
-const MAX_FILE_BYTES: u64 = 1 << 30;
 const MAX_PLACES: u32 = 18;
 const MAX_SCALED: u128 = i64::MAX as u128;
 
@@ -20,18 +14,6 @@ pub struct Table {
     pub values: Vec<Values>,
     /// The decimal places that `val1` and `val2` are scaled by.
     pub places: [u32; 2],
-}
-
-pub fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let require_small = |len| {
-        ensure!(len <= MAX_FILE_BYTES, "the file is over the limit of {} GiB", MAX_FILE_BYTES >> 30);
-        Ok(())
-    };
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
-    require_small(file.metadata()?.len())?;
-    // A pipe has no length to ask for.
-    require_small(file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
-    Ok(bytes)
 }
 
 impl Table {

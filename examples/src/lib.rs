@@ -2,10 +2,12 @@
 //! are here too, since a package has one module that is compiled for the GPU.
 
 mod flags;
+mod input;
 pub mod lists;
 mod output;
 pub mod pipelines;
 pub mod report;
 
 pub use flags::CommonFlags;
+pub use input::read_file;
 pub use output::{Destination, Output};

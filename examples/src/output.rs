@@ -21,11 +21,13 @@ pub enum Destination {
 }
 
 impl Destination {
-    pub(crate) fn at(path: &Path) -> Result<Self> {
+    /// Checks that the path can be written, without yet making a file there.
+    pub fn at(path: &Path) -> Result<Self> {
         examine(path).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    pub(crate) fn open(self) -> Result<Output> {
+    /// Opens the stream, or a draft beside the file.
+    pub fn open(self) -> Result<Output> {
         match self {
             Self::Stream(output) => Ok(output),
             Self::File { target, permissions } => {

@@ -3,6 +3,7 @@
 
 pub mod applications;
 mod floats;
+pub mod layouts;
 mod loops;
 pub mod merging;
 mod runs;

@@ -22,6 +22,7 @@ mod queries;
 mod reordering;
 mod scans;
 mod sorting;
+mod transfers;
 mod transforms;
 mod vectors;
 mod within_rows;

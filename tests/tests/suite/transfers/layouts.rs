@@ -85,8 +85,8 @@ fn indices_have_64_bits() {
         assert_eq!(triangle.symmetric_line(order - 1).get(order - 1), Some(order * (order + 1) / 2 - 1));
     }
     assert_eq!(
-        DenseMatrix::row_major(order, order).block(1..order, 1..order).indices().next_back(),
-        Some((1 << 56) - 1)
+        DenseMatrix::row_major(order, order / 2).block(1..order, 1..order / 2).indices().next_back(),
+        Some((1 << 55) - 1)
     );
 }
 

@@ -4,6 +4,7 @@
 pub mod applications;
 mod floats;
 pub mod graphs;
+pub mod layouts;
 mod loops;
 pub mod merging;
 mod runs;

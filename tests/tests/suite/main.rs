@@ -23,6 +23,7 @@ mod queries;
 mod reordering;
 mod scans;
 mod sorting;
+mod transfers;
 mod transforms;
 mod vectors;
 mod within_rows;

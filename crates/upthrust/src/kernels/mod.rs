@@ -5,6 +5,7 @@
 
 pub mod graph;
 mod histograms;
+pub mod layouts;
 pub mod merge;
 mod moves;
 mod numbers;

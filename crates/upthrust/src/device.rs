@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::backend::{self, Backend, Direction, Mark, Place, Queue};
 use crate::memory::{Pool, lock};
-use crate::{Error, Result};
+use crate::{Error, Result, recording};
 
 /// Where memory lives and work runs: a GPU, or all the CPU's cores.
 ///
@@ -65,7 +65,7 @@ pub struct Counters {
     pub downloads: u64,
     /// Their bytes.
     pub downloaded_bytes: u64,
-    /// Kernels launched.
+    /// Kernels launched. A replay counts as one.
     pub launches: u64,
     /// Times that the host waited for queued work.
     pub waits: u64,
@@ -168,7 +168,11 @@ impl Device {
         lock(&self.0.pools[place as usize])
     }
 
+    /// All but a launch involve the host, and so cannot be recorded.
     pub(crate) fn tally(&self, tally: Tally, amount: usize) {
+        if amount > 0 && !matches!(tally, Tally::Launches) {
+            recording::spoil(self);
+        }
         self.0.tallies[tally as usize].fetch_add(amount as u64, Relaxed);
     }
 

@@ -66,6 +66,12 @@ pub enum Error {
     /// A [`Cursor`](crate::Cursor) belongs to another job.
     #[error("the cursor belongs to a job with another pipeline, range, lengths or values")]
     ForeignCursor,
+    /// A call in [`Device::record`](crate::Device::record) needs the host.
+    #[error("a recording cannot hold a transfer, a wait or another recording")]
+    NotRecordable,
+    /// A [`replay`](crate::Recording::replay) was not lent all of its memory.
+    #[error("a replay must be lent all memory that its calls use and that is still held, mutably if they write it")]
+    NotLent,
     /// A pipeline's body read an item of a slice outside its closures.
     #[error("the pipeline `{pipeline}` reads an item outside a closure, where only lengths are known")]
     #[non_exhaustive]

@@ -36,6 +36,7 @@ mod job;
 mod kernels;
 mod memory;
 mod pages;
+mod recording;
 mod transfer;
 
 pub use device::{Counters, Device};
@@ -45,6 +46,7 @@ pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
 pub use job::{Count, Job};
 pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
 pub use pages::{Cursor, Page, Pages};
+pub use recording::{Lend, Recording};
 pub use transfer::{DeviceView, DeviceViewMut, PinnedBuffer, Selection, Transfer, TransferScope};
 #[doc(inline)]
 pub use upthrust_device::prelude;

@@ -28,6 +28,15 @@ impl<T: Number> DeviceSlice<T> {
         Ok(reduce(self.cast(), Combine::of::<O, T>())?.map(T::from_bits))
     }
 
+    /// Leaves the [`sum`](Self::sum) in an output of one item, without waiting.
+    pub fn sum_into(&self, output: &mut Self) -> Result<()> {
+        Error::unless_equal(output.len(), 1)?;
+        if self.is_empty() {
+            output.fill(T::zeroed())?;
+        }
+        sum_into(self.cast(), T::FORMAT, output.cast_mut())
+    }
+
     /// Waits for the sum of the items, taken in 64 bits.
     pub fn widened_sum(&self) -> Result<T::Wide> {
         Ok(Number::from_bits(widened_sum(self.cast(), Combine::of::<Sum, T>())?.unwrap_or(0)))
@@ -169,6 +178,10 @@ fn reduce(items: &DeviceSlice<u8>, combine: Combine) -> Result<Option<u64>> {
             with_bits!(combine.format().bytes(), T => kernels::least_rank::<T>(items.cast(), combine).get()?.map(|rank| combine.unrank(rank).to_bits()))
         }
     })
+}
+
+fn sum_into(items: &DeviceSlice<u8>, format: Format, output: &mut DeviceSlice<u8>) -> Result<()> {
+    with_summand!(format, T => kernels::sum::<T>(items.cast()).get_into(output.cast_mut())).map(drop)
 }
 
 fn widened_sum(items: &DeviceSlice<u8>, sum: Combine) -> Result<Option<u64>> {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use upthrust_device::internal::{Grid, Launch, Pass};
 
-use super::{ALIGNMENT, Backend, Direction, Place, Queue};
+use super::{ALIGNMENT, Backend, Direction, Operation, Place, Queue};
 use crate::job::{Program, catch_panic};
 use crate::{Error, Result};
 
@@ -115,6 +115,25 @@ impl Backend for Host {
             }
         }
     }
+
+    fn prepare_replay(&self, _: &[Operation]) -> Result<usize> {
+        Ok(0)
+    }
+
+    unsafe fn replay(&self, _: usize, operations: &[Operation]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        operations.iter().try_for_each(|operation| unsafe {
+            match *operation {
+                Operation::Launch { ref program, pass, ref launch, grid } => {
+                    self.launch(&**program, pass, launch, grid)
+                }
+                Operation::Copy { to, from, bytes } => self.copy(to, from, bytes),
+                Operation::Zero { address, bytes } => self.zero(address, bytes),
+            }
+        })
+    }
+
+    unsafe fn forget_replay(&self, _: usize) {}
 
     fn synchronize(&self) -> Result<()> {
         Ok(())

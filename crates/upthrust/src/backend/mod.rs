@@ -5,12 +5,14 @@ mod cpu;
 mod cuda;
 mod host;
 mod mark;
+mod operation;
 
 use std::time::Duration;
 
 pub(crate) use cpu::Cpu;
 pub(crate) use host::Host;
 pub(crate) use mark::Mark;
+pub(crate) use operation::Operation;
 use upthrust_device::internal::{Grid, Launch, Pass};
 
 use crate::Result;
@@ -83,6 +85,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether launches need the scratch memory of their grid.
     fn runs_grids(&self) -> bool;
     unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, grid: Grid) -> Result<()>;
+
+    /// A handle with which to replay operations that have all run before.
+    fn prepare_replay(&self, operations: &[Operation]) -> Result<usize>;
+    unsafe fn replay(&self, handle: usize, operations: &[Operation]) -> Result<()>;
+    unsafe fn forget_replay(&self, handle: usize);
 
     /// Waits for every queue.
     fn synchronize(&self) -> Result<()>;

@@ -42,6 +42,7 @@ impl Offsets {
     /// Takes one offset for each row and one for the end, and waits to check them. They count from the first, which
     /// need not be zero.
     pub fn new(offsets: DeviceVec<usize>) -> Result<Self> {
+        offsets.region().freeze();
         kernels::rising_offsets(&offsets).get()?;
         let (first, last) = (offsets.get(0)?, offsets.get(offsets.len() - 1)?);
         Self::spanning(&offsets, first, last)

@@ -35,6 +35,19 @@ impl Count {
         Ok(self.known.unwrap_or(counts.unwrap_or_default()[self.side]))
     }
 
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// A copy of what its status holds once the queued work is done.
+    pub(crate) fn as_it_is_now(&self) -> Result<Self> {
+        let copy = |status: &Arc<Outcome>| {
+            let copy = Outcome::new(&self.device)?;
+            copy.copy_from(status).map(|()| copy)
+        };
+        Ok(Self { outcome: self.outcome.as_ref().map(copy).transpose()?, ..self.clone() })
+    }
+
     /// Queues its download now, so that waiting for it does not wait for later work as well.
     pub(crate) fn send_for(self) -> Result<CountOnItsWay> {
         let mut status = HostBuffer::new(&self.device, size_of::<Status>())?;

@@ -38,7 +38,7 @@ use crate::{Offsets, Pages, Result};
 /// | `impl Source` or `View` | [`collect`](Self::collect), [`write_to`](Self::write_to), [`count`](Self::count), [`pages`](Self::pages) |
 /// | `impl Scan`, `Sort` or `Totals` | the same, but for `pages` |
 /// | `impl ByRow` | [`collect_rows`](Self::collect_rows) |
-/// | `impl Reduce` | [`get`](Self::get) |
+/// | `impl Reduce` | [`get`](Self::get), [`get_into`](Self::get_into) |
 /// | `impl Partition` | [`split`](Self::split), [`split_to`](Self::split_to) |
 /// | `impl Store` | [`run`](Self::run) |
 ///
@@ -66,11 +66,12 @@ pub struct Job<'a, P> {
 /// Makes the job that a launcher returns.
 ///
 /// # Safety
-/// The arguments must come from the bindings, and the kernels must have been compiled from the body.
+/// The arguments must come from the bindings, and the kernels must have been compiled from the body, which must
+/// capture nothing.
 pub unsafe fn new_job<'a, A: Arguments + 'a, P: Plan<Item: Columns<Marker>>, Marker: 'a>(
     arguments: A,
     bindings: Bindings<'a>,
-    body: impl Fn(A) -> P + Send + Sync + 'a,
+    body: impl Fn(A) -> P + Copy + Send + Sync + 'a,
     kernels: Kernels,
 ) -> Job<'a, P> {
     const { assert!(size_of::<A>() <= 3584, "a pipeline's arguments may take at most 3584 bytes") };
@@ -198,6 +199,16 @@ impl<P: Plan<Kind = kind::Total>> Job<'_, P> {
     {
         let total = self.request.total(P::Item::SIZES)?;
         (total.len > 0).then(|| P::Item::first(&into_vecs::<P::Item, M>(total))).transpose()
+    }
+
+    /// Runs the job without waiting, and leaves the total at the front of the caller's memory. The count is zero, and
+    /// nothing is written, if there is no total.
+    pub fn get_into<M>(self, output: <P::Item as Collect<M>>::Slices<'_>) -> Result<Count>
+    where
+        P::Item: Collect<M>,
+    {
+        let [count, _] = self.request.write(P::Item::SIZES, [P::Item::into_columns(output), Vec::new()])?;
+        Ok(count)
     }
 }
 

@@ -59,6 +59,12 @@ pub(crate) trait Program: Send + Sync {
     fn outline(&self, launch: &Launch) -> Result<Outline>;
     fn needs(&self, pass: Pass, launch: &Launch, end: usize) -> Result<Needs>;
 
+    /// A copy that borrows nothing.
+    ///
+    /// # Safety
+    /// It may be run only while its arguments' memory is borrowed as this one borrows it.
+    unsafe fn detach(&self) -> Box<dyn Program>;
+
     /// The kernels' second parameter.
     #[cfg(feature = "cuda")]
     fn arguments(&self) -> *const std::ffi::c_void;
@@ -118,7 +124,7 @@ impl<A: Arguments, F: Fn(A) -> P, P: Plan<Item: Columns<Marker>>, Marker> Typed<
     }
 }
 
-impl<A: Arguments, F: Fn(A) -> P + Send + Sync, P: Plan<Item: Columns<Marker>>, Marker> Program
+impl<A: Arguments, F: Fn(A) -> P + Copy + Send + Sync, P: Plan<Item: Columns<Marker>>, Marker> Program
     for Typed<A, F, Marker>
 {
     fn kernels(&self) -> Kernels {
@@ -168,6 +174,12 @@ impl<A: Arguments, F: Fn(A) -> P + Send + Sync, P: Plan<Item: Columns<Marker>>, 
                 sort: plan.sort_needs(len),
             }
         })
+    }
+
+    unsafe fn detach(&self) -> Box<dyn Program> {
+        let copy: Box<dyn Program + '_> = Box::new(Self { arguments: Typed::arguments(self), ..*self });
+        // SAFETY: the caller's promise. The body captures nothing, and dropping the arguments does nothing.
+        unsafe { std::mem::transmute::<Box<dyn Program + '_>, Box<dyn Program>>(copy) }
     }
 
     #[cfg(feature = "cuda")]

@@ -8,8 +8,12 @@ use upthrust_device::internal::{Grid, Launch, Length, MAX_LEN, POSITIONS_COLUMN,
 use super::program::{Outline, Program};
 use super::{Count, Fingerprint, Request};
 use crate::device::Tally;
-use crate::memory::{Allocation, Outcome, Region};
+use crate::memory::{Outcome, Region, Zeroed};
+use crate::recording::{self, Access};
 use crate::{Cause, Device, Error, Offsets, Result, kernels};
+
+/// The most unread statuses that an output holds before they are merged into one.
+const MOST_DOUBTS: usize = 64;
 
 /// The columns that take one of a plan's outputs, and the items that each holds.
 #[derive(Clone, Copy, Default)]
@@ -45,7 +49,10 @@ impl<'a> Run<'a> {
             device.expect_same(region.device())?;
             doubts.extend(region.doubts());
         }
+        request.bindings.read.iter().for_each(|region| recording::note_use(region, Access::Read));
+        request.bindings.written.iter().for_each(|region| recording::note_use(region, Access::Write));
         if let Some(limit) = request.limit {
+            limit.outcome.iter().for_each(|outcome| recording::keep_outcome(device, outcome));
             device.expect_same(&limit.device)?;
             doubts.extend(limit.outcome.clone());
         }
@@ -146,12 +153,7 @@ impl<'a> Run<'a> {
             self.upstream = doubts.pop();
             return Ok(());
         }
-        let (merged, relay) = (Outcome::new(self.device)?, kernels::nothing(self.device).request);
-        for outcome in doubts {
-            let launch = Launch { upstream: outcome.address(), status: merged.address(), ..Launch::BLANK };
-            queue(self.device, &*relay.program, Pass::Main, launch, relay.program.needs(Pass::Main, &launch, 0)?.grid)?;
-        }
-        self.upstream = Some(merged);
+        self.upstream = Some(merged(self.device, &doubts)?);
         Ok(())
     }
 
@@ -165,7 +167,8 @@ impl<'a> Run<'a> {
         if let Some(outcome) = &outcome {
             launch.status = outcome.address();
         }
-        queue(self.device, self.program(), pass, launch, grid)?;
+        queue(self.device, self.program(), pass, &mut launch, grid)?;
+        recording::note_launch(self.device, self.program(), pass, &launch, grid, outcome.as_ref());
         self.upstream = outcome.or(self.upstream.take());
         Ok(())
     }
@@ -202,6 +205,11 @@ impl<'a> Run<'a> {
             self.launch.columns[side][POSITIONS_COLUMN] =
                 destination.columns.last().map_or(std::ptr::null_mut(), Region::address);
         }
+        let access = if is_overwritten { Access::Overwrite } else { Access::Write };
+        columns().for_each(|column| recording::note_use(column, access));
+        if !is_overwritten {
+            columns().try_for_each(|column| shorten_doubts(self.device, column))?;
+        }
         if let Some(capacity) = self.own_capacity {
             self.launch.capacities[0] = capacity;
         } else if length == Length::PerRow {
@@ -216,8 +224,9 @@ impl<'a> Run<'a> {
         let end = if is_unread { self.launch.capacities[0] } else { self.launch.end };
         let needs = self.program().needs(Pass::Main, &self.launch, end)?;
         let has_status = !is_overwritten || self.program().profile().fallible || is_unread;
-        let claims = Allocation::zeroed(self.device, needs.claim_words.unwrap_or(0).saturating_mul(size_of::<u64>()))?;
-        if let Some(words) = needs.claim_words {
+        let zeroed = |words: usize| Zeroed::new(self.device, words.saturating_mul(size_of::<u64>()));
+        let claims = needs.claim_words.map(zeroed).transpose()?;
+        if let Some((claims, words)) = claims.as_ref().zip(needs.claim_words) {
             (self.launch.claims, self.launch.claim_words) = (claims.address().cast(), words);
             self.pass(Pass::Claims, needs.grid, true)?;
         }
@@ -256,15 +265,39 @@ impl<'a> Run<'a> {
     }
 }
 
-fn queue(device: &Device, program: &dyn Program, pass: Pass, mut launch: Launch, grid: Grid) -> Result<()> {
+/// One outcome that has the foremost fault of these. A recording needs no such thing, so this is not part of one.
+fn merged(device: &Device, outcomes: &[Arc<Outcome>]) -> Result<Arc<Outcome>> {
+    let (merged, relay) = (Outcome::new(device)?, kernels::nothing(device).request.program);
+    recording::keep_outcome(device, &merged);
+    for outcome in outcomes {
+        let mut launch = Launch { upstream: outcome.address(), status: merged.address(), ..Launch::BLANK };
+        let grid = relay.needs(Pass::Main, &launch, 0)?.grid;
+        queue(device, &*relay, Pass::Main, &mut launch, grid)?;
+    }
+    Ok(merged)
+}
+
+/// Keeps an output's doubts from piling up in a loop that writes part of it and never waits.
+fn shorten_doubts(device: &Device, output: &Region) -> Result<()> {
+    let doubts = output.doubts();
+    if doubts.len() > MOST_DOUBTS {
+        output.note_write(false, &doubts, &[merged(device, &doubts)?]);
+    }
+    Ok(())
+}
+
+/// Gives the launch its scratch, which others may have once this returns.
+fn queue(device: &Device, program: &dyn Program, pass: Pass, launch: &mut Launch, grid: Grid) -> Result<()> {
     let backend = device.backend();
     if backend.runs_grids() && grid.blocks > i32::MAX as usize {
         return Err(Error::at(Cause::Overflow, MAX_LEN.min(launch.end)));
     }
-    let scratch = Allocation::zeroed(device, if backend.runs_grids() { grid.scratch_bytes } else { 0 })?;
-    (launch.scratch, launch.spans_per_warp) = (scratch.address().cast(), grid.spans_per_warp);
+    let scratch_bytes = if backend.runs_grids() { grid.scratch_bytes } else { 0 };
+    let scratch = (scratch_bytes > 0).then(|| Zeroed::new(device, scratch_bytes)).transpose()?;
+    launch.scratch = scratch.as_ref().map_or(std::ptr::null_mut(), |scratch| scratch.address().cast());
+    launch.spans_per_warp = grid.spans_per_warp;
     device.tally(Tally::Launches, 1);
     // SAFETY: the launch was made from this program's own outline. Its memory is this device's, and whoever gets that
     // memory next is queued behind it.
-    unsafe { backend.launch(program, pass, &launch, grid) }
+    unsafe { backend.launch(program, pass, launch, grid) }
 }

@@ -6,6 +6,7 @@ mod pool;
 mod region;
 mod slice;
 mod vec;
+mod zeroed;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -16,6 +17,7 @@ pub use region::Region;
 pub(crate) use slice::resolve;
 pub use slice::{DeviceSlice, SubSlice, SubSliceMut};
 pub use vec::DeviceVec;
+pub(crate) use zeroed::{SLAB_BYTES, Zeroed};
 
 /// No code that holds one of this crate's locks leaves its data half changed, so poison means nothing.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

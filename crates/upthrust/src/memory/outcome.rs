@@ -4,18 +4,18 @@ use std::sync::{Arc, OnceLock};
 
 use upthrust_device::internal::Status;
 
-use super::Allocation;
+use super::Zeroed;
 use crate::{Device, Error, Result};
 
 /// A launch's status. The buffers that it wrote hold on to it, until a wait shows that it is clean.
 pub(crate) struct Outcome {
-    status: Allocation,
+    status: Zeroed,
     known: OnceLock<Status>,
 }
 
 impl Outcome {
     pub fn new(device: &Device) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { status: Allocation::zeroed(device, size_of::<Status>())?, known: OnceLock::new() }))
+        Ok(Arc::new(Self { status: Zeroed::new(device, size_of::<Status>())?, known: OnceLock::new() }))
     }
 
     pub fn address(&self) -> *mut Status {
@@ -24,6 +24,14 @@ impl Outcome {
 
     pub fn is_known_clean(&self) -> bool {
         self.known.get().is_some_and(|status| status.fault == 0)
+    }
+
+    /// Queues a copy of what another status holds by then, which a replay may have changed. This one must be new.
+    pub fn copy_from(&self, other: &Self) -> Result<()> {
+        // SAFETY: both hold a status.
+        unsafe {
+            self.status.device().backend().copy(self.status.address(), other.status.address(), size_of::<Status>())
+        }
     }
 
     /// Records the status, which has reached the host by another way.

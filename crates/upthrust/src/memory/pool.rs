@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::ptr;
+use std::sync::Arc;
 
-use crate::backend::{ALIGNMENT, Backend, Direction, Place};
-use crate::device::Tally;
-use crate::{Device, Error, Result};
+use super::zeroed::Slabs;
+use crate::backend::{ALIGNMENT, Backend, Operation, Place};
+use crate::{Device, Error, Result, recording};
 
 /// The pool may keep this much idle even if its users never needed as much at once.
 const ALWAYS_KEPT: usize = 64 << 20;
 
-struct Address(*mut u8);
+pub(super) struct Address(pub *mut u8);
 
 // SAFETY: it is only an address; the types that use it say who may touch the memory.
 unsafe impl Send for Address {}
@@ -22,6 +23,7 @@ pub(crate) struct Pool {
     place: Place,
     idle: BTreeMap<usize, Vec<Address>>,
     idle_bytes: usize,
+    pub(super) slabs: Slabs,
     pub cap: Option<usize>,
     pub in_use: usize,
     pub peak: usize,
@@ -76,11 +78,14 @@ impl Pool {
             blocks.into_iter().for_each(|block| unsafe { backend.free(self.place, block.0, size) });
         }
         self.idle_bytes = 0;
+        self.slabs.release_if_idle(backend);
     }
 }
 
 /// A block of the pool, with unspecified contents. It keeps its device alive.
-pub(crate) struct Allocation {
+pub(crate) struct Allocation(Arc<Block>);
+
+struct Block {
     device: Device,
     place: Place,
     address: Address,
@@ -89,7 +94,7 @@ pub(crate) struct Allocation {
 
 impl Allocation {
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
-        Self::at(device, Place::Device, bytes)
+        Self::at(device, Place::Device, bytes).inspect(recording::keep_block)
     }
 
     pub fn at(device: &Device, place: Place, bytes: usize) -> Result<Self> {
@@ -99,16 +104,12 @@ impl Allocation {
                 Some(0) => return Ok(Self::empty(device)),
                 Some(size) => device.pool_at(place).take(device.backend(), size)?,
             };
-        Ok(Self { device: device.clone(), place, address, size })
+        Ok(Self(Arc::new(Block { device: device.clone(), place, address, size })))
     }
 
     pub fn empty(device: &Device) -> Self {
-        Self {
-            device: device.clone(),
-            place: Place::Device,
-            address: Address(ptr::without_provenance_mut(ALIGNMENT)),
-            size: 0,
-        }
+        let address = Address(ptr::without_provenance_mut(ALIGNMENT));
+        Self(Arc::new(Block { device: device.clone(), place: Place::Device, address, size: 0 }))
     }
 
     pub fn zeroed(device: &Device, bytes: usize) -> Result<Self> {
@@ -116,37 +117,32 @@ impl Allocation {
         if bytes > 0 {
             // SAFETY: the block has that many bytes, and no other user.
             unsafe { device.backend().zero(allocation.address(), bytes) }?;
+            recording::note_operation(device, Operation::Zero { address: allocation.address(), bytes });
         }
         Ok(allocation)
     }
 
+    /// Another owner, which keeps the block out of the pool.
+    pub fn share(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+
     pub fn device(&self) -> &Device {
-        &self.device
+        &self.0.device
     }
 
     pub fn address(&self) -> *mut u8 {
-        self.address.0
-    }
-
-    /// Waits for the first `bytes` to reach the host.
-    ///
-    /// # Safety
-    /// They must lie in the block, and `to` must have room for them.
-    pub unsafe fn download(&self, to: *mut u8, bytes: usize) -> Result<()> {
-        self.device.tally_copy(Direction::Download, bytes);
-        self.device.tally(Tally::Waits, 1);
-        // SAFETY: the caller's promise.
-        unsafe { self.device.backend().download(to, self.address(), bytes) }
+        self.0.address.0
     }
 }
 
-impl Drop for Allocation {
+impl Drop for Block {
     fn drop(&mut self) {
         if self.size > 0 {
             let mut pool = self.device.pool_at(self.place);
             pool.in_use -= self.size;
             pool.idle_bytes += self.size;
-            pool.idle.entry(self.size).or_default().push(Address(self.address()));
+            pool.idle.entry(self.size).or_default().push(Address(self.address.0));
         }
     }
 }

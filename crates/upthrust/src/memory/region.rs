@@ -1,11 +1,13 @@
 //! A range of bytes of a buffer, and the faults that may have spoilt it.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::{Allocation, Outcome, lock};
-use crate::backend::Direction;
+use crate::backend::{Direction, Operation};
 use crate::device::Tally;
+use crate::recording::{self, Access};
 use crate::transfer::{self, HostItems};
 use crate::{Device, Result};
 
@@ -14,6 +16,8 @@ struct Buffer {
     /// The launches whose faults would spoil the contents. After a fault the bytes may be uninitialised, so they
     /// reach neither the host nor a kernel.
     doubts: Mutex<Vec<Arc<Outcome>>>,
+    /// Whether it was a vector, and has been checked to serve as offsets.
+    is_frozen: AtomicBool,
 }
 
 /// Untyped device memory. It does not police aliasing: the typed wrappers do, by borrowing.
@@ -38,7 +42,10 @@ impl Region {
     }
 
     pub(crate) fn of(allocation: Allocation, bytes: usize) -> Self {
-        Self { buffer: Arc::new(Buffer { allocation, doubts: Mutex::default() }), bytes: 0..bytes, is_whole: true }
+        let buffer = Arc::new(Buffer { allocation, doubts: Mutex::default(), is_frozen: AtomicBool::new(false) });
+        let region = Self { buffer, bytes: 0..bytes, is_whole: true };
+        recording::note_use(&region, Access::Overwrite);
+        region
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -66,6 +73,39 @@ impl Region {
             bytes: self.bytes.start + bytes.start..self.bytes.start + bytes.end,
             is_whole,
         }
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    pub(crate) fn shares_buffer(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.buffer, &other.buffer)
+    }
+
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        self.shares_buffer(other) && self.bytes.start <= other.bytes.start && other.bytes.end <= self.bytes.end
+    }
+
+    /// Makes it cover another region of its buffer too.
+    pub(crate) fn widen_to(&mut self, other: &Self) {
+        self.bytes = self.bytes.start.min(other.bytes.start)..self.bytes.end.max(other.bytes.end);
+    }
+
+    /// Whether no other region of its buffer exists, or ever will.
+    pub(crate) fn is_only_owner(&self) -> bool {
+        let is_only = Arc::strong_count(&self.buffer) == 1;
+        // What the last other owner did must be over.
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+        is_only
+    }
+
+    pub(crate) fn freeze(&self) {
+        self.buffer.is_frozen.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_frozen(&self) -> bool {
+        self.buffer.is_frozen.load(Relaxed)
     }
 
     pub(crate) fn doubts(&self) -> Vec<Arc<Outcome>> {
@@ -120,6 +160,10 @@ impl Region {
         if !self.bytes.is_empty() {
             // SAFETY: the caller's promise.
             unsafe { self.device().backend().copy(self.address(), from.address(), self.bytes()) }?;
+            recording::note_use(from, Access::Read);
+            recording::note_use(self, Access::Overwrite);
+            let (to, from, bytes) = (self.address(), from.address().cast_const(), self.bytes());
+            recording::note_operation(self.device(), Operation::Copy { to, from, bytes });
         }
         self.note_write(true, &[], &from.doubts());
         Ok(())

@@ -2,6 +2,7 @@
 
 mod context;
 mod driver;
+mod graph;
 mod module;
 
 use std::collections::HashMap;
@@ -17,7 +18,7 @@ use driver::call;
 use module::Module;
 use upthrust_device::internal::{Grid, Launch, PanicReport, Pass};
 
-use super::{Backend, Direction, Place, Queue};
+use super::{Backend, Direction, Operation, Place, Queue};
 use crate::job::Program;
 use crate::memory::lock;
 use crate::{Error, Result};
@@ -70,6 +71,27 @@ impl Cuda {
             let file = CStr::from_bytes_until_nul(&file).map_or(&file[..], CStr::to_bytes);
             if line == 0 { error } else { Error::GpuPanic { file: String::from_utf8_lossy(file).into(), line } }
         })
+    }
+
+    /// The context must be current.
+    unsafe fn launch_on(
+        &self,
+        stream: sys::CUstream,
+        program: &dyn Program,
+        pass: Pass,
+        launch: &Launch,
+        grid: Grid,
+    ) -> Result<()> {
+        let (blocks, Grid { threads, shared_bytes, .. }) = (grid.blocks as u32, grid);
+        let function = match lock(&self.modules).entry(program.kernels().key) {
+            Entry::Occupied(module) => module.into_mut(),
+            Entry::Vacant(slot) => slot.insert(Module::load(program.kernels(), self.panic_report)?),
+        }
+        .function(pass, shared_bytes)?;
+        let mut parameters = [ptr::from_ref(launch).cast::<c_void>().cast_mut(), program.arguments().cast_mut()];
+        let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
+        // SAFETY: the caller's promise; the entry takes these two parameters, and the driver copies them.
+        unsafe { call!(cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, parameters, extra)) }
     }
 
     fn stream_of(&self, queue: Queue) -> sys::CUstream {
@@ -188,32 +210,22 @@ impl Backend for Cuda {
     }
 
     unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, grid: Grid) -> Result<()> {
-        let Grid { blocks, threads, shared_bytes, .. } = grid;
-        self.enter(|| {
-            let function = match lock(&self.modules).entry(program.kernels().key) {
-                Entry::Occupied(module) => module.into_mut(),
-                Entry::Vacant(slot) => slot.insert(Module::load(program.kernels(), self.panic_report)?),
-            }
-            .function(pass, shared_bytes)?;
-            let mut parameters = [ptr::from_ref(launch).cast::<c_void>().cast_mut(), program.arguments().cast_mut()];
-            let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
-            // SAFETY: the caller's promise; the entry takes these two parameters, and the driver copies them.
-            unsafe {
-                call!(cuLaunchKernel(
-                    function,
-                    blocks as u32,
-                    1,
-                    1,
-                    threads,
-                    1,
-                    1,
-                    shared_bytes,
-                    self.stream,
-                    parameters,
-                    extra
-                ))
-            }
-        })
+        // SAFETY: the caller's promise.
+        self.enter(|| unsafe { self.launch_on(self.stream, program, pass, launch, grid) })
+    }
+
+    fn prepare_replay(&self, operations: &[Operation]) -> Result<usize> {
+        Ok(self.enter(|| self.instantiate(operations))?.expose_provenance())
+    }
+
+    unsafe fn replay(&self, handle: usize, _: &[Operation]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.enter(|| unsafe { call!(cuGraphLaunch(ptr::with_exposed_provenance_mut(handle), self.stream)) })
+    }
+
+    unsafe fn forget_replay(&self, handle: usize) {
+        // SAFETY: the caller's promise. The driver keeps a graph until its launches are done.
+        _ = self.enter(|| unsafe { call!(cuGraphExecDestroy(ptr::with_exposed_provenance_mut(handle))) });
     }
 
     fn synchronize(&self) -> Result<()> {

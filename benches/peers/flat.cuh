@@ -1,6 +1,8 @@
 // Work on one flat array: the memory floors, then CUB's reduce, scan, compaction and partition.
 #pragma once
 
+#include <thrust/copy.h>
+
 #include <cub/device/device_partition.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
@@ -70,6 +72,17 @@ inline void time_compact(const char* row, IsBelow keep) {
     });
     const std::int64_t kept_count = kept[0];
     report(row, "CUB", ms, checksum(pointer_to(output), kept_count));
+}
+
+// Thrust's call returns the length to the host.
+inline void time_small_compact(const char* row) {
+    DeviceArray<u32> input = tabulated(4096, [] __device__(u32 index) { return scramble(index); }), output(4096);
+    size_t kept = 0;
+    const float ms = median_ms([&] {
+        kept = thrust::copy_if(input.begin(), input.end(), output.begin(), KEEP_HALF) - output.begin();
+        return cudaSuccess;
+    });
+    report(row, "Thrust", ms, checksum(pointer_to(output), kept));
 }
 
 // CUB writes the rejected items backwards from the end. This reads them in their original order.

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "flat.cuh"
+#include "generality.cuh"
 #include "graphs.cuh"
 #include "merging.cuh"
 #include "pairs.cuh"
@@ -32,6 +33,7 @@ const std::vector<Row> BASIC_ROWS = {
     {"scan-u64", time_scan<u64>},
     {"compact-50", [](const char* row) { time_compact(row, KEEP_HALF); }},
     {"compact-1", [](const char* row) { time_compact(row, KEEP_HUNDREDTH); }},
+    {"compact-small", time_small_compact},
     {"partition", time_partition},
     {"expand-4", [](const char* row) { time_expand(row, 4); }},
     {"expand-64", [](const char* row) { time_expand(row, 64); }},
@@ -50,7 +52,8 @@ const std::vector<Row> BASIC_ROWS = {
 
 const std::vector<Row> ROWS = [] {
     std::vector<Row> all;
-    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, GRAPH_ROWS, TRANSFER_ROWS}) {
+    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, GRAPH_ROWS, TRANSFER_ROWS,
+                              GENERALITY_ROWS, size_rows()}) {
         all.insert(all.end(), group.begin(), group.end());
     }
     return all;
@@ -60,7 +63,7 @@ Row row_named(const std::string& name) {
     std::string known;
     for (const Row& row : ROWS) {
         if (name == row.name) return row;
-        known += std::string(" ") + row.name;
+        known += " " + row.name;
     }
     throw std::invalid_argument("there is no row \"" + name + "\"; the rows are" + known);
 }
@@ -70,7 +73,7 @@ int main(int argc, char** argv) {
         std::vector<Row> chosen;
         for (int arg = 1; arg < argc; ++arg) chosen.push_back(row_named(argv[arg]));
         CHECK(cudaSetDevice(0));  // Without a GPU, this names the cause; a failed allocation would not.
-        for (const Row& row : chosen.empty() ? ROWS : chosen) row.time(row.name);
+        for (const Row& row : chosen.empty() ? ROWS : chosen) row.time(row.name.c_str());
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "error: %s\n", error.what());

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,8 @@ constexpr int TIMED_RUNS = 15;
 
 // A workload, and what times its peers.
 struct Row {
-    const char* name;
-    void (*time)(const char* name);
+    std::string name;
+    std::function<void(const char* name)> time;
 };
 
 // The median time of `enqueue`, which queues work on the default stream and returns its status.
@@ -49,6 +50,6 @@ float cub_median_ms(Call call, int runs = TIMED_RUNS) {
 }
 
 inline void report(const char* row, const std::string& peer, float ms, u64 checksum) {
-    std::printf("{\"row\":\"%s\",\"peer\":\"%s\",\"ms\":%.4f,\"checksum\":%llu}\n", row, peer.c_str(), ms, checksum);
+    std::printf("{\"row\":\"%s\",\"peer\":\"%s\",\"ms\":%.5f,\"checksum\":%llu}\n", row, peer.c_str(), ms, checksum);
     std::fflush(stdout);
 }

@@ -65,8 +65,8 @@ inline void time_unique(const char* row) {
     report(row, "CUB", ms, checksum(pointer_to(firsts), int(runs[0])));
 }
 
-inline void time_row_sums(const char* row, u32 mean) {
-    OutputRows rows = output_rows(mean);
+inline void time_row_sums(const char* row, Shape shape) {
+    OutputRows rows = output_rows(shape);
     DeviceArray<u32> values = scrambled_items(rows.items.size()), sums(rows.count);
     poison(sums);
     u32* offsets = pointer_to(rows.offsets);

@@ -12,16 +12,30 @@
 #include "inputs.cuh"
 #include "measure.cuh"
 
-// A poisoned output of about ITEM_COUNT items, in rows of a given mean length.
+// How the lengths of rows are drawn. A mean alone spreads them evenly around it.
+struct Shape {
+    enum Kind { EVEN, POWER_LAW, MOSTLY_EMPTY } kind = EVEN;
+    u32 mean, longest;
+
+    Shape(u32 mean) : mean(mean), longest(2 * mean) {}
+    Shape(Kind kind, u32 mean, u32 longest) : kind(kind), mean(mean), longest(longest) {}
+
+    __device__ u32 length(u32 row) const {
+        if (kind == POWER_LAW) return longest / (1 + (scramble(row) >> 12));
+        return kind == MOSTLY_EMPTY && scramble(row + 1) >> 26 != 0 ? 0 : random_length(row, longest / 2);
+    }
+};
+
+// A poisoned output of about ITEM_COUNT items, in rows of a given shape.
 struct OutputRows {
     int count;
     DeviceArray<u32> lengths, offsets, items;
 };
 
-inline OutputRows output_rows(u32 mean) {
+inline OutputRows output_rows(Shape shape) {
     OutputRows rows;
-    rows.count = ITEM_COUNT / mean;
-    rows.lengths = tabulated(rows.count, [mean] __device__(u32 row) { return random_length(row, mean); });
+    rows.count = ITEM_COUNT / shape.mean;
+    rows.lengths = tabulated(rows.count, [shape] __device__(u32 row) { return shape.length(row); });
     rows.offsets = offsets_of(rows.lengths);
     rows.items.resize(u32(rows.offsets.back()));
     poison(rows.items);
@@ -56,9 +70,9 @@ struct RepeatedItem {
 };
 
 // Row i repeats input item i.
-inline void time_expand(const char* row, u32 mean) {
+inline void time_expand(const char* row, Shape shape) {
     DeviceArray<u32> input = scrambled_items();
-    OutputRows rows = output_rows(mean);
+    OutputRows rows = output_rows(shape);
     const auto sources = per_row(RepeatedItem{pointer_to(input)});
     const auto targets = per_row(RowStart{pointer_to(rows.items), pointer_to(rows.offsets)});
     const float ms = cub_median_ms([&](void* scratch, size_t& bytes) {
@@ -68,11 +82,11 @@ inline void time_expand(const char* row, u32 mean) {
 }
 
 // Each row copies a run of the input, from a random start that leaves room for the longest row.
-inline void time_gather(const char* row, u32 mean) {
+inline void time_gather(const char* row, Shape shape) {
     DeviceArray<u32> input = scrambled_items();
-    OutputRows rows = output_rows(mean);
+    OutputRows rows = output_rows(shape);
     DeviceArray<u32> starts =
-        tabulated(rows.count, [mean] __device__(u32 index) { return scramble(index + 7) % (ITEM_COUNT - 2 * mean); });
+        tabulated(rows.count, [shape] __device__(u32 row) { return scramble(row + 7) % (ITEM_COUNT - shape.longest); });
     const auto sources = per_row(RowStart{pointer_to(input), pointer_to(starts)});
     const auto targets = per_row(RowStart{pointer_to(rows.items), pointer_to(rows.offsets)});
     const auto sizes = per_row(RowBytes{pointer_to(rows.lengths)});

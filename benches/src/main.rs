@@ -18,8 +18,8 @@ use upthrust::Device;
 /// Times upthrust beside CUB and hand-written CUDA on the first GPU, and checks every answer.
 #[derive(Parser)]
 struct Arguments {
-    /// The rows to run [default: all]
-    #[arg(value_parser = PossibleValuesParser::new(workloads::rows().map(|row| row.name)))]
+    /// The groups or rows to run [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(names()))]
     rows: Vec<String>,
     /// Also write the results to this file, as JSON
     #[arg(long, value_name = "FILE")]
@@ -27,19 +27,31 @@ struct Arguments {
     /// The peers' program [default: `peers`, beside this one]
     #[arg(long, value_name = "FILE")]
     peers: Option<PathBuf>,
+    /// Time this row's call as the process's first, and print nothing else
+    #[arg(long, hide = true)]
+    first_call: Option<String>,
+}
+
+fn names() -> impl Iterator<Item = &'static str> {
+    workloads::GROUPS.iter().map(|(group, _)| *group).chain(workloads::rows().map(|(_, row)| row.name))
 }
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let device = Device::cuda(0).context("the benchmarks need a GPU")?;
+    if let Some(row) = arguments.first_call {
+        println!("{}", workloads::latency::time_first_call(&device, &row)?);
+        return Ok(());
+    }
     let is_wanted = |name: &str| arguments.rows.is_empty() || arguments.rows.iter().any(|wanted| wanted == name);
-    let rows: Vec<_> = workloads::rows().filter(|row| is_wanted(row.name)).collect();
+    let rows: Vec<_> = workloads::rows().filter(|(group, row)| is_wanted(group) || is_wanted(row.name)).collect();
     let peers = arguments.peers.unwrap_or(env::current_exe()?.with_file_name("peers"));
 
-    let peer_times = time_peers(&peers, rows.iter().filter(|row| row.has_cuda_peers).map(|row| row.name))?;
+    let peer_times = time_peers(&peers, rows.iter().filter(|(_, row)| row.has_cuda_peers).map(|(_, row)| row.name))?;
     let mut report = Report::new(device.name(), peer_times, workloads::fill_ms(&device)?)?;
-    for row in rows {
-        (row.run)(&device).and_then(|measurement| report.add(row, measurement)).context(row.name)?;
+    for (group, row) in rows {
+        (row.run)(&device).and_then(|measurement| report.add(group, row, measurement)).context(row.name)?;
+        device.release_idle_memory();
     }
     print!("{report}");
     if let Some(file) = arguments.json {

@@ -32,6 +32,7 @@ pub struct Report {
 
 #[derive(Serialize)]
 struct Comparison {
+    group: &'static str,
     name: &'static str,
     ms: f64,
     /// The fastest first.
@@ -62,7 +63,7 @@ impl Report {
         })
     }
 
-    pub fn add(&mut self, row: &Row, measurement: Measurement) -> Result<()> {
+    pub fn add(&mut self, group: &'static str, row: &Row, measurement: Measurement) -> Result<()> {
         let Measurement { ms, checksum, traffic, note, peers: rust_peers } = measurement;
         let mut peers: Vec<_> = self.peer_times.iter().filter(|time| time.row == row.name).cloned().collect();
         for time in &peers {
@@ -80,6 +81,7 @@ impl Report {
             (read.min(written) as f64 * self.copy_ms + read.abs_diff(written) as f64 * self.fill_ms) / (4 * N) as f64
         });
         self.rows.push(Comparison {
+            group,
             name: row.name,
             ms,
             peers,
@@ -93,17 +95,22 @@ impl Report {
     }
 }
 
+/// As many as show three digits.
+fn decimals(ms: f64) -> usize {
+    (2.0 - ms.log10().floor()).max(0.0) as usize
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { device, items, copy_ms, fill_ms, .. } = self;
         writeln!(out, "{device}: {items} items, copied in {copy_ms:.3} ms and filled in {fill_ms:.3} ms\n")?;
         writeln!(
             out,
-            "| Work                | Ours, ms | Best peer          | Its ms | Ratio | Target | Share of floor |"
+            "| Work                  | Ours, ms | Best peer          | Its ms | Ratio | Target | Share of floor |"
         )?;
         writeln!(
             out,
-            "|---------------------|---------:|--------------------|-------:|------:|-------:|---------------:|"
+            "|-----------------------|---------:|--------------------|-------:|------:|-------:|---------------:|"
         )?;
         for Comparison { name, ms, peers, ratio, target, share_of_floor, .. } in &self.rows {
             let (PeerTime { peer, ms: peer_ms, .. }, percent) =
@@ -111,7 +118,9 @@ impl fmt::Display for Report {
             let target = target.map(|target| format!("{target:.2}×")).unwrap_or_default();
             writeln!(
                 out,
-                "| {name:19} | {ms:8.3} | {peer:18} | {peer_ms:6.3} | {ratio:4.2}× | {target:>6} | {percent:>14} |"
+                "| {name:21} | {ms:8.*} | {peer:18} | {peer_ms:6.*} | {ratio:4.2}× | {target:>6} | {percent:>14} |",
+                decimals(*ms),
+                decimals(*peer_ms)
             )?;
         }
         for Comparison { name, note, .. } in &self.rows {

@@ -1,5 +1,6 @@
 //! The benchmarks' own pipelines. The inputs are those of `peers/inputs.cuh`.
 
+pub mod flat;
 pub mod graphs;
 pub mod merging;
 
@@ -15,9 +16,39 @@ pub fn random_length(seed: usize, mean: u32) -> u32 {
     (scramble(seed) >> 8) % (2 * mean + 1)
 }
 
-/// A start that leaves room for the longest row.
-pub fn random_start(row: usize, len: usize, mean: u32) -> u32 {
-    scramble(row + 7) % (len as u32 - 2 * mean)
+/// How the lengths of rows are drawn.
+#[derive(Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Shape {
+    pub mean: u32,
+    longest: u32,
+}
+
+impl Shape {
+    /// One row in `k` has at least about `k` items.
+    pub const POWER_LAW: Self = Self { mean: 14, longest: 1 << 20 };
+    /// One row in 64 has items.
+    pub const MOSTLY_EMPTY: Self = Self { mean: 4, longest: 512 };
+
+    pub fn length(self, row: usize) -> u32 {
+        match self {
+            Self::POWER_LAW => self.longest / (1 + (scramble(row) >> 12)),
+            Self::MOSTLY_EMPTY if scramble(row + 1) >> 26 != 0 => 0,
+            _ => random_length(row, self.longest / 2),
+        }
+    }
+
+    /// A start that leaves room for the longest row.
+    pub fn start(self, row: usize, len: usize) -> u32 {
+        scramble(row + 7) % (len as u32 - self.longest)
+    }
+}
+
+/// Lengths that are spread evenly around a mean.
+impl From<u32> for Shape {
+    fn from(mean: u32) -> Self {
+        Self { mean, longest: 2 * mean }
+    }
 }
 
 pub fn scrambled_pair(index: usize) -> u64 {
@@ -35,8 +66,8 @@ pub fn scrambled_pairs(len: usize) -> impl View<Item = u64> {
 }
 
 #[pipeline]
-pub fn random_ranges(rows: usize, len: usize, mean: u32) -> impl View<Item = (u32, u32)> {
-    tabulate(rows, move |row| (random_start(row, len, mean), random_length(row, mean)))
+pub fn random_ranges(rows: usize, len: usize, shape: Shape) -> impl View<Item = (u32, u32)> {
+    tabulate(rows, move |row| (shape.start(row, len), shape.length(row)))
 }
 
 #[pipeline]

@@ -1,6 +1,9 @@
 //! What is timed: calls of the public API, on the inputs that the peers use.
 
+mod cpu;
+mod flat;
 mod graphs;
+pub mod latency;
 mod merging;
 mod pairs;
 mod runs;
@@ -10,7 +13,7 @@ mod trees;
 
 use std::iter::repeat_n;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use upthrust::{Device, DeviceVec, Jagged, Offsets, Sum};
 
 use crate::measure::{Measurement, check, median_ms};
@@ -49,9 +52,20 @@ const fn beside_rust(name: &'static str, target: Option<f64>, run: fn(&Device) -
     Row { name, target, moderngpu_ms: None, has_cuda_peers: false, run }
 }
 
-pub fn rows() -> impl Iterator<Item = &'static Row> {
-    [ROWS, runs::ROWS, sorting::ROWS, merging::ROWS, graphs::ROWS, trees::ROWS, transfers::ROWS].into_iter().flatten()
+/// Every row, with the name of its group.
+pub fn rows() -> impl Iterator<Item = (&'static str, &'static Row)> {
+    GROUPS.iter().flat_map(|&(group, lists)| lists.iter().copied().flatten().map(move |row| (group, row)))
 }
+
+pub const GROUPS: &[(&str, &[&[Row]])] = &[
+    ("algorithms", &[ROWS, runs::ROWS, sorting::ROWS, merging::ROWS]),
+    ("generality", &[flat::GENERALITY]),
+    ("sizes", &[flat::SIZES]),
+    ("structures", &[graphs::ROWS, trees::ROWS]),
+    ("transfers", &[transfers::ROWS]),
+    ("latency", &[latency::ROWS]),
+    ("cpu", &[cpu::ROWS]),
+];
 
 const ROWS: &[Row] = &[
     row("reduce", 0.98, None, reduce),
@@ -60,12 +74,12 @@ const ROWS: &[Row] = &[
     row("compact-50", 1.15, None, |device| compact(device, 1 << 31)),
     row("compact-1", 1.2, None, |device| compact(device, 42_949_673)),
     row("partition", 1.1, None, partition),
-    row("expand-4", 1.2, Some(0.655), |device| expand(device, 4)),
-    row("expand-64", 1.2, Some(0.373), |device| expand(device, 64)),
-    row("expand-4096", 1.15, Some(0.346), |device| expand(device, 4096)),
-    row("gather-4", 1.0, Some(2.07), |device| gather(device, 4)),
-    row("gather-64", 1.15, Some(0.872), |device| gather(device, 64)),
-    row("gather-4096", 1.2, Some(0.766), |device| gather(device, 4096)),
+    row("expand-4", 1.2, Some(0.655), |device| expand(device, 4.into())),
+    row("expand-64", 1.2, Some(0.373), |device| expand(device, 64.into())),
+    row("expand-4096", 1.15, Some(0.346), |device| expand(device, 4096.into())),
+    row("gather-4", 1.0, Some(2.07), |device| gather(device, 4.into())),
+    row("gather-64", 1.15, Some(0.872), |device| gather(device, 64.into())),
+    row("gather-4096", 1.2, Some(0.766), |device| gather(device, 4096.into())),
     row("product-2", 1.5, None, |device| product(device, 2, |seed| random_length(seed, 2))),
     row("product-24", 1.8, None, |device| product(device, 24, |seed| random_length(seed, 24))),
     row("product-2048", 1.3, None, |device| product(device, 2048, |seed| random_length(seed, 2048))),
@@ -94,9 +108,8 @@ pub fn fill_ms(device: &Device) -> Result<f64> {
 }
 
 fn reduce(device: &Device) -> Result<Measurement> {
-    let items = scrambled(device, N).collect()?;
-    let (ms, sum) = median_ms(device, || items.reduce(Sum))?;
-    let sum = DeviceVec::from_slice(device, &[sum.context("there is no sum")?])?;
+    let (items, mut sum) = (scrambled(device, N).collect()?, poisoned(device, 1)?);
+    let (ms, ()) = median_ms(device, || items.sum_into(&mut sum))?;
     Ok(Measurement::new(ms, check(&[&sum], input().reduce(u32::wrapping_add).into_iter())?).moving(4 * N, 0))
 }
 
@@ -137,26 +150,27 @@ fn partition(device: &Device) -> Result<Measurement> {
     Ok(Measurement::new(ms, check(&[&low, &high], expected)?).moving(4 * N, 4 * N))
 }
 
-/// The starts and the offsets of rows with this mean length, and an output for them.
-fn output_rows(device: &Device, mean: u32) -> Result<(DeviceVec<u32>, Offsets, DeviceVec<u32>)> {
-    let (starts, lengths) = random_ranges(device, N / mean as usize, N, mean).collect()?;
+/// The starts and the offsets of rows of this shape, and an output for them.
+fn output_rows(device: &Device, shape: impl Into<Shape>) -> Result<(DeviceVec<u32>, Offsets, DeviceVec<u32>)> {
+    let shape = shape.into();
+    let (starts, lengths) = random_ranges(device, N / shape.mean as usize, N, shape).collect()?;
     let offsets = Offsets::from_lengths(&lengths)?;
     let output = poisoned(device, offsets.total())?;
     Ok((starts, offsets, output))
 }
 
-fn expand(device: &Device, mean: u32) -> Result<Measurement> {
-    let (_, offsets, mut output) = output_rows(device, mean)?;
+fn expand(device: &Device, shape: Shape) -> Result<Measurement> {
+    let (_, offsets, mut output) = output_rows(device, shape)?;
     let items = scrambled(device, offsets.len()).collect()?;
     let (ms, ()) = median_ms(device, || items.expand_into(&offsets, &mut output))?;
-    let expected = (0..offsets.len()).flat_map(|row| repeat_n(scramble(row), random_length(row, mean) as usize));
+    let expected = (0..offsets.len()).flat_map(|row| repeat_n(scramble(row), shape.length(row) as usize));
     Ok(Measurement::new(ms, check(&[&output], expected)?).moving(12 * offsets.len(), 4 * output.len()))
 }
 
-fn gather(device: &Device, mean: u32) -> Result<Measurement> {
-    let ((starts, offsets, mut output), items) = (output_rows(device, mean)?, scrambled(device, N).collect()?);
+fn gather(device: &Device, shape: Shape) -> Result<Measurement> {
+    let ((starts, offsets, mut output), items) = (output_rows(device, shape)?, scrambled(device, N).collect()?);
     let (ms, ()) = median_ms(device, || items.gather_ranges_into(&starts, &offsets, &mut output))?;
-    let range = |row| (random_start(row, N, mean) as usize..).take(random_length(row, mean) as usize);
+    let range = |row| (shape.start(row, N) as usize..).take(shape.length(row) as usize);
     let checksum = check(&[&output], (0..offsets.len()).flat_map(range).map(scramble))?;
     Ok(Measurement::new(ms, checksum).moving(12 * offsets.len() + 4 * output.len(), 4 * output.len()))
 }

@@ -13,10 +13,10 @@ pub const ROWS: &[Row] = &[
     row("scan-by-key", 1.0, None, scan_by_key),
     row("reduce-by-key", 1.0, None, reduce_by_key),
     untargeted("unique", unique),
-    row("row-sums-4", 1.3, Some(0.879), |device| row_sums(device, 4)),
-    row("row-sums-64", 1.3, Some(0.517), |device| row_sums(device, 64)),
-    row("row-sums-4096", 0.95, Some(0.456), |device| row_sums(device, 4096)),
-    untargeted("row-scan-64", |device| row_scan(device, 64)),
+    row("row-sums-4", 1.3, Some(0.879), |device| row_sums(device, 4.into())),
+    row("row-sums-64", 1.3, Some(0.517), |device| row_sums(device, 64.into())),
+    row("row-sums-4096", 0.95, Some(0.456), |device| row_sums(device, 4096.into())),
+    untargeted("row-scan-64", |device| row_scan(device, 64.into())),
     untargeted("histogram", histogram),
     untargeted("sparse-product", sparse),
 ];
@@ -25,10 +25,10 @@ fn run_items(run: usize) -> impl Iterator<Item = u32> {
     (run * RUN..(run + 1) * RUN).map(scramble)
 }
 
-/// The positions of each row of this mean length.
-fn row_ranges(rows: usize, mean: u32) -> impl Iterator<Item = std::ops::Range<usize>> {
+/// The positions of each row of this shape.
+fn row_ranges(rows: usize, shape: Shape) -> impl Iterator<Item = std::ops::Range<usize>> {
     (0..rows).scan(0, move |end, row| {
-        let start = std::mem::replace(end, *end + random_length(row, mean) as usize);
+        let start = std::mem::replace(end, *end + shape.length(row) as usize);
         Some(start..*end)
     })
 }
@@ -57,24 +57,24 @@ fn unique(device: &Device) -> Result<Measurement> {
     Ok(Measurement::new(ms, check(&[&firsts], 0..(N / RUN) as u32)?).moving(4 * N, 4 * firsts.len()))
 }
 
-fn scrambled_rows(device: &Device, mean: u32) -> Result<Jagged<u32>> {
-    let (_, offsets, _) = output_rows(device, mean)?;
+fn scrambled_rows(device: &Device, shape: Shape) -> Result<Jagged<u32>> {
+    let (_, offsets, _) = output_rows(device, shape)?;
     Ok(Jagged::new(scrambled(device, offsets.total()).collect()?, offsets)?)
 }
 
-fn row_sums(device: &Device, mean: u32) -> Result<Measurement> {
-    let rows = scrambled_rows(device, mean)?;
+pub fn row_sums(device: &Device, shape: Shape) -> Result<Measurement> {
+    let rows = scrambled_rows(device, shape)?;
     let mut sums = poisoned(device, rows.len())?;
     let (ms, ()) = median_ms(device, || rows.reduce_rows_into(0, Sum, &mut sums))?;
-    let expected = row_ranges(rows.len(), mean).map(|row| row.map(scramble).fold(0, u32::wrapping_add));
+    let expected = row_ranges(rows.len(), shape).map(|row| row.map(scramble).fold(0, u32::wrapping_add));
     Ok(Measurement::new(ms, check(&[&sums], expected)?)
         .moving(4 * rows.values().len() + 8 * rows.len(), 4 * rows.len()))
 }
 
-fn row_scan(device: &Device, mean: u32) -> Result<Measurement> {
-    let rows = scrambled_rows(device, mean)?;
+fn row_scan(device: &Device, shape: Shape) -> Result<Measurement> {
+    let rows = scrambled_rows(device, shape)?;
     let (ms, sums) = median_ms(device, || rows.inclusive_scan_within_rows(Sum))?;
-    let expected = row_ranges(rows.len(), mean).flat_map(|row| running(row.map(scramble), u32::wrapping_add));
+    let expected = row_ranges(rows.len(), shape).flat_map(|row| running(row.map(scramble), u32::wrapping_add));
     let bytes = 4 * rows.values().len();
     Ok(Measurement::new(ms, check(&[sums.values()], expected)?).moving(bytes + 8 * rows.len(), bytes))
 }
@@ -97,8 +97,9 @@ fn sparse(device: &Device) -> Result<Measurement> {
         (Jagged::new(small_floats(device, entries).collect()?, offsets)?, DeviceVec::filled(device, -1.0, side)?);
     let (ms, _) = median_ms(device, || sparse_product(&matrix, &columns, &x).write_to(&mut y))?;
     let term = |row, entry| small_float(entry) * small_float(column_of(row, entry, side) as usize);
-    let sums =
-        row_ranges(side, MEAN).enumerate().map(|(row, entries)| entries.fold(0.0, |sum, entry| sum + term(row, entry)));
+    let sums = row_ranges(side, MEAN.into())
+        .enumerate()
+        .map(|(row, entries)| entries.fold(0.0, |sum, entry| sum + term(row, entry)));
     let mut checker = Checker::new(sums.map(f32::to_bits));
     checker.compare(bytemuck::cast_slice(&y.to_vec()?))?;
     Ok(Measurement::new(ms, checker.finish()?).moving(8 * entries + 12 * side, 4 * side))

@@ -20,6 +20,7 @@ mod moves;
 mod pages;
 mod product;
 mod queries;
+mod recordings;
 mod reordering;
 mod scans;
 mod sorting;

@@ -21,6 +21,7 @@
 #include "segmented.cuh"
 #include "sorting.cuh"
 #include "sparse.cuh"
+#include "trees.cuh"
 
 const std::vector<Row> BASIC_ROWS = {
     {"copy", time_copy},
@@ -48,7 +49,7 @@ const std::vector<Row> BASIC_ROWS = {
 
 const std::vector<Row> ROWS = [] {
     std::vector<Row> all;
-    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS}) all.insert(all.end(), group.begin(), group.end());
+    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, TREE_ROWS}) all.insert(all.end(), group.begin(), group.end());
     return all;
 }();
 

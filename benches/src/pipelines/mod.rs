@@ -1,6 +1,7 @@
 //! The benchmarks' own pipelines. The inputs are those of `peers/inputs.cuh`.
 
 pub mod merging;
+pub mod trees;
 
 use upthrust::prelude::*;
 

@@ -15,7 +15,7 @@ pub struct Pack<Head, Tail>(pub Head, pub Tail);
 /// The type must have the same layout on both sides, and a bitwise copy of it must need no clean-up.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an argument of a pipeline",
-    note = "arguments are `Slice`, `SliceMut`, `Rows`, `Segments`, `bool` or a `bytemuck::Pod` type"
+    note = "arguments are `Slice`, `SliceMut`, `Rows`, `Segments`, `Tree`, `bool` or a `bytemuck::Pod` type"
 )]
 pub unsafe trait Arguments: Send + Sync + Sized {
     /// The same shapes with no memory behind them, for running the pipeline's body on the host.

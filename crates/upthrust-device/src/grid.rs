@@ -19,7 +19,7 @@ const RUNNING: u32 = 2;
 const HAS_VALUE: u32 = 4;
 
 /// The counter has a cache line to itself.
-const COUNTER_WORDS: usize = 16;
+pub const COUNTER_WORDS: usize = 16;
 
 #[repr(C)]
 union Words<T: Copy> {

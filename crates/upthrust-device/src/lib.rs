@@ -33,6 +33,7 @@ mod sink;
 mod source;
 mod summaries;
 mod tile;
+mod tree;
 mod tuning;
 mod warp;
 
@@ -55,6 +56,7 @@ pub mod prelude {
     pub use crate::runs::{ByKey, Runs, Totals};
     pub use crate::source::{Slice, Source, View, constant, counting, tabulate};
     pub use crate::summaries::Summaries;
+    pub use crate::tree::{Tree, TreeNode};
 }
 
 /// What upthrust's own crates and generated code share. It may change in any release.
@@ -94,6 +96,7 @@ pub mod internal {
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::source::ReadOutsideClosure;
     pub use crate::source::{Integers, Value, in_parts};
+    pub use crate::tree::Link;
     pub use crate::warp::join;
 
     /// Where this crate's sources are, for the build that compiles them for the GPU.

@@ -46,6 +46,12 @@ pub fn sum(value: u32) -> u32 {
     arch::warp_shuffle_idx(scan(value, WARP_SIZE, u32::wrapping_add), LAST_LANE)
 }
 
+/// The total of one value from each lane, in every lane.
+#[inline(always)]
+pub fn total_of_lanes<T: Copy>(value: Option<T>, operator: &impl Fn(T, T) -> T) -> Option<T> {
+    arch::warp_shuffle_idx(scan(value, WARP_SIZE, |left, right| join(left, right, operator)), LAST_LANE)
+}
+
 /// Replaces the items of a span with their inclusive scan, and returns their total in every lane. The operator is
 /// applied only to neighbouring stretches of real items.
 ///

@@ -124,6 +124,7 @@ fn launcher(pipeline: &Pipeline) -> TokenStream {
         (Role::SliceMut(item), _) => quote!(&'job mut ::upthrust::DeviceSlice<#item>),
         (Role::Rows(item), _) => quote!(&'job ::upthrust::Jagged<#item, impl ::upthrust::Values<#item>>),
         (Role::Segments, _) => quote!(&'job ::upthrust::Offsets),
+        (Role::Tree(items), _) => quote!(&'job ::upthrust::FlatTree<#(#items),*>),
         (Role::Value, declared) => quote!(#declared),
     });
     let bound = pack(parameters.iter().map(|parameter| {
@@ -132,6 +133,7 @@ fn launcher(pipeline: &Pipeline) -> TokenStream {
             Role::SliceMut(_) => "slice_mut",
             Role::Rows(_) => "rows",
             Role::Segments => "segments",
+            Role::Tree(_) => "tree",
             Role::Value => "value",
         };
         let (method, name, declared) =

@@ -15,9 +15,10 @@ use proc_macro::TokenStream;
 /// | `SliceMut<T>` | `&mut DeviceSlice<T>` |
 /// | `Rows<T>` | `&Jagged<T>` |
 /// | `Segments` | `&Offsets` |
+/// | `Tree<P, K>` | `&FlatTree<P, K>` |
 /// | `bool`, or a `bytemuck::Pod` type | the value |
 ///
-/// The first four must be spelt with those names. A pipeline that has none of them takes a `&Device` first.
+/// The first five must be spelt with those names. A pipeline that has none of them takes a `&Device` first.
 /// The body itself is `name::plan`, which other pipelines can call. It runs on the host and on every GPU thread, so it
 /// should only build its plan, and build the same one each time.
 ///

@@ -31,6 +31,8 @@ pub enum Role {
     SliceMut(Type),
     Rows(Type),
     Segments,
+    /// Those of the payloads and of the keys.
+    Tree(Vec<Type>),
     Value,
 }
 
@@ -115,6 +117,7 @@ impl Parameter {
         path.segments.last_mut()?.arguments = PathArguments::AngleBracketed(match &self.role {
             Role::Slice(item) | Role::SliceMut(item) | Role::Rows(item) => syn::parse_quote!(<'job, #item>),
             Role::Segments => syn::parse_quote!(<'job>),
+            Role::Tree(items) => syn::parse_quote!(<'job, #(#items),*>),
             Role::Value => return None,
         });
         Some(syn::parse_quote!(#path))
@@ -125,7 +128,8 @@ impl Parameter {
             return Err(Error::new_spanned(input, "a pipeline is a free function"));
         };
         if matches!(*input.ty, Type::Reference(_) | Type::ImplTrait(_)) {
-            let advice = "a pipeline takes `Slice<T>`, `SliceMut<T>`, `Rows<T>`, `Segments` and plain values";
+            let advice =
+                "a pipeline takes `Slice<T>`, `SliceMut<T>`, `Rows<T>`, `Segments`, `Tree<P, K>` and plain values";
             return Err(Error::new_spanned(&input.ty, advice));
         }
         let name = match &*input.pat {
@@ -147,18 +151,20 @@ fn path_of(declared: &Type) -> Option<&syn::Path> {
 impl Role {
     fn of(declared: &Type) -> Option<Self> {
         let last = path_of(declared)?.segments.last()?;
-        let item = || match &last.arguments {
-            PathArguments::AngleBracketed(arguments) => match arguments.args.last()? {
+        let mut items = Vec::new();
+        if let PathArguments::AngleBracketed(arguments) = &last.arguments {
+            items.extend(arguments.args.iter().filter_map(|argument| match argument {
                 GenericArgument::Type(item) => Some(item.clone()),
                 _ => None,
-            },
-            _ => None,
-        };
+            }));
+        }
+        let item = || items.last().cloned();
         match last.ident.to_string().as_str() {
             "Slice" => item().map(Self::Slice),
             "SliceMut" => item().map(Self::SliceMut),
             "Rows" => item().map(Self::Rows),
             "Segments" => Some(Self::Segments),
+            "Tree" if items.len() == 2 => Some(Self::Tree(items)),
             _ => None,
         }
     }

@@ -66,6 +66,24 @@ pub enum Error {
     /// A [`Cursor`](crate::Cursor) belongs to another job.
     #[error("the cursor belongs to a job with another pipeline, range, lengths or values")]
     ForeignCursor,
+    /// What was given to a [`FlatTree`](crate::FlatTree) has a node that is below itself.
+    #[error("the tree has a cycle: node {node} is a child of node {parent}, and also above it or the same")]
+    #[non_exhaustive]
+    TreeCycle {
+        /// The node's index, in breadth-first order.
+        node: usize,
+        /// The index of the node that leads back to it.
+        parent: usize,
+    },
+    /// What was given to a [`FlatTree`](crate::FlatTree) has a node that is a child twice over.
+    #[error("the tree has a shared node: node {node} is met a second time, as a child of node {parent}")]
+    #[non_exhaustive]
+    SharedNode {
+        /// The node's index, in breadth-first order.
+        node: usize,
+        /// The index of its second parent.
+        parent: usize,
+    },
     /// A pipeline's body read an item of a slice outside its closures.
     #[error("the pipeline `{pipeline}` reads an item outside a closure, where only lengths are known")]
     #[non_exhaustive]

@@ -34,6 +34,7 @@ mod job;
 mod kernels;
 mod memory;
 mod pages;
+mod tree;
 
 pub use device::{Counters, Device};
 pub use error::{Error, Result};
@@ -41,6 +42,7 @@ pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
 pub use job::{Count, Job};
 pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
 pub use pages::{Cursor, Page, Pages};
+pub use tree::FlatTree;
 #[doc(inline)]
 pub use upthrust_device::prelude;
 #[doc(no_inline)]

@@ -6,6 +6,7 @@ mod floats;
 mod loops;
 pub mod merging;
 mod runs;
+pub mod trees;
 
 use bytemuck::{Pod, Zeroable};
 pub use floats::*;

@@ -23,5 +23,6 @@ mod reordering;
 mod scans;
 mod sorting;
 mod transforms;
+mod trees;
 mod vectors;
 mod within_rows;

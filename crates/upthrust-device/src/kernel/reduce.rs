@@ -3,14 +3,14 @@
 use core::marker::PhantomData;
 
 use super::{Grid, context, specialise, workspace_bytes};
-use crate::arch::{self, WARP_SIZE};
+use crate::arch;
 use crate::block::{self, Shared};
 use crate::grid::Tiles;
 use crate::plan::Work;
 use crate::source::Source;
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::{MOST_REDUCING_BLOCKS, Shape};
-use crate::warp::{self, LAST_LANE, join};
+use crate::warp::{self, join, total_of_lanes};
 
 struct Tiling<S>(PhantomData<S>);
 
@@ -34,12 +34,6 @@ pub fn grid<S: Source>(len: usize) -> Grid {
         Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S>>(),
     );
     Grid { scratch_bytes: Tiles::<S::Item>::bytes(grid.blocks), ..grid }
-}
-
-/// The total of one value from each lane, in every lane.
-#[inline(always)]
-fn total_of_lanes<T: Copy>(value: Option<T>, operator: &impl Fn(T, T) -> T) -> Option<T> {
-    arch::warp_shuffle_idx(warp::scan(value, WARP_SIZE, |left, right| join(left, right, operator)), LAST_LANE)
 }
 
 /// The total of a span's present items, in every lane.

@@ -14,7 +14,7 @@ pub use engine::{Cores, Engine, Kernel, Start, Work};
 pub use pass::{Prepare, run_pass};
 pub use scan::{Finished, Scanning};
 pub use scatter::{Scatter, scatter_combine};
-pub use simple::{Partitioning, Reduction, Storing, standalone};
+pub use simple::{Partitioning, Reduction, Storing, standalone, standalone_if};
 
 use crate::fault::Fault;
 use crate::launch::SortNeeds;

@@ -172,11 +172,22 @@ impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing
 /// The kernel's bodies must be sound to run on the pipeline's arguments.
 #[inline(always)]
 pub unsafe fn standalone(kernel: impl Kernel + Send + Sync) -> impl Store {
-    Standalone { kernel, nothing: constant((), 0) }
+    // SAFETY: the caller's promise.
+    unsafe { standalone_if(Ok(()), kernel) }
+}
+
+/// As [`standalone`], for a kernel that must not run if its arguments' `shapes` are at fault.
+///
+/// # Safety
+/// The kernel's bodies must be sound to run if they are not.
+#[inline(always)]
+pub unsafe fn standalone_if(shapes: Result<(), Fault>, kernel: impl Kernel + Send + Sync) -> impl Store {
+    Standalone { kernel, shapes, nothing: constant((), 0) }
 }
 
 struct Standalone<K, S> {
     kernel: K,
+    shapes: Result<(), Fault>,
     nothing: S,
 }
 
@@ -193,6 +204,11 @@ impl<K: Kernel + Send + Sync, S: Source> Plan for Standalone<K, S> {
     #[inline(always)]
     fn input(&mut self) -> &mut S {
         &mut self.nothing
+    }
+
+    #[inline(always)]
+    fn check_outputs(&self, _: usize) -> Result<(), Fault> {
+        self.shapes
     }
 
     #[inline(always)]

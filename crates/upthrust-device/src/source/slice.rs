@@ -84,6 +84,14 @@ impl<'a, T: Item> Slice<'a, T> {
         if index < self.len { Some(unsafe { arch::read(self.readable().add(index)) }) } else { None }
     }
 
+    /// # Safety
+    /// The index must be in range.
+    #[inline(always)]
+    pub(crate) unsafe fn get_unchecked(self, index: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { arch::read(self.readable().add(index)) }
+    }
+
     /// The item at an index of any integer type, or the cause for [`try_map`](Source::try_map) to fail with.
     #[inline(always)]
     pub fn lookup<I: Integer>(self, index: I) -> Result<T, Cause> {

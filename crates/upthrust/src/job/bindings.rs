@@ -1,10 +1,10 @@
 //! Turns the host's arguments into a pipeline's, and remembers whose memory they are.
 
-use upthrust_device::prelude::{Rows, Segments, Slice, SliceMut};
+use upthrust_device::prelude::{Rows, Segments, Slice, SliceMut, Tree};
 
 use super::Fingerprint;
 use crate::memory::Region;
-use crate::{Device, DeviceSlice, Item, Jagged, Offsets, Values};
+use crate::{Device, DeviceSlice, FlatTree, Item, Jagged, Offsets, Values};
 
 /// The memory that a job borrows.
 #[derive(Default)]
@@ -54,5 +54,10 @@ impl<'a> Bindings<'a> {
     pub unsafe fn rows<T: Item>(&mut self, jagged: &'a Jagged<T, impl Values<T>>) -> Rows<'a, T> {
         // SAFETY: a `Jagged` has as many values as its offsets' total.
         unsafe { Rows::from_raw_parts(self.segments(jagged.offsets()), self.slice(jagged.values())) }
+    }
+
+    pub unsafe fn tree<P: Item, K: Item>(&mut self, tree: &'a FlatTree<P, K>) -> Tree<'a, P, K> {
+        // SAFETY: a `FlatTree` has made its own links, and lets nothing change them.
+        unsafe { Tree::from_raw_parts(self.slice(tree.links()), self.slice(tree.payloads()), self.slice(tree.keys())) }
     }
 }

@@ -1,0 +1,159 @@
+//! Trees, flattened into arrays that are linked by index.
+
+mod flatten;
+mod identity;
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::hash::Hash;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr;
+
+use flatten::{Flattened, flatten};
+use upthrust_device::internal::Link;
+
+use crate::backend::ALIGNMENT;
+use crate::memory::Region;
+use crate::{Device, DeviceSlice, DeviceVec, Error, Item, Result};
+
+/// A tree on a [`Device`], with a payload `P` and a key of any number of `K`s in each node. It takes one allocation and
+/// one copy. A pipeline walks and folds it as a [`Tree`](crate::prelude::Tree).
+///
+/// Nodes are numbered breadth first, from the root's 0, with each node's children in the order given. There can be
+/// 2^32 − 1 of them, at any depth: nothing here recurses.
+///
+/// ```
+/// use upthrust::{Device, FlatTree};
+///
+/// #[derive(Debug, PartialEq)]
+/// struct Folder { name: Vec<u8>, bytes: u64, folders: Vec<Folder> }
+///
+/// let folder = |name: &[u8], bytes, folders| Folder { name: name.to_vec(), bytes, folders };
+/// let root = folder(b"/", 1, vec![folder(b"usr", 2, vec![folder(b"bin", 3, vec![])]), folder(b"tmp", 4, vec![])]);
+///
+/// let tree = FlatTree::new(&Device::best()?, &root, |node| &node.folders, |node| (node.bytes, &node.name))?;
+/// assert_eq!(tree.payloads().to_vec()?, [1, 2, 4, 3]);
+/// assert_eq!(Vec::from_iter(tree.levels()), [0..1, 1..3, 3..4]);
+/// assert_eq!(tree.to_host(|bytes, name, folders| folder(name, bytes, folders))?, root);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+pub struct FlatTree<P, K> {
+    links: Region,
+    payloads: Region,
+    keys: Region,
+    /// The first node of each level, and then the number of nodes.
+    level_starts: Vec<usize>,
+    items: PhantomData<(P, K)>,
+}
+
+impl<P: Item, K: Item> FlatTree<P, K> {
+    /// Flattens and uploads a tree whose nodes can be borrowed, and are told apart by their addresses.
+    ///
+    /// `contents` gives a node's payload and key. Both closures are called once for each node, in the order of the
+    /// nodes' indices.
+    ///
+    /// # Errors
+    /// It stops at the first node that it meets twice: with [`Error::TreeCycle`] if that is below itself, and otherwise
+    /// with [`Error::SharedNode`]. Too many nodes are [`Cause::Overflow`](crate::Cause::Overflow).
+    pub fn new<'a, N: ?Sized, Children: IntoIterator<Item = &'a N>, Key: AsRef<[K]>>(
+        device: &Device,
+        root: &'a N,
+        mut children: impl FnMut(&'a N) -> Children,
+        mut contents: impl FnMut(&'a N) -> (P, Key),
+    ) -> Result<Self> {
+        Self::from_handles(device, root, |&node| ptr::from_ref(node), |&node| children(node), |&node| contents(node))
+    }
+
+    /// As [`Self::new`], for nodes that are reached through handles of any kind, such as indices, paths or `Rc`s. Two
+    /// handles stand for one node if they have the same `identity`.
+    ///
+    /// ```
+    /// use upthrust::{Device, Error, FlatTree};
+    ///
+    /// let (device, next) = (Device::best()?, [1, 2, 0]);
+    /// let ring = FlatTree::from_handles(&device, 0, |&id| id, |&id| [next[id]], |&id| (id, ""));
+    /// assert!(matches!(ring, Err(Error::TreeCycle { node: 0, parent: 2, .. })));
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    pub fn from_handles<N, Identity: Eq + Hash, Children: IntoIterator<Item = N>, Key: AsRef<[K]>>(
+        device: &Device,
+        root: N,
+        identity: impl FnMut(&N) -> Identity,
+        children: impl FnMut(&N) -> Children,
+        contents: impl FnMut(&N) -> (P, Key),
+    ) -> Result<Self> {
+        let Flattened { links, payloads, keys } = flatten(root, identity, children, contents)?;
+        let arrays = [bytemuck::cast_slice(&links), bytemuck::cast_slice(&payloads), bytemuck::cast_slice(&keys)];
+        let (level_starts, [links, payloads, keys]) = (level_starts(&links), upload_together(device, arrays)?);
+        Ok(Self { links, payloads, keys, level_starts, items: PhantomData })
+    }
+
+    /// Downloads the tree, and builds a host tree from the leaves up: `build` makes a node of its payload, its key
+    /// and its children.
+    pub fn to_host<N>(&self, mut build: impl FnMut(P, &[K], Vec<N>) -> N) -> Result<N> {
+        let (links, payloads, keys) = (self.links().to_vec()?, self.payloads().to_vec()?, self.keys().to_vec()?);
+        // The nodes that wait for their parents, in order. The last of them belong to the next parent that has any.
+        let mut orphans = VecDeque::new();
+        for (payload, [own, next]) in payloads.into_iter().zip(links.array_windows()).rev() {
+            let children = orphans.drain(orphans.len() - (next.first_child - own.first_child) as usize..).collect();
+            orphans.push_front(build(payload, &keys[own.key_start..next.key_start], children));
+        }
+        Ok(orphans.pop_front().expect("the root has no parent to take it"))
+    }
+
+    /// The number of nodes, which is at least one.
+    pub fn node_count(&self) -> usize {
+        self.payloads().len()
+    }
+
+    /// The indices of the nodes at each depth, from the root's down.
+    pub fn levels(&self) -> impl DoubleEndedIterator<Item = Range<usize>> + ExactSizeIterator {
+        self.level_starts.array_windows().map(|&[start, end]| start..end)
+    }
+
+    /// The payload of each node.
+    pub fn payloads(&self) -> &DeviceSlice<P> {
+        DeviceSlice::wrap(&self.payloads)
+    }
+
+    /// The device that holds the tree.
+    pub fn device(&self) -> &Device {
+        self.links.device()
+    }
+
+    pub(crate) fn links(&self) -> &DeviceSlice<Link> {
+        DeviceSlice::wrap(&self.links)
+    }
+
+    pub(crate) fn keys(&self) -> &DeviceSlice<K> {
+        DeviceSlice::wrap(&self.keys)
+    }
+}
+
+impl<P: Item, K: Item> fmt::Debug for FlatTree<P, K> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (nodes, levels) = (self.node_count(), self.levels().len());
+        formatter.debug_struct("FlatTree").field("nodes", &nodes).field("levels", &levels).finish_non_exhaustive()
+    }
+}
+
+/// A level starts with the first child that the level above has.
+fn level_starts(links: &[Link]) -> Vec<usize> {
+    let next = |&start: &usize| (start + 1 < links.len()).then(|| links[start].first_child as usize);
+    std::iter::successors(Some(0), next).collect()
+}
+
+/// Puts the arrays in one allocation, with one copy. Each is aligned for any item.
+fn upload_together(device: &Device, arrays: [&[u8]; 3]) -> Result<[Region; 3]> {
+    let bytes = arrays.iter().map(|array| array.len().next_multiple_of(ALIGNMENT)).sum();
+    let mut joined = Vec::new();
+    joined.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory { bytes })?;
+    let places = arrays.map(|array| {
+        joined.resize(joined.len().next_multiple_of(ALIGNMENT), 0);
+        joined.extend_from_slice(array);
+        joined.len() - array.len()..joined.len()
+    });
+    let uploaded = DeviceVec::from_slice(device, &joined)?;
+    Ok(places.map(|place| uploaded.region().part(place)))
+}

@@ -10,12 +10,13 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr;
 
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use flatten::{Flattened, flatten};
 use upthrust_device::internal::Link;
 
 use crate::backend::ALIGNMENT;
 use crate::memory::Region;
-use crate::{Device, DeviceSlice, DeviceVec, Error, Item, Result};
+use crate::{Device, DeviceSlice, DeviceVec, Item, Result};
 
 /// A tree on a [`Device`], with a payload `P` and a key of any number of `K`s in each node. It takes one allocation and
 /// one copy. A pipeline walks and folds it as a [`Tree`](crate::prelude::Tree).
@@ -54,8 +55,9 @@ impl<P: Item, K: Item> FlatTree<P, K> {
     /// nodes' indices.
     ///
     /// # Errors
-    /// It stops at the first node that it meets twice: with [`Error::TreeCycle`] if that is below itself, and otherwise
-    /// with [`Error::SharedNode`]. Too many nodes are [`Cause::Overflow`](crate::Cause::Overflow).
+    /// It stops at the first node that it meets twice: with [`TreeCycle`](crate::Error::TreeCycle) if that is below itself,
+    /// and otherwise with [`SharedNode`](crate::Error::SharedNode). Too many nodes are
+    /// [`Cause::Overflow`](crate::Cause::Overflow).
     pub fn new<'a, N: ?Sized, Children: IntoIterator<Item = &'a N>, Key: AsRef<[K]>>(
         device: &Device,
         root: &'a N,
@@ -84,8 +86,8 @@ impl<P: Item, K: Item> FlatTree<P, K> {
         contents: impl FnMut(&N) -> (P, Key),
     ) -> Result<Self> {
         let Flattened { links, payloads, keys } = flatten(root, identity, children, contents)?;
-        let arrays = [bytemuck::cast_slice(&links), bytemuck::cast_slice(&payloads), bytemuck::cast_slice(&keys)];
-        let (level_starts, [links, payloads, keys]) = (level_starts(&links), upload_together(device, arrays)?);
+        let level_starts = level_starts(&links);
+        let [links, payloads, keys] = upload_together(device, links, [cast_slice(&payloads), cast_slice(&keys)])?;
         Ok(Self { links, payloads, keys, level_starts, items: PhantomData })
     }
 
@@ -144,16 +146,21 @@ fn level_starts(links: &[Link]) -> Vec<usize> {
     std::iter::successors(Some(0), next).collect()
 }
 
-/// Puts the arrays in one allocation, with one copy. Each is aligned for any item.
-fn upload_together(device: &Device, arrays: [&[u8]; 3]) -> Result<[Region; 3]> {
-    let bytes = arrays.iter().map(|array| array.len().next_multiple_of(ALIGNMENT)).sum();
-    let mut joined = Vec::new();
-    joined.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory { bytes })?;
-    let places = arrays.map(|array| {
-        joined.resize(joined.len().next_multiple_of(ALIGNMENT), 0);
-        joined.extend_from_slice(array);
-        joined.len() - array.len()..joined.len()
-    });
-    let uploaded = DeviceVec::from_slice(device, &joined)?;
-    Ok(places.map(|place| uploaded.region().part(place)))
+/// Puts the links and two more arrays in one allocation, with one copy. Each is aligned for any item.
+fn upload_together(device: &Device, links: Vec<Link>, [first, second]: [&[u8]; 2]) -> Result<[Region; 3]> {
+    let after = |earlier: &Range<usize>, len| {
+        let start = earlier.end.next_multiple_of(ALIGNMENT);
+        start..start + len
+    };
+    let of_links = 0..size_of_val(&links[..]);
+    let of_first = after(&of_links, first.len());
+    let of_second = after(&of_first, second.len());
+    // The links are usually the largest, so they stay where they are.
+    let mut joined = links;
+    joined.resize(of_second.end.div_ceil(size_of::<Link>()), Link::zeroed());
+    let bytes = cast_slice_mut(&mut joined);
+    bytes[of_first.clone()].copy_from_slice(first);
+    bytes[of_second.clone()].copy_from_slice(second);
+    let uploaded = DeviceVec::from_slice(device, bytes)?;
+    Ok([of_links, of_first, of_second].map(|place| uploaded.region().part(place)))
 }

@@ -2,3 +2,4 @@
 
 pub mod dimuon;
 pub mod filtered_pairs;
+pub mod trie;

@@ -13,3 +13,7 @@ mod pipelines_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/pages.md")]
 mod pages_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/trees.md")]
+mod trees_page {}

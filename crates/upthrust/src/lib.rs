@@ -29,6 +29,7 @@ mod algorithms;
 mod backend;
 mod device;
 mod error;
+mod graph;
 mod jagged;
 mod job;
 mod kernels;
@@ -38,6 +39,7 @@ mod tree;
 
 pub use device::{Counters, Device};
 pub use error::{Error, Result};
+pub use graph::{Bisimulation, Graph, LayerRule, Layers};
 pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
 pub use job::{Count, Job};
 pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};

@@ -1,6 +1,7 @@
 //! Flat trees: there and back, walks, folds, and what is not a tree.
 
 use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use proptest::collection::vec;
@@ -119,7 +120,7 @@ fn refusal<Children: IntoIterator<Item = u64>>(children: impl Fn(u64) -> Childre
 
 on_every_device! {
     fn a_tree_goes_up_in_one_allocation_and_one_copy_and_comes_back(device) {
-        for len in [1, 2, 1000] {
+        for len in [1, 2, 20_000] {
             let (root, before) = (Boxed::of(&Arena::random(len, len), 0), device.counters());
             let tree = FlatTree::new(device, &root, |node| &node.children, |node| (node.payload, &node.key))?;
             let after = device.counters();
@@ -188,6 +189,21 @@ fn a_shared_node_is_refused() {
     let diamond = |id: u64| [vec![1, 2], vec![3], vec![3], vec![]][id as usize].clone();
     assert!(matches!(refusal(diamond), Error::SharedNode { node: 3, parent: 2, .. }));
     assert!(matches!(refusal(|id| std::iter::repeat(id + 1)), Error::SharedNode { node: 1, parent: 0, .. }));
+    let ring_of_siblings = |_| (1..5).chain((5..9000).cycle());
+    assert!(matches!(refusal(ring_of_siblings), Error::SharedNode { node: 5, parent: 0, .. }));
+}
+
+#[test]
+fn nodes_whose_hashes_collide_are_still_distinct() -> Result<()> {
+    #[derive(PartialEq, Eq)]
+    struct Colliding(u32);
+    impl Hash for Colliding {
+        fn hash<H: Hasher>(&self, _: &mut H) {}
+    }
+    let children = |&id: &u32| (2 * id + 1..100).take(2);
+    let tree = FlatTree::from_handles(&Device::cpu(), 0, |&id| Colliding(id), children, |&id| (id, ""))?;
+    assert_holds(tree.payloads(), &Vec::from_iter(0..100));
+    Ok(())
 }
 
 #[test]

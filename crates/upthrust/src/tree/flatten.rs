@@ -1,93 +1,72 @@
-//! Walks a host tree breadth first, and refuses what is not a tree.
+//! Walks a host tree level by level, and refuses what is not a tree.
 
 use std::hash::Hash;
 use std::iter;
 
 use upthrust_device::internal::Link;
 
-use super::identity::Identities;
+use super::seen::{SeenHashes, hash};
+use super::visit::{Visit, Visited};
 use crate::{Cause, Error, Result};
 
 /// Every index must differ from [`Link::NO_PARENT`].
 const MOST_NODES: usize = Link::NO_PARENT as usize;
-/// A walk of pointers is bound by cache misses. They overlap if each step is taken for this many nodes in a row.
-const BATCH: usize = 256;
 
-/// The parts of a [`Tree`](crate::prelude::Tree). Whatever the closures did, they are those of a tree.
+/// The parts of a [`Tree`](crate::prelude::Tree). Whatever the user's closures did, they are those of a tree.
 pub struct Flattened<P, K> {
     pub links: Vec<Link>,
     pub payloads: Vec<P>,
     pub keys: Vec<K>,
+    /// The first node of each level, and then the number of nodes.
+    pub level_starts: Vec<usize>,
 }
 
-pub fn flatten<N, Identity: Eq + Hash, Children: IntoIterator<Item = N>, P, K: Copy, Key: AsRef<[K]>>(
+/// `visit_level` must visit each of the nodes that it is given, in parts that follow one another. It is never given a
+/// node twice, so a cycle costs no more memory than its own edges.
+pub fn flatten<N, Identity: Eq + Hash, P, K, Visits: IntoIterator<Item = Visit<N, P, K>>>(
     root: N,
-    identity: impl FnMut(&N) -> Identity,
-    mut children: impl FnMut(&N) -> Children,
-    mut contents: impl FnMut(&N) -> (P, Key),
+    identity: impl Fn(&N) -> Identity,
+    mut visit_level: impl FnMut(&[N]) -> Visits,
 ) -> Result<Flattened<P, K>> {
-    let mut found = Found::new(identity);
-    found.add(root, Link::NO_PARENT)?;
-    let (mut payloads, mut keys, mut visits) = (Vec::new(), Vec::new(), Vec::with_capacity(BATCH));
-    while payloads.len() < found.nodes.len() {
-        visits.extend(found.nodes[payloads.len()..].iter().take(BATCH).map(|node| (contents(node), children(node))));
-        for ((payload, key), children) in visits.drain(..) {
-            let index = payloads.len();
-            let link = &mut found.links[index];
-            (link.first_child, link.key_start) = (found.nodes.len() as u32, keys.len());
-            payloads.push(payload);
-            keys.extend_from_slice(key.as_ref());
-            children.into_iter().try_for_each(|child| found.add(child, index as u32))?;
+    let child_of = |parent| Link { parent, first_child: 0, key_start: 0 };
+    // Keeping every handle keeps an address from passing to another node.
+    let (mut nodes, mut links, mut seen) = (vec![root], vec![child_of(Link::NO_PARENT)], SeenHashes::new());
+    let (mut payloads, mut keys, mut level_starts) = (Vec::new(), Vec::new(), vec![0]);
+    while payloads.len() < nodes.len() {
+        let level = payloads.len()..nodes.len();
+        for rank in seen.insert_all(&Vec::from_iter(nodes[level.clone()].iter().map(|node| hash(identity(node))))) {
+            let (again, repeated) = (level.start + rank, identity(&nodes[level.start + rank]));
+            if let Some(node) = nodes[..again].iter().position(|node| identity(node) == repeated) {
+                return Err(met_twice(&links, node, links[again].parent as usize));
+            }
         }
-        found.check_newcomers()?;
+        level_starts.push(level.end);
+        for mut visit in visit_level(&nodes[level]) {
+            nodes.append(&mut visit.children);
+            if nodes.len() > MOST_NODES {
+                return Err(Error::at(Cause::Overflow, MOST_NODES));
+            }
+            let mut key_start = keys.len();
+            keys.append(&mut visit.keys);
+            for Visited { payload, key_len, child_count } in visit.nodes {
+                let index = payloads.len();
+                (links[index].first_child, links[index].key_start) = (links.len() as u32, key_start);
+                links.extend(iter::repeat_n(child_of(index as u32), child_count));
+                payloads.push(payload);
+                key_start += key_len;
+            }
+        }
     }
-    let mut links = found.links;
     links.push(Link { parent: Link::NO_PARENT, first_child: payloads.len() as u32, key_start: keys.len() });
-    Ok(Flattened { links, payloads, keys })
+    Ok(Flattened { links, payloads, keys, level_starts })
 }
 
-/// The nodes that have an index so far.
-struct Found<N, Identity, F> {
-    /// Keeping every handle keeps an address from passing to another node.
-    nodes: Vec<N>,
-    links: Vec<Link>,
-    /// Those of the first nodes, which are all distinct.
-    checked: Identities<Identity>,
-    identity: F,
-}
-
-impl<N, Identity: Eq + Hash, F: FnMut(&N) -> Identity> Found<N, Identity, F> {
-    fn new(identity: F) -> Self {
-        Self { nodes: Vec::new(), links: Vec::new(), checked: Identities::default(), identity }
-    }
-
-    #[inline]
-    fn add(&mut self, node: N, parent: u32) -> Result<()> {
-        if self.nodes.len() == MOST_NODES {
-            return Err(Error::at(Cause::Overflow, MOST_NODES));
-        }
-        self.nodes.push(node);
-        self.links.push(Link { parent, first_child: 0, key_start: 0 });
-        // One node's children might go round for ever.
-        if self.nodes.len().is_multiple_of(BATCH) { self.check_newcomers() } else { Ok(()) }
-    }
-
-    fn check_newcomers(&mut self) -> Result<()> {
-        let mut newcomers = self.nodes[self.checked.len()..].iter();
-        if newcomers.all(|node| self.checked.insert((self.identity)(node))) { Ok(()) } else { Err(self.repetition()) }
-    }
-
-    /// The error for the first node that is not checked, which is one of those before it.
-    #[cold]
-    fn repetition(&mut self) -> Error {
-        let again = self.checked.len();
-        let (repeated, parent) = ((self.identity)(&self.nodes[again]), self.links[again].parent as usize);
-        let node = self.nodes.iter().position(|node| (self.identity)(node) == repeated).unwrap_or(again);
-        let above = |&below: &usize| (below > 0).then(|| self.links[below].parent as usize);
-        if iter::successors(Some(parent), above).any(|ancestor| ancestor == node) {
-            Error::TreeCycle { node, parent }
-        } else {
-            Error::SharedNode { node, parent }
-        }
+/// The error for a node that has a place in the tree already, and has now been found below `parent`.
+fn met_twice(links: &[Link], node: usize, parent: usize) -> Error {
+    let mut ancestors = iter::successors(Some(parent), |&below| (below > 0).then(|| links[below].parent as usize));
+    if ancestors.any(|ancestor| ancestor == node) {
+        Error::TreeCycle { node, parent }
+    } else {
+        Error::SharedNode { node, parent }
     }
 }

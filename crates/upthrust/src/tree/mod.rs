@@ -1,7 +1,8 @@
 //! Trees, flattened into arrays that are linked by index.
 
 mod flatten;
-mod identity;
+mod seen;
+mod visit;
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -12,11 +13,16 @@ use std::ptr;
 
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use flatten::{Flattened, flatten};
+use rayon::prelude::*;
 use upthrust_device::internal::Link;
+use visit::visit;
 
 use crate::backend::ALIGNMENT;
 use crate::memory::Region;
 use crate::{Device, DeviceSlice, DeviceVec, Item, Result};
+
+/// The nodes of a level that one thread visits at a time.
+const NODES_OF_A_TASK: usize = 1 << 10;
 
 /// A tree on a [`Device`], with a payload `P` and a key of any number of `K`s in each node. It takes one allocation and
 /// one copy. A pipeline walks and folds it as a [`Tree`](crate::prelude::Tree).
@@ -51,24 +57,32 @@ pub struct FlatTree<P, K> {
 impl<P: Item, K: Item> FlatTree<P, K> {
     /// Flattens and uploads a tree whose nodes can be borrowed, and are told apart by their addresses.
     ///
-    /// `contents` gives a node's payload and key. Both closures are called once for each node, in the order of the
-    /// nodes' indices.
+    /// `contents` gives a node's payload and key. Both closures are called once for each node, and on all cores where
+    /// a level is wide.
     ///
     /// # Errors
-    /// It stops at the first node that it meets twice: with [`TreeCycle`](crate::Error::TreeCycle) if that is below itself,
-    /// and otherwise with [`SharedNode`](crate::Error::SharedNode). Too many nodes are
+    /// It stops at the first node that it meets twice: with [`TreeCycle`](crate::Error::TreeCycle) if that is below
+    /// itself, and otherwise with [`SharedNode`](crate::Error::SharedNode). Too many nodes are
     /// [`Cause::Overflow`](crate::Cause::Overflow).
-    pub fn new<'a, N: ?Sized, Children: IntoIterator<Item = &'a N>, Key: AsRef<[K]>>(
+    pub fn new<'a, N: Sync + ?Sized, Children: IntoIterator<Item = &'a N>, Key: AsRef<[K]>>(
         device: &Device,
         root: &'a N,
-        mut children: impl FnMut(&'a N) -> Children,
-        mut contents: impl FnMut(&'a N) -> (P, Key),
+        children: impl Fn(&'a N) -> Children + Sync,
+        contents: impl Fn(&'a N) -> (P, Key) + Sync,
     ) -> Result<Self> {
-        Self::from_handles(device, root, |&node| ptr::from_ref(node), |&node| children(node), |&node| contents(node))
+        let address = |&node: &&'a N| ptr::from_ref(node);
+        let visit_part = |nodes: &[&'a N]| visit(nodes, address, |&node| children(node), |&node| contents(node));
+        let visit_level = |nodes: &[&'a N]| match nodes.len() {
+            ..=NODES_OF_A_TASK => vec![visit_part(nodes)],
+            _ => nodes.par_chunks(NODES_OF_A_TASK).map(visit_part).collect(),
+        };
+        Self::upload(device, flatten(root, address, visit_level)?)
     }
 
     /// As [`Self::new`], for nodes that are reached through handles of any kind, such as indices, paths or `Rc`s. Two
     /// handles stand for one node if they have the same `identity`.
+    ///
+    /// It calls `children` and `contents` on this thread, in the order of the nodes' indices.
     ///
     /// ```
     /// use upthrust::{Device, Error, FlatTree};
@@ -81,12 +95,14 @@ impl<P: Item, K: Item> FlatTree<P, K> {
     pub fn from_handles<N, Identity: Eq + Hash, Children: IntoIterator<Item = N>, Key: AsRef<[K]>>(
         device: &Device,
         root: N,
-        identity: impl FnMut(&N) -> Identity,
-        children: impl FnMut(&N) -> Children,
-        contents: impl FnMut(&N) -> (P, Key),
+        identity: impl Fn(&N) -> Identity,
+        mut children: impl FnMut(&N) -> Children,
+        mut contents: impl FnMut(&N) -> (P, Key),
     ) -> Result<Self> {
-        let Flattened { links, payloads, keys } = flatten(root, identity, children, contents)?;
-        let level_starts = level_starts(&links);
+        Self::upload(device, flatten(root, &identity, |nodes| [visit(nodes, &identity, &mut children, &mut contents)])?)
+    }
+
+    fn upload(device: &Device, Flattened { links, payloads, keys, level_starts }: Flattened<P, K>) -> Result<Self> {
         let [links, payloads, keys] = upload_together(device, links, [cast_slice(&payloads), cast_slice(&keys)])?;
         Ok(Self { links, payloads, keys, level_starts, items: PhantomData })
     }
@@ -138,12 +154,6 @@ impl<P: Item, K: Item> fmt::Debug for FlatTree<P, K> {
         let (nodes, levels) = (self.node_count(), self.levels().len());
         formatter.debug_struct("FlatTree").field("nodes", &nodes).field("levels", &levels).finish_non_exhaustive()
     }
-}
-
-/// A level starts with the first child that the level above has.
-fn level_starts(links: &[Link]) -> Vec<usize> {
-    let next = |&start: &usize| (start + 1 < links.len()).then(|| links[start].first_child as usize);
-    std::iter::successors(Some(0), next).collect()
 }
 
 /// Puts the links and two more arrays in one allocation, with one copy. Each is aligned for any item.

@@ -2,6 +2,7 @@
 //! are here too, since a package has one module that is compiled for the GPU.
 
 mod flags;
+pub mod graphs;
 pub mod lines;
 pub mod lists;
 mod output;

@@ -4,7 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 
 /// What `-o` names.
@@ -51,10 +51,26 @@ struct Replacement {
     target: PathBuf,
 }
 
+impl Replacement {
+    /// The target's path, however it was spelt. The target need not exist, but its draft does.
+    fn place(&self) -> io::Result<PathBuf> {
+        Ok(self.draft.canonicalize()?.with_file_name(self.target.file_name().unwrap_or_default()))
+    }
+}
+
 impl Output {
     /// Standard output.
     pub fn stdout() -> Self {
         Self::new("standard output".into(), io::stdout(), None)
+    }
+
+    /// Opens a file for further results, in the same way as this. It must not be the same file.
+    pub fn open_another(&self, path: &Path) -> Result<Self> {
+        let other = Destination::at(path)?.open()?;
+        if let (Some(ours), Some(theirs)) = (&self.replacement, &other.replacement) {
+            ensure!(ours.place()? != theirs.place()?, "{} is named for two outputs", other.name);
+        }
+        Ok(other)
     }
 
     /// Flushes the results and puts the file in place.

@@ -17,3 +17,7 @@ mod pages_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/trees.md")]
 mod trees_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/graphs.md")]
+mod graphs_page {}

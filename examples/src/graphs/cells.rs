@@ -34,7 +34,7 @@ impl Separator {
             }
             let (quoted, unquoted) = take_quoted(rest)?;
             let (plain, later) = match self {
-                Self::Blanks => unquoted.split_once(char::is_whitespace),
+                Self::Blanks => unquoted.split_once([' ', '\t']),
                 Self::Mark(mark) => unquoted.split_once(mark),
             }
             .unwrap_or((unquoted, ""));
@@ -62,8 +62,14 @@ fn take_quoted(text: &str) -> Result<(Option<Cow<'_, str>>, &str)> {
     }
 }
 
-/// The value of a numeric id. Tables that have been through floats spell 7 as `7.0`.
+/// The value of a numeric id. Tables that have been through floats spell 70 as `70.0` or `7e+01`.
 pub fn whole_number(cell: &str) -> Option<i128> {
+    const FIRST_INEXACT_FLOAT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    if cell.contains(['e', 'E']) {
+        // Without the sign, a hexadecimal name such as `12e3` would pass.
+        let number: f64 = cell.parse().ok().filter(|_| cell.contains('+'))?;
+        return (number.fract() == 0.0 && number.abs() < FIRST_INEXACT_FLOAT).then_some(number as i128);
+    }
     let (digits, fraction) = cell.split_once('.').unwrap_or((cell, ""));
     digits.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
 }

@@ -110,11 +110,12 @@ fn named_header<'r, 'a>(rows: &'r [Row<'a>]) -> Option<(&'r Row<'a>, usize, usiz
     rows.iter().enumerate().take_while(|(_, row)| row.numeric_ids() < 2).find_map(|(index, row)| {
         let (source, target) = (row.place_of(SOURCE_NAMES)?, row.place_of(TARGET_NAMES)?);
         // A title may hold "from" and "to", and a flow network may have nodes called "source" and "target".
-        let fits_next = rows.get(index + 1).is_none_or(|next| next.cells.len() > source.max(target));
+        let below = &rows[index + 1..];
+        let fits = below.is_empty() || below.iter().any(|other| other.cells.len() > source.max(target));
         let has_as_node = |other: &Row| [source, target].iter().any(|&place| other.cells.contains(&row.cells[place]));
-        let is_edge = rows[index + 1..].iter().any(|other| other.cells != row.cells && has_as_node(other))
+        let is_edge = below.iter().any(|other| other.cells != row.cells && has_as_node(other))
             || rows[..index].iter().any(|other| other.cells.len() == row.cells.len() && has_as_node(other));
-        (fits_next && !is_edge).then_some((row, source, target))
+        (fits && !is_edge).then_some((row, source, target))
     })
 }
 

@@ -15,7 +15,7 @@ use upthrust::{Device, DeviceVec, Graph};
 
 use crate::{lines, report};
 
-/// The most nodes, and the most edges, that a graph on the device can have.
+/// No graph on a device has more nodes than this, or more edges.
 const MOST_NODES_OR_EDGES: usize = u32::MAX as usize - 1;
 
 /// A graph on the host, whose nodes and labels are numbered from 0.

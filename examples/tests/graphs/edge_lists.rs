@@ -51,6 +51,12 @@ fn names_are_numbered_as_they_appear() {
 }
 
 #[test]
+fn ids_may_have_been_through_floats() {
+    assert_eq!(edges(&parsed("1e+05 7.000e+00\n100000 7.0\n")), [(1, 0), (1, 0)]);
+    assert_eq!(parsed("12e3 12000\n").node_count, 2);
+}
+
+#[test]
 fn a_header_can_name_a_column_of_labels() {
     let graph = parsed("from,Label,to\n5,\"send(a, b)\",3\n3,stop,3\n");
     assert_eq!((edges(&graph), label_texts(&graph)), (vec![(1, 0), (0, 0)], vec!["send(a, b)", "stop"]));

@@ -24,6 +24,7 @@
 #include "sorting.cuh"
 #include "sparse.cuh"
 #include "transfers.cuh"
+#include "trees.cuh"
 
 const std::vector<Row> BASIC_ROWS = {
     {"copy", time_copy},
@@ -52,8 +53,8 @@ const std::vector<Row> BASIC_ROWS = {
 
 const std::vector<Row> ROWS = [] {
     std::vector<Row> all;
-    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, GRAPH_ROWS, TRANSFER_ROWS,
-                              GENERALITY_ROWS, size_rows()}) {
+    for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, GRAPH_ROWS, TREE_ROWS,
+                              TRANSFER_ROWS, GENERALITY_ROWS, size_rows()}) {
         all.insert(all.end(), group.begin(), group.end());
     }
     return all;

@@ -2,7 +2,9 @@
 //! are here too, since a package has one module that is compiled for the GPU.
 
 mod flags;
+pub mod graphs;
 mod input;
+pub mod lines;
 pub mod lists;
 mod output;
 pub mod pipelines;

@@ -3,3 +3,4 @@
 pub mod dimuon;
 pub mod filtered_pairs;
 pub mod jacobi;
+pub mod trie;

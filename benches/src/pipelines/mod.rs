@@ -3,6 +3,7 @@
 pub mod flat;
 pub mod graphs;
 pub mod merging;
+pub mod trees;
 
 use upthrust::prelude::*;
 

@@ -38,6 +38,7 @@ mod memory;
 mod pages;
 mod recording;
 mod transfer;
+mod tree;
 
 pub use device::{Counters, Device};
 pub use error::{Error, Result};
@@ -48,6 +49,7 @@ pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
 pub use pages::{Cursor, Page, Pages};
 pub use recording::{Lend, Recording};
 pub use transfer::{DeviceView, DeviceViewMut, PinnedBuffer, Selection, Transfer, TransferScope};
+pub use tree::FlatTree;
 #[doc(inline)]
 pub use upthrust_device::prelude;
 #[doc(no_inline)]

@@ -8,6 +8,7 @@ pub mod layouts;
 mod loops;
 pub mod merging;
 mod runs;
+pub mod trees;
 
 use bytemuck::{Pod, Zeroable};
 pub use floats::*;

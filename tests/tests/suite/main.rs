@@ -26,5 +26,6 @@ mod scans;
 mod sorting;
 mod transfers;
 mod transforms;
+mod trees;
 mod vectors;
 mod within_rows;

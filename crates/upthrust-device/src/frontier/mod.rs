@@ -200,12 +200,11 @@ impl<S: Steps> Frontiers<'_, S> {
     /// The row must be on the list.
     #[inline(always)]
     unsafe fn entry(&self, list: List, row: u32) -> Entry {
-        // SAFETY: an earlier step wrote the row.
         if list == List::EVERY_ID {
-            Entry { id: row, end: row + 1 }
-        } else {
-            unsafe { arch::read(self.place(list, row)) }
+            return Entry { id: row, end: row + 1 };
         }
+        // SAFETY: an earlier step wrote the row.
+        unsafe { arch::read(self.place(list, row)) }
     }
 }
 

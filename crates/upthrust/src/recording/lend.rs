@@ -1,10 +1,10 @@
 //! The borrows that a replay takes, in place of those that its calls took.
 
 use crate::memory::Region;
-use crate::{DeviceSlice, DeviceVec, Item, Jagged, Offsets, SubSlice, SubSliceMut, Values};
+use crate::{DeviceSlice, DeviceVec, FlatTree, Item, Jagged, Offsets, SubSlice, SubSliceMut, Values};
 
-/// Device memory that is lent to a [`replay`](crate::Recording::replay): a reference to a vector, a slice, offsets or a
-/// jagged array, or a tuple of those. Tuples have up to twelve members, and can be nested.
+/// Device memory that is lent to a [`replay`](crate::Recording::replay): a reference to a vector, a slice, offsets, a
+/// jagged array or a tree, or a tuple of those. Tuples have up to twelve members, and can be nested.
 pub trait Lend: sealed::Regions {}
 
 impl<L: sealed::Regions> Lend for L {}
@@ -51,6 +51,14 @@ impl<T: Item> Regions for &mut Jagged<T> {
     fn visit(&self, visit: &mut dyn FnMut(&Region, bool)) {
         self.offsets().visit(visit);
         visit(self.values().region(), true);
+    }
+}
+
+impl<P: Item, K: Item> Regions for &FlatTree<P, K> {
+    fn visit(&self, visit: &mut dyn FnMut(&Region, bool)) {
+        let mut whole = self.links().region().clone();
+        whole.widen_to(self.keys().region());
+        visit(&whole, false);
     }
 }
 

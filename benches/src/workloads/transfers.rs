@@ -1,4 +1,4 @@
-//! Transfers between ordinary host memory and the device. Each time ends when the items have arrived.
+//! Transfers between the host and the device. Each time ends when the items have arrived.
 
 use anyhow::{Result, ensure};
 use upthrust::{DenseMatrix, Device, DeviceVec, Layout, PackedTriangle, PinnedBuffer};
@@ -14,6 +14,7 @@ pub const ROWS: &[Row] = &[
     row("column-down", 5.0, None, |device| column(device, line_down)),
     beside_rust("packed-line-up", Some(1.0 / 1.5), |device| packed_line(device, line_up)),
     beside_rust("packed-line-down", Some(1.0 / 1.5), |device| packed_line(device, line_down)),
+    beside_rust("background", None, background),
 ];
 
 /// The matrices are of this order, and hold 8-byte items.
@@ -35,6 +36,24 @@ fn download(device: &Device) -> Result<Measurement> {
     let (pinned_ms, ()) = median_ms(device, || items.copy_to_slice(&mut pinned))?;
     ensure!(host[..] == pinned[..], "the pinned download differs");
     Ok(beside_pinned(ms, check_on_host(&host, input())?, pinned_ms))
+}
+
+/// An upload, a download and about as long a time of kernels: all at once, and one after another.
+fn background(device: &Device) -> Result<Measurement> {
+    const FILLS: u32 = 60;
+    let (items, mut busy) = (scrambled(device, N).collect()?, poisoned(device, N)?);
+    let mut compute = || (0..FILLS).try_for_each(|round| busy.fill(round));
+    let (from, mut up) = (PinnedBuffer::from_slice(device, &items.to_vec()?)?, poisoned(device, N)?);
+    let mut down = PinnedBuffer::zeroed(device, N)?;
+    let (ms, ()) = median_ms(device, || {
+        device
+            .transfer_scope(|scope| scope.upload(&from, &mut up).and(scope.download(&items, &mut down)).and(compute()))
+    })?;
+    check_on_host(&down, input())?;
+    let checksum = check(&[&up], input())?;
+    let (in_turn_ms, ()) =
+        median_ms(device, || up.copy_from_slice(&from).and(items.copy_to_slice(&mut down)).and(compute()))?;
+    Ok(Measurement::new(ms, checksum).beside("one after another", in_turn_ms))
 }
 
 fn beside_pinned(ms: f64, checksum: u64, pinned_ms: f64) -> Measurement {

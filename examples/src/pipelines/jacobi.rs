@@ -114,9 +114,13 @@ pub fn rotated_lines(lines: Slice<f64>, vectors: Slice<f64>, order: usize) -> im
     let width = lines.len() / order.max(1);
     tabulate(lines.len(), move |index| {
         let (row, column) = (index / width, index % width);
+        // Past the last line the terms are zero. Eight at a time keep a GPU from waiting for each load in turn.
+        let term =
+            |line| vectors.get(row * order + line).unwrap_or(0.0) * lines.get(line * width + column).unwrap_or(0.0);
         let mut sum = 0.0;
-        for line in 0..order {
-            sum += vectors[row * order + line] * lines[line * width + column];
+        for first in 0..order.div_ceil(8) {
+            let four = |first| (term(first) + term(first + 1)) + (term(first + 2) + term(first + 3));
+            sum += four(8 * first) + four(8 * first + 4);
         }
         sum
     })

@@ -116,6 +116,10 @@ impl Backend for Host {
         }
     }
 
+    fn is_idle(&self) -> Result<bool> {
+        Ok(true)
+    }
+
     fn synchronize(&self) -> Result<()> {
         Ok(())
     }

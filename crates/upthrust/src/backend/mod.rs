@@ -84,6 +84,8 @@ pub(crate) trait Backend: Send + Sync {
     fn runs_grids(&self) -> bool;
     unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, grid: Grid) -> Result<()>;
 
+    /// Whether all the work that has been queued is done.
+    fn is_idle(&self) -> Result<bool>;
     /// Waits for every queue.
     fn synchronize(&self) -> Result<()>;
 

@@ -65,7 +65,8 @@ impl Axes {
     fn of(&self, base: *mut u8, item_size: usize) -> HostItems<'_> {
         match self.0[..] {
             [(len, 1)] => HostItems::contiguous(base, len * item_size),
-            _ => HostItems::scattered(base, item_size, self.0.iter().map(|axis| axis.0).product(), self),
+            // Only a view that is broadcast repeats items, and that cannot be written to.
+            _ => HostItems::scattered(base, item_size, self.0.iter().map(|axis| axis.0).product(), self, false),
         }
     }
 }
@@ -82,10 +83,5 @@ impl Walk for Axes {
             visit(Run::Steps(Steps::straight(first as usize, step, len)));
             positions.start += len;
         }
-    }
-
-    /// Only a view that is broadcast repeats items, and that cannot be written to.
-    fn may_repeat(&self) -> bool {
-        false
     }
 }

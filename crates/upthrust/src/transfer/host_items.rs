@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::ptr;
 
-use rayon::prelude::*;
 use upthrust_device::internal::Steps;
 
+use super::crew::share_out;
 use super::tuning::*;
 use crate::backend::Direction;
 
@@ -19,8 +19,6 @@ pub(super) enum Run<'a> {
 pub(super) trait Walk: Sync {
     /// Visits the indices at these positions, in order, and no others.
     fn runs(&self, positions: Range<usize>, visit: &mut dyn FnMut(Run));
-    /// Whether an index might occur twice.
-    fn may_repeat(&self) -> bool;
 }
 
 /// Items in host memory. It holds no borrow of them: its users vouch for the memory.
@@ -29,6 +27,8 @@ pub(crate) struct HostItems<'a> {
     pub(super) item_size: usize,
     pub(super) len: usize,
     walk: Option<&'a dyn Walk>,
+    /// Whether an index might occur twice.
+    may_repeat: bool,
 }
 
 // SAFETY: it is only a description. Touching the memory is unsafe.
@@ -36,11 +36,11 @@ unsafe impl Sync for HostItems<'_> {}
 
 impl<'a> HostItems<'a> {
     pub fn contiguous(address: *mut u8, bytes: usize) -> Self {
-        Self { base: address, item_size: 1, len: bytes, walk: None }
+        Self { base: address, item_size: 1, len: bytes, walk: None, may_repeat: false }
     }
 
-    pub(super) fn scattered(base: *mut u8, item_size: usize, len: usize, walk: &'a dyn Walk) -> Self {
-        Self { base, item_size, len, walk: Some(walk) }
+    pub(super) fn scattered(base: *mut u8, item_size: usize, len: usize, walk: &'a dyn Walk, may_repeat: bool) -> Self {
+        Self { base, item_size, len, walk: Some(walk), may_repeat }
     }
 
     /// The address of the items, if they are contiguous.
@@ -48,38 +48,30 @@ impl<'a> HostItems<'a> {
         self.walk.is_none().then_some(self.base)
     }
 
-    /// Whether a copy must keep to the order of the positions, so that the last value for an item wins.
-    pub(super) fn needs_order(&self, direction: Direction) -> bool {
-        direction == Direction::Download && self.walk.is_some_and(|walk| walk.may_repeat())
-    }
-
-    /// [`exchange`](Self::exchange) of all positions, on several threads if they are many.
-    ///
-    /// # Safety
-    /// As for `exchange`.
-    pub(super) unsafe fn exchange_all(&self, direction: Direction, packed: *mut u8) {
-        let per_task = match self.walk {
-            None => BYTES_PER_TASK,
-            Some(_) => (BYTES_PER_TASK / self.item_size).clamp(1, knob("TASK", SCATTERED_ITEMS_PER_TASK)),
-        };
-        if self.len <= per_task || self.needs_order(direction) {
-            // SAFETY: the caller's promise.
-            return unsafe { self.exchange(direction, 0..self.len, packed) };
-        }
-        let packed = packed.expose_provenance();
-        (0..self.len.div_ceil(per_task)).into_par_iter().for_each(|task| {
-            let positions = task * per_task..self.len.min((task + 1) * per_task);
-            let packed = ptr::with_exposed_provenance_mut(packed + positions.start * self.item_size);
-            // SAFETY: the caller's promise. The tasks have distinct positions, and so write distinct items.
-            unsafe { self.exchange(direction, positions, packed) }
-        });
-    }
-
     /// Copies the items at some positions to `packed` for an upload, or from there for a download.
     ///
     /// # Safety
     /// The items and `packed` must be valid for that, and apart. Nothing else may use what is written.
-    pub(super) unsafe fn exchange(&self, direction: Direction, positions: Range<usize>, mut packed: *mut u8) {
+    pub(super) unsafe fn exchange(&self, direction: Direction, positions: Range<usize>, packed: *mut u8) {
+        let least_per_task = match self.walk {
+            // The last value for an item must win.
+            _ if self.may_repeat && direction == Direction::Download => usize::MAX,
+            None => BYTES_PER_TASK,
+            Some(_) => (BYTES_PER_TASK / self.item_size).clamp(1, SCATTERED_ITEMS_PER_TASK),
+        };
+        let per_task = least_per_task.max(positions.len().div_ceil(MOST_TASKS));
+        let packed = packed.expose_provenance();
+        share_out(positions.len().div_ceil(per_task), &|task| {
+            let (skipped, end) = (task * per_task, positions.len().min((task + 1) * per_task));
+            let packed = ptr::with_exposed_provenance_mut(packed + skipped * self.item_size);
+            // SAFETY: the caller's promise. The tasks have distinct positions, and so write distinct items.
+            unsafe { self.exchange_in_order(direction, positions.start + skipped..positions.start + end, packed) }
+        });
+    }
+
+    /// # Safety
+    /// As for `exchange`.
+    unsafe fn exchange_in_order(&self, direction: Direction, positions: Range<usize>, mut packed: *mut u8) {
         let (base, size) = (self.base, self.item_size);
         let Some(walk) = self.walk else {
             // SAFETY: the caller's promise.
@@ -113,25 +105,15 @@ unsafe fn copy_items(
     direction: Direction,
     base: *mut u8,
     size: usize,
-    indices: impl Iterator<Item = usize> + Clone,
+    indices: impl Iterator<Item = usize>,
     mut packed: *mut u8,
 ) -> *mut u8 {
-    let distance = knob("AHEAD", 0);
-    let mut ahead = indices.clone();
-    if distance == 0 {
-        ahead = indices.clone();
-    }
-    for _ in 0..distance {
-        if let Some(index) = ahead.next() {
-            prefetch(base.wrapping_add(index.wrapping_mul(size)))
-        }
-    }
-    // Each common size gets a loop of its own, in which an item is one load and one store.
+    // Each common size gets a loop of its own, in which an item is one load and one store. Prefetching was
+    // slower, since a column's items all fall in a few sets of the cache.
     macro_rules! with_size {
         ($($size:pat => $bytes:expr),*) => {
             match size {
                 $($size => for index in indices {
-                    if distance > 0 && let Some(index) = ahead.next() { prefetch(base.wrapping_add(index.wrapping_mul($bytes))) }
                     // SAFETY: the promise of `exchange`.
                     unsafe { copy_bytes(direction, base.wrapping_add(index.wrapping_mul($bytes)), packed, $bytes) };
                     packed = packed.wrapping_add($bytes);
@@ -141,10 +123,4 @@ unsafe fn copy_items(
     }
     with_size!(1 => 1, 2 => 2, 4 => 4, 8 => 8, 16 => 16, _ => size);
     packed
-}
-
-#[inline(always)]
-fn prefetch(address: *mut u8) {
-    // SAFETY: x
-    unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast()) }
 }

@@ -6,6 +6,7 @@
 #[cfg(feature = "ndarray")]
 mod arrays;
 mod background;
+mod crew;
 mod host_items;
 mod pinned;
 mod selection;

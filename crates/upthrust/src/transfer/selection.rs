@@ -112,18 +112,30 @@ impl Places<'_> {
     pub fn of(&self, base: *mut u8, item_size: usize) -> HostItems<'_> {
         match self.as_range() {
             Some(range) => HostItems::contiguous(base.wrapping_add(range.start * item_size), range.len() * item_size),
-            None => HostItems::scattered(base, item_size, self.len, self),
+            None => HostItems::scattered(base, item_size, self.len, self, self.may_repeat()),
         }
     }
 
     /// The indices, if it is plain that each follows the one before.
-    pub fn as_range(&self) -> Option<Range<usize>> {
+    fn as_range(&self) -> Option<Range<usize>> {
         let mut layouts = self.layouts()?.iter().filter(|layout| !layout.is_empty()).peekable();
         let start = layouts.peek().and_then(|first| first.get(0)).unwrap_or(0);
         let end = layouts.try_fold(start, |next, layout| {
             (layout.get(0) == Some(next) && layout.span() == (next..next + layout.len())).then_some(next + layout.len())
         });
         Some(start..end?)
+    }
+
+    /// It says no only where that is quick to see.
+    fn may_repeat(&self) -> bool {
+        match self.named {
+            Named::Layout(_) => false,
+            Named::Indices(indices) => !indices.is_sorted_by(|earlier, later| earlier < later),
+            Named::Layouts(layouts) => {
+                let spans = layouts.iter().filter(|layout| !layout.is_empty()).map(Layout::span);
+                !spans.is_sorted_by(|earlier, later| earlier.end <= later.start)
+            }
+        }
     }
 
     fn layouts(&self) -> Option<&[Layout]> {
@@ -150,17 +162,6 @@ impl Walk for Places<'_> {
                     let own = positions.start.saturating_sub(start)..positions.end.min(end) - start;
                     layout.runs(own, |steps| visit(Run::Steps(steps)));
                 }
-            }
-        }
-    }
-
-    fn may_repeat(&self) -> bool {
-        match self.named {
-            Named::Layout(_) => false,
-            Named::Indices(indices) => !indices.is_sorted_by(|earlier, later| earlier < later),
-            Named::Layouts(layouts) => {
-                let spans = layouts.iter().filter(|layout| !layout.is_empty()).map(Layout::span);
-                !spans.is_sorted_by(|earlier, later| earlier.end <= later.start)
             }
         }
     }

@@ -1,20 +1,24 @@
 //! The numbers that decide the speed of transfers. They were measured on an H100 with 16 CPU cores.
 
-/// Up to this size, an upload does better through the driver's own staging.
+use std::time::Duration;
+
+/// Up to this size a copy is not cut into chunks, and a contiguous one is left to the driver's own staging.
 pub const MOST_UNSTAGED_BYTES: usize = 1 << 20;
-/// The sizes between which a staged chunk follows the size of the copy.
-pub const LEAST_CHUNK_BYTES: usize = 256 << 10;
-pub const MOST_CHUNK_BYTES: usize = 2 << 20;
-/// This many threads fill the bus.
-pub const MOST_STAGING_THREADS: usize = 8;
+/// From this size on, the driver's staging takes longer than waiting for an upload from a pinned buffer.
+pub const LEAST_PINNED_BYTES: usize = 32 << 10;
 
-/// The least work that repays waking another thread.
-pub const BYTES_PER_TASK: usize = 1 << 20;
-pub const SCATTERED_ITEMS_PER_TASK: usize = 1 << 14;
+/// The first and the last chunk overlap nothing, so a copy has about this many or more, within these sizes.
+pub const LEAST_CHUNKS: usize = 8;
+pub const LEAST_CHUNK_BYTES: usize = 1 << 20;
+pub const MOST_CHUNK_BYTES: usize = 16 << 20;
 
-pub fn knob(name: &str, default: usize) -> usize {
-    static ALL: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    ALL.iter().find(|(k, _)| k == name).map_or(default, |p| p.1)
-}
+/// Packing is cut into tasks of this size, or else into this many.
+pub const BYTES_PER_TASK: usize = 64 << 10;
+pub const SCATTERED_ITEMS_PER_TASK: usize = 256;
+pub const MOST_TASKS: usize = 256;
+
+/// The caller works alone for this long, and then wakes a thread for each such share of what is left.
+pub const TIME_ALONE: Duration = Duration::from_micros(3);
+pub const TIME_PER_THREAD: Duration = Duration::from_micros(20);
+/// This many fill the bus.
+pub const MOST_THREADS: usize = 16;

@@ -1,5 +1,8 @@
 //! Uploads and downloads, of selections and of whole slices.
 
+use std::sync::mpsc;
+use std::time::Duration;
+
 use upthrust::{Cause, DenseMatrix, Device, DeviceVec, Layout, PackedTriangle, Result, Selection};
 
 use super::*;
@@ -57,6 +60,17 @@ on_every_device! {
         }
     }
 
+    fn a_column_goes_up_whether_or_not_work_is_queued(device) {
+        let (host, column) = (random::<u64>(60_000, 1), Layout::strided(1, 3, 20_000));
+        let mut busy_work = DeviceVec::zeroed(device, if is_emulator(device) { 1 } else { 1 << 22 })?;
+        for fills in [0, 50] {
+            device.synchronize()?;
+            (0..fills).try_for_each(|round: u32| busy_work.fill(round))?;
+            let uploaded = DeviceVec::from_slice_at(device, &host, column)?;
+            assert_holds(&uploaded, &picked(&host, &Vec::from_iter((1..60_000).step_by(3))));
+        }
+    }
+
     fn large_slices_arrive_whole_as_one_transfer(device) {
         let host = random::<u8>(20_000_003, 1);
         for len in [1 << 20, (1 << 20) + 1, 3 << 20, host.len() - 3] {
@@ -88,6 +102,17 @@ on_every_device! {
                 });
             }
         });
+    }
+
+    fn a_copy_does_not_wait_for_rayons_threads(device) {
+        let (host, occupy_a_thread) = (random::<u64>(1 << 20, 1), |_| {
+            let (release, released) = mpsc::channel();
+            rayon::spawn(move || _ = released.recv_timeout(Duration::from_secs(60)));
+            release
+        });
+        let occupied = Vec::from_iter((0..rayon::current_num_threads()).map(occupy_a_thread));
+        assert_holds(&upload(device, &host), &host);
+        assert!(occupied.iter().all(|release| release.send(()).is_ok()), "the copy waited for a thread to give up");
     }
 
     fn what_does_not_fit_is_refused_before_anything_is_written(device) {

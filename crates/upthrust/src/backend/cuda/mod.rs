@@ -90,6 +90,14 @@ fn event(mark: usize) -> sys::CUevent {
     ptr::with_exposed_provenance_mut(mark)
 }
 
+/// The answer to a query.
+fn is_ready(result: Result<()>) -> Result<bool> {
+    match result {
+        Err(Error::Driver { code: driver::NOT_READY, .. }) => Ok(false),
+        result => result.map(|()| true),
+    }
+}
+
 impl Backend for Cuda {
     fn name(&self) -> &str {
         &self.name
@@ -216,6 +224,11 @@ impl Backend for Cuda {
         })
     }
 
+    fn is_idle(&self) -> Result<bool> {
+        // SAFETY: the stream is live.
+        self.enter(|| is_ready(unsafe { call!(cuStreamQuery(self.stream)) }))
+    }
+
     fn synchronize(&self) -> Result<()> {
         [Queue::Work, Queue::Downloads, Queue::Uploads].into_iter().try_for_each(|queue| self.finish(queue))
     }
@@ -232,10 +245,7 @@ impl Backend for Cuda {
 
     unsafe fn has_passed(&self, mark: usize) -> Result<bool> {
         // SAFETY: the caller's promise.
-        self.enter(|| match unsafe { call!(cuEventQuery(event(mark))) } {
-            Err(Error::Driver { code: driver::NOT_READY, .. }) => Ok(false),
-            result => result.map(|()| true),
-        })
+        self.enter(|| is_ready(unsafe { call!(cuEventQuery(event(mark))) }))
     }
 
     unsafe fn wait_for(&self, mark: usize) -> Result<()> {

@@ -64,7 +64,9 @@ fn run(args: &Args) -> Result<()> {
     let device = args.common.open_device()?;
     let (order, started) = (matrix.order(), Instant::now());
     let limits = Limits { device_bytes: args.device_memory, sweeps: args.max_sweeps };
-    let spectrum = solve::spectrum(&device, matrix, vector_file.is_some(), limits).with_context(|| name.to_string())?;
+    // On one of rayon's own threads, the CPU's many small launches need not each wake another.
+    let spectrum = rayon::scope(|_| solve::spectrum(&device, matrix, args.vectors.is_some(), limits))
+        .with_context(|| name.to_string())?;
     let (time, counters) = (started.elapsed(), device.counters());
     report::note(format_args!(
         "order {order}: {} sweeps in {time:.1?}; {} bytes of device memory, {} uploads",

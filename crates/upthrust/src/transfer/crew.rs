@@ -35,7 +35,8 @@ fn with_helpers(helpers: usize, work: &(dyn Fn() + Sync)) {
     // SAFETY: helpers use the reference only under the lock, and the offer takes it back before the borrow ends.
     let lent = unsafe { mem::transmute::<&(dyn Fn() + Sync), Work>(work) };
     let offer = Offer(Arc::new(RwLock::new(Some(lent))));
-    for offered in iter::repeat_n(&offer.0, helpers).cloned() {
+    for _ in 0..helpers {
+        let offered = Arc::clone(&offer.0);
         rayon::spawn(move || {
             if let Ok(work) = offered.try_read().as_deref() {
                 work.iter().for_each(|work| work());

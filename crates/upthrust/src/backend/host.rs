@@ -135,6 +135,10 @@ impl Backend for Host {
 
     unsafe fn forget_replay(&self, _: usize) {}
 
+    fn is_idle(&self) -> Result<bool> {
+        Ok(true)
+    }
+
     fn synchronize(&self) -> Result<()> {
         Ok(())
     }

@@ -91,6 +91,8 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn replay(&self, handle: usize, operations: &[Operation]) -> Result<()>;
     unsafe fn forget_replay(&self, handle: usize);
 
+    /// Whether all the work that has been queued is done.
+    fn is_idle(&self) -> Result<bool>;
     /// Waits for every queue.
     fn synchronize(&self) -> Result<()>;
 

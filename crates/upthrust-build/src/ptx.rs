@@ -40,7 +40,10 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, String>> {
             let named = words(text).filter_map(|word| by_name.get(word)).flatten();
             pending.extend(named.filter(|&&index| needed.insert(index)));
         }
-        Ok((key, needed.iter().fold(header.clone(), |module, &index| module + &definitions[index].text)))
+        // With the entries last, the host can leave out those that it does not need yet.
+        let mut texts = Vec::from_iter(needed.iter().map(|&index| &*definitions[index].text));
+        texts.sort_by_key(|text| text.starts_with(".visible .entry"));
+        Ok((key, header.clone() + &texts.concat()))
     };
     entries.into_iter().map(module).collect()
 }

@@ -5,10 +5,11 @@
 
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
 use crate::arch::{self, WARP_SIZE};
 use crate::joining::Joining;
-use crate::tuning::{FIRST_POLL_PAUSE, POLL_PAUSE, UNPAUSED_TILES};
+use crate::tuning::{FIRST_POLL_PAUSE, POLL_PAUSE, UNPAUSED_TILES, WORDS_GATHERED_AT_ONCE};
 use crate::warp;
 
 /// The value is the total of this tile alone.
@@ -34,6 +35,14 @@ struct State<T: Copy> {
     value: MaybeUninit<T>,
 }
 
+impl<T: Copy> State<T> {
+    #[inline(always)]
+    fn total(self) -> Option<T> {
+        // SAFETY: the flag says that a value was published.
+        if self.flags & HAS_VALUE != 0 { Some(unsafe { self.value.assume_init() }) } else { None }
+    }
+}
+
 /// The states of a launch's tiles, and the counter from which tiles draw their numbers.
 pub struct Tiles<T> {
     scratch: *mut u64,
@@ -44,14 +53,17 @@ impl<T: Copy> Tiles<T> {
     const WORDS: usize = size_of::<Words<T>>() / 4;
     const WORDS_AT_ONCE: usize = 2 - Self::WORDS % 2;
 
-    /// The scratch memory for that many tiles.
+    /// The scratch memory for that many tiles. A lone tile has none, and must neither draw nor publish.
     pub fn bytes(tiles: usize) -> usize {
+        if tiles == 1 {
+            return 0;
+        }
         tiles.saturating_mul(Self::WORDS).saturating_add(COUNTER_WORDS).saturating_mul(8)
     }
 
     /// # Safety
-    /// `scratch` must start out as [`Self::bytes`] of zeros for the launch's number of blocks. Each block must draw
-    /// one number, and publish for that tile before it waits for anything.
+    /// `scratch` must start out as [`Self::bytes`] of zeros for the launch's number of blocks. Each block must have
+    /// a number of its own, and publish for that tile before it waits for anything.
     #[inline(always)]
     pub unsafe fn new(scratch: *mut u64) -> Self {
         Self { scratch, totals: PhantomData }
@@ -110,17 +122,32 @@ impl<T: Copy> Tiles<T> {
         State { flags: if in_all == in_any { in_all } else { 0 }, value: unsafe { words.value } }
     }
 
-    /// One thread waits for a tile's own total, in a launch that publishes no running ones.
+    /// One thread joins some tiles' own totals, in a launch that publishes no running ones.
     #[inline(always)]
-    pub fn await_own(&self, tile: usize) -> Option<T> {
-        loop {
-            let state = self.peek(tile);
-            if state.flags != 0 {
-                // SAFETY: the flag says that a value was published.
-                return (state.flags & HAS_VALUE != 0).then(|| unsafe { state.value.assume_init() });
+    pub fn await_all(&self, tiles: Range<usize>, operator: &impl Fn(T, T) -> T) -> Option<T> {
+        let (mut total, mut first) = (None, tiles.start);
+        let at_once = const { WORDS_GATHERED_AT_ONCE.div_ceil(if Self::WORDS == 0 { 1 } else { Self::WORDS }) };
+        while first < tiles.end {
+            let mut states = [State { flags: OWN, value: MaybeUninit::zeroed() }; WORDS_GATHERED_AT_ONCE];
+            let mut have_all_come = true;
+            for index in 0..at_once {
+                if first + index < tiles.end {
+                    states[index] = self.peek(first + index);
+                }
             }
-            arch::nanosleep(POLL_PAUSE);
+            for index in 0..at_once {
+                have_all_come &= states[index].flags != 0;
+            }
+            if !have_all_come {
+                arch::nanosleep(POLL_PAUSE);
+                continue;
+            }
+            for index in 0..at_once {
+                total = warp::join(total, states[index].total(), operator);
+            }
+            first += at_once;
         }
+        total
     }
 
     /// Waits for the 32 tiles before `end`, back to the last that has a running total.

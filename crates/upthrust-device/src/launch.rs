@@ -34,11 +34,6 @@ pub enum Pass {
     Rows,
 }
 
-impl Pass {
-    /// The number of kinds.
-    pub const COUNT: usize = Self::Rows as usize + 1;
-}
-
 pub(crate) const IMPURE_BODY: &str = "a pipeline's body gave different plans for the same arguments";
 
 /// What a launch leaves for the host, and for later launches.
@@ -125,7 +120,7 @@ pub struct Launch {
     pub scratch: *mut u64,
     /// How many consecutive spans a warp takes, in the kernels that loop.
     pub spans_per_warp: usize,
-    /// A scatter's table of claims, zeroed before its [`Pass::Claims`].
+    /// Zeroed memory that the passes share: a scatter's table of claims, or a word for the totals of rows.
     pub claims: *mut u64,
     /// The words in that table.
     pub claim_words: usize,

@@ -28,6 +28,7 @@ mod merge;
 mod number;
 mod output;
 mod plan;
+mod post;
 mod profile;
 mod radix;
 mod runs;
@@ -97,13 +98,14 @@ pub mod internal {
         ANY_PASS, Cores, Engine, Finished, Kernel, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind,
         run_pass, scatter_combine, standalone,
     };
+    pub use crate::post::{POSTED, POSTED_WORDS, Post};
     pub use crate::profile::Profile;
     pub use crate::radix::internal as radix;
     pub use crate::runs::{Heads, ScanningRuns, total_runs};
     pub use crate::sink::Sink;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::source::ReadOutsideClosure;
-    pub use crate::source::{Integers, Value, in_parts};
+    pub use crate::source::{Integers, Padded, Value, in_parts};
     pub use crate::tree::Link;
     pub use crate::warp::join;
 

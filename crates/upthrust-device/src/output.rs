@@ -173,6 +173,13 @@ impl<T: Item> Sink<T> for SliceMut<'_, T> {
     const STREAM: usize = size_of::<T>();
 
     #[inline(always)]
+    fn items_to_boundary(&self, position: usize) -> usize {
+        // The boundary is that of a sector, the unit in which the GPU writes memory.
+        let bytes = self.items.wrapping_add(position).addr().wrapping_neg() % 32;
+        if matches!(size_of::<T>(), 1 | 2 | 4 | 8) { bytes / size_of::<T>() } else { 0 }
+    }
+
+    #[inline(always)]
     unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault> {
         // SAFETY: the position is within the slice, and this thread's.
         unsafe { arch::write(self.items.wrapping_add(position), item) };

@@ -9,6 +9,12 @@ pub trait Sink<T: Copy>: Send + Sync {
     /// The size of the widest item that it writes contiguously, or zero.
     const STREAM: usize = 0;
 
+    /// How many items lie between a position and the next from which it can write whole runs. It is below 32.
+    #[inline(always)]
+    fn items_to_boundary(&self, _position: usize) -> usize {
+        0
+    }
+
     /// # Safety
     /// The position must be one that the sink has room for, and no other thread may put it.
     unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault>;
@@ -43,6 +49,11 @@ impl<T: Copy, K: Sink<T>> Sink<T> for &K {
     const STREAM: usize = K::STREAM;
 
     #[inline(always)]
+    fn items_to_boundary(&self, position: usize) -> usize {
+        K::items_to_boundary(self, position)
+    }
+
+    #[inline(always)]
     unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault> {
         // SAFETY: the caller's promise.
         unsafe { K::put(self, position, item) }
@@ -60,6 +71,11 @@ pub struct MapSink<K, F>(pub K, pub F);
 
 impl<T: Copy, U: Copy, K: Sink<U>, F: Fn(T) -> U + Value> Sink<T> for MapSink<K, F> {
     const STREAM: usize = K::STREAM;
+
+    #[inline(always)]
+    fn items_to_boundary(&self, position: usize) -> usize {
+        self.0.items_to_boundary(position)
+    }
 
     #[inline(always)]
     unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault> {

@@ -56,12 +56,14 @@ impl Shape {
         Self::fit(Budget { warps: 8, bytes: 64, items: 32, resident_blocks: 0 }, source, held, held)
     }
 
-    /// Half of a thread's registers hold items, unless stages and faults need some of them.
+    /// Half of a thread's registers hold items, unless stages, faults or pairs of registers need some of them.
     pub(crate) const fn scan(source: Profile, held: usize) -> Self {
         let items = if source.fallible {
             32
         } else if source.computes {
             48
+        } else if held == 8 {
+            60
         } else {
             64
         };
@@ -181,6 +183,13 @@ pub(crate) const SIFT_STAGE_BYTES: u32 = 4096;
 pub(crate) const ROW_TOTAL_SPANS: usize = 12;
 /// How many of them ahead it prefetches.
 pub(crate) const ROW_TOTAL_SPANS_AHEAD: usize = 1;
+/// The rows of the pass that gives each a thread.
+pub(crate) const SHORT_ROWS: Shape = Shape { warps: 8, items: 4, run: 1, resident_blocks: 0 };
+/// The longest row, and the longest mean, for which that pass totals the rows.
+pub(crate) const LONGEST_ROW_OF_ONE_THREAD: usize = 48;
+pub(crate) const LONGEST_MEAN_OF_ONE_THREAD: usize = 10;
+/// The items that such a thread reads at a time.
+pub(crate) const ROW_ITEMS_AT_ONCE: usize = 8;
 /// The most bins that a block keeps in shared memory.
 pub(crate) const MOST_PRIVATE_BINS: usize = 8192;
 /// The most blocks of a histogram, each of which adds its bins to the result.
@@ -192,6 +201,8 @@ pub(crate) const HISTOGRAM_SPANS_AHEAD: usize = 2;
 pub(crate) const CPU_CHUNK: usize = 1 << 15;
 /// The most blocks of a reduction, whose totals the last of them has to gather.
 pub(crate) const MOST_REDUCING_BLOCKS: usize = 4096;
+/// The words of those totals that each of its threads fetches at a time.
+pub(crate) const WORDS_GATHERED_AT_ONCE: usize = 4;
 
 /// How far ahead of its own input a tile of a scan or a compaction fetches input into the cache. At twice this
 /// distance, the cache drops it before it is used.

@@ -97,6 +97,13 @@ on_every_device! {
                 assert_writes(device, (output_skew, items.len()), &sums, |output| input.slice(skew..)?.inclusive_scan_into(Sum, output));
             }
         }
+        // Aligning the output can take one more tile.
+        for len in [2048, 16_384].into_iter().flat_map(|tile| [tile + 1, 2 * tile - 505, 2 * tile - 504, 2 * tile - 2041, 2 * tile]) {
+            let items = random::<u32>(len, 2);
+            let (sums, input) = (running(items.iter().copied(), u32::wrapping_add), upload(device, &items));
+            assert_writes(device, (1, len), &sums, |output| input.inclusive_scan_into(Sum, output));
+            assert_writes(device, (1, len), &vec![7u32; len], |output| output.fill(7));
+        }
         let mut in_place = skewed(device, &items, 3);
         in_place.slice_mut(3..)?.inclusive_scan_in_place(Sum)?;
         assert_holds(&*in_place.slice(3..)?, &sums);

@@ -9,7 +9,7 @@ use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Error, Jagged, Number, Res
 use crate::support::*;
 
 /// The most keys that one launch sorts.
-const SHORT: usize = 4095;
+const SHORT: usize = 4096;
 /// More than two of the largest tiles.
 const LONG: usize = 27_001;
 

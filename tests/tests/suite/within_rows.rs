@@ -62,6 +62,17 @@ on_every_device! {
         check_totals::<[Affine; 128]>(device, &[3, 0, 1, 70, 1, 200, 33])?;
     }
 
+    fn short_rows_are_totalled_whether_or_not_one_is_long(device) {
+        for (place, longest) in [(0, 48), (0, 49), (1500, 49), (4999, 48), (4999, 49), (4999, 3000)] {
+            let mut lengths = random_below(9, 5000, 1);
+            lengths[place] = longest;
+            check_totals::<Affine>(device, &lengths)?;
+        }
+        let rows = Jagged::from_rows(device, [vec![affine(1); 3], vec![affine(2), affine(3)], vec![affine(4)]])?;
+        let within = [affine(9).join(affine(1)), affine(9).join(affine(2)), affine(9)];
+        assert_holds(&*joined_rows(&rows, affine(9)).range(2..4).collect()?, &within);
+    }
+
     fn rows_of_any_lengths_are_scanned_in_order(device) {
         for lengths in row_shapes() {
             let (host, initial) = (rows_of::<Affine>(&lengths, 1), affine(5));

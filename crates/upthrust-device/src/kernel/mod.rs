@@ -1,6 +1,7 @@
 //! The engines on a GPU. Each has a kernel, and says what grid and memory that kernel needs.
 
 mod compact;
+mod head;
 mod map;
 pub(crate) mod prefix;
 mod reduce;
@@ -12,7 +13,7 @@ use crate::block;
 use crate::expand;
 use crate::fault::Faults;
 use crate::launch::Launch;
-use crate::plan::{Engine, Kernel, Start, Work};
+use crate::plan::{Engine, Kernel, Start, TableInput, Work};
 use crate::sink::Sink;
 use crate::source::{Context, Source, Value, View};
 use crate::tile::{Layout, Span};
@@ -172,10 +173,10 @@ impl Engine for Measure {
         work: Work<S>,
         _: Start<S::Item>,
         _: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
-        _: &impl Sink<S::Item>,
+        sink: &impl Sink<S::Item>,
         _: impl Fn(Option<S::Item>),
     ) {
-        self.0 = scan::grid::<S>(work.range.len());
+        self.0 = scan::grid(&work, sink);
     }
 
     unsafe fn compact<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
@@ -195,5 +196,5 @@ impl Engine for Measure {
 
 /// The grid of the pass that scans these sizes into a table.
 pub fn measure_table<V: View<Item = usize>>(sizes: &V) -> Grid {
-    scan::grid::<V>(sizes.extent())
+    scan::aligned_grid::<TableInput<V>>(sizes.extent())
 }

@@ -75,7 +75,8 @@ impl<T: Copy, L: Layout> Tile<T, L> {
         // SAFETY: the caller's promise.
         let tiles = unsafe { Tiles::new(launch.scratch) };
         // SAFETY: as above.
-        let number = unsafe { block::broadcast(Self::NUMBER, || tiles.draw()) };
+        let number =
+            if arch::grid_dim_x() == 1 { 0 } else { unsafe { block::broadcast(Self::NUMBER, || tiles.draw()) } };
         let (tile_len, len) = (L::SHAPE.tile() * spans_per_warp, range.end - range.start);
         if number > 0 && number * tile_len >= len {
             return None;
@@ -122,7 +123,9 @@ impl<T: Copy, L: Layout> Tile<T, L> {
             let prefix = if self.number == 0 { initial } else { self.tiles.look_back(self.number as usize, joining) };
             if warp::lane() == 0 {
                 let running = join(prefix, published.own, operator);
-                self.tiles.publish_running(self.number as usize, running);
+                if !self.is_last {
+                    self.tiles.publish_running(self.number as usize, running);
+                }
                 // SAFETY: one thread writes, before the barrier.
                 unsafe { Self::PREFIX.write(0, prefix) };
                 if self.is_last {

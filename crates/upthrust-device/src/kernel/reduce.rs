@@ -1,4 +1,5 @@
-//! The kernel that totals a source in order. Each block totals a long stretch, and the last totals the blocks.
+//! The kernel that totals a source in order. Each block totals a long stretch, and the last to finish totals
+//! the blocks.
 
 use core::marker::PhantomData;
 
@@ -19,8 +20,8 @@ impl<S: Source> Layout for Tiling<S> {
 }
 
 impl<S: Source> Tiling<S> {
-    const TILE: Shared<usize> = Shared::at(0);
-    const WARP_TOTALS: Shared<Option<S::Item>> = Shared::at(Self::TILE.end(1));
+    const FINISHED: Shared<usize> = Shared::at(0);
+    const WARP_TOTALS: Shared<Option<S::Item>> = Shared::at(Self::FINISHED.end(1));
     const WORKSPACES: u32 = Self::WARP_TOTALS.end(Self::SHAPE.warps);
 }
 
@@ -71,8 +72,7 @@ pub unsafe fn run<S: Source>(
         (context(Tiling::<S>::WORKSPACES, workspace_bytes::<S, Tiling<S>>()), S::Cursor::default());
     // SAFETY: the launch has the memory that `grid` asked for, and the spans are within the range.
     unsafe {
-        let tiles = Tiles::new(launch.scratch);
-        let tile = block::broadcast(Tiling::<S>::TILE, || tiles.draw());
+        let (tile, blocks) = (arch::block_idx_x() as usize, arch::grid_dim_x() as usize);
         let warp = tile * shape.warps as usize + block::warp_index() as usize;
         let mut total = None;
         for number in warp * spans..(warp + 1) * spans {
@@ -89,26 +89,28 @@ pub unsafe fn run<S: Source>(
             total = join(total, of_span, operator);
         }
         launch.report(context.faults);
-        let (_, own) = block::scan_warps::<_, Tiling<S>>(Tiling::<S>::WARP_TOTALS, total, operator);
-        if tile + 1 < arch::grid_dim_x() as usize {
-            if arch::thread_idx_x() == 0 {
-                tiles.publish_own(tile, own);
+        (_, total) = block::scan_warps::<_, Tiling<S>>(Tiling::<S>::WARP_TOTALS, total, operator);
+        if blocks > 1 {
+            let tiles = Tiles::new(launch.scratch);
+            // Its barrier also lets the warps' totals be written again.
+            let finished = block::broadcast(
+                Tiling::<S>::FINISHED,
+                #[inline(always)]
+                || {
+                    tiles.publish_own(tile, total);
+                    tiles.draw()
+                },
+            );
+            if finished + 1 < blocks {
+                return;
             }
-            return;
+            let share = blocks.div_ceil(shape.threads() as usize);
+            let first = arch::thread_idx_x() as usize * share;
+            total = total_of_lanes(tiles.await_all(first..blocks.min(first + share), operator), operator);
+            (_, total) = block::scan_warps::<_, Tiling<S>>(Tiling::<S>::WARP_TOTALS, total, operator);
         }
-
-        let share = tile.div_ceil(shape.threads() as usize);
-        let first = arch::thread_idx_x() as usize * share;
-        let mut total = None;
-        for earlier in first..tile.min(first + share) {
-            total = join(total, tiles.await_own(earlier), operator);
-        }
-        // The warps' totals are about to be written again.
-        arch::sync_threads();
-        let total = total_of_lanes(total, operator);
-        let (_, earlier) = block::scan_warps::<_, Tiling<S>>(Tiling::<S>::WARP_TOTALS, total, operator);
         if arch::thread_idx_x() == 0 {
-            finish(join(earlier, own, operator));
+            finish(total);
         }
     }
 }

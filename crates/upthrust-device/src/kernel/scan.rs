@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use super::head::Head;
 use super::prefix::{Tile, prefetch_ahead};
 use super::{Grid, context, workspace_bytes};
 use crate::plan::{Start, Work};
@@ -17,8 +18,25 @@ impl<S: Source> Layout for Tiling<S> {
     const SHAPE: Shape = Shape::scan(S::PROFILE, size_of::<S::Item>());
 }
 
-pub fn grid<S: Source>(len: usize) -> Grid {
+pub fn grid<S: Source>(work: &Work<S>, sink: &impl Sink<S::Item>) -> Grid {
+    aligned_grid::<S>(Head::of::<_, Tiling<S>>(sink, &work.range).padded_len::<Tiling<S>>(&work.range))
+}
+
+/// The grid for a sink that is known to be aligned.
+pub fn aligned_grid<S: Source>(len: usize) -> Grid {
     Tile::<S::Item, Tiling<S>>::grid(len, 1, workspace_bytes::<S, Tiling<S>>())
+}
+
+/// A span with a fault is left out, and has no total: nobody will see the output.
+#[inline(always)]
+unsafe fn scan_unless_failed<S: Source>(
+    span: Span<Tiling<S>>,
+    batch: &mut Batch<S::Item, Tiling<S>>,
+    operator: &impl Fn(S::Item, S::Item) -> S::Item,
+) -> Option<S::Item> {
+    let failed = S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0;
+    // SAFETY: the span has items, and none is dropped.
+    if span.len == 0 || failed { None } else { Some(unsafe { warp::scan_span(span, batch, operator) }) }
 }
 
 /// Turns the totals within a span into totals from the beginning.
@@ -54,28 +72,39 @@ pub unsafe fn run<S: Source>(
     let mut context = context(Tile::<S::Item, Tiling<S>>::FREE, workspace_bytes::<S, Tiling<S>>());
     // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone.
     unsafe {
-        let Some((tile, span)) = Tile::<S::Item, Tiling<S>>::draw(launch, &range, 1) else { return };
-        let span = Span::<Tiling<S>>::nth(&range, span);
+        let head = Head::of::<_, Tiling<S>>(sink, &range).within_grid::<Tiling<S>>(&range);
+        let slots = 0..head.padded_len::<Tiling<S>>(&range);
+        let Some((tile, span)) = Tile::<S::Item, Tiling<S>>::draw(launch, &slots, 1) else { return };
+        let span = head.span::<Tiling<S>>(&range, span);
         prefetch_ahead(&source, span, range.end);
-        let (mut batch, total) = span.specialise(
+        let (mut batch, mut total) = span.specialise(
             #[inline(always)]
             |span| {
                 let mut batch = source.load(span, &mut S::Cursor::default(), &mut context);
-                // A span with a fault is left out: nobody will see the output.
-                let failed = S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0;
                 let total =
-                    if span.len == 0 || failed { None } else { Some(warp::scan_span(span, &mut batch, operator)) };
+                    if const { S::IS_PADDED } { None } else { scan_unless_failed::<S>(span, &mut batch, operator) };
                 (batch, total)
             },
         );
+        if const { S::IS_PADDED } && span.len > 0 {
+            total = scan_unless_failed::<S>(span.assume_full(), &mut batch, operator);
+        }
         let prefix = tile.resolve(tile.publish(total, operator), start.initial(), operator, finish);
+        let is_exclusive = matches!(start, Start::Exclusive(_));
         if total.is_some() {
             batch.dropped = 0;
+            if const { S::IS_PADDED }
+                && let Some(prefix) = prefix
+            {
+                add_prefix(span.assume_full(), &mut batch, prefix, is_exclusive, operator);
+            }
             span.specialise(
                 #[inline(always)]
                 |span| {
-                    if let Some(prefix) = prefix {
-                        add_prefix(span, &mut batch, prefix, matches!(start, Start::Exclusive(_)), operator);
+                    if const { !S::IS_PADDED }
+                        && let Some(prefix) = prefix
+                    {
+                        add_prefix(span, &mut batch, prefix, is_exclusive, operator);
                     }
                     sink.put_all(span, &batch, &mut context.faults);
                 },

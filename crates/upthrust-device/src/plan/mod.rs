@@ -11,7 +11,7 @@ pub use by_row::KeepingRows;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use engine::map_on;
 pub use engine::{Cores, Engine, Kernel, Start, Work};
-pub use pass::{ANY_PASS, Prepare, run_pass};
+pub use pass::{ANY_PASS, Prepare, TableInput, run_pass};
 pub use scan::{Finished, Scanning};
 pub use scatter::{Scatter, scatter_combine};
 pub use simple::{Partitioning, Reduction, Storing, standalone, standalone_if};

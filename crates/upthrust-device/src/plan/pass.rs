@@ -9,7 +9,7 @@ use crate::fault::{Cause, Fault, Faults};
 use crate::launch::{IMPURE_BODY, Launch, MAX_EXPANSIONS, MAX_LEN, Pass, Table};
 use crate::output::SliceMut;
 use crate::sink::Sink;
-use crate::source::{Source, View};
+use crate::source::{OneToOne, Padded, Source, Stage, Step, View};
 use crate::tile::{Batch, Layout, Span};
 
 /// Supplies the offsets of a source's expansions.
@@ -49,17 +49,36 @@ impl<E: Engine, const WRITES: bool> Prepare for Tables<'_, E, WRITES> {
     }
 }
 
+/// What the scan of a table reads.
+pub type TableInput<V> = Padded<Stage<V, Capping>>;
+
+/// Caps a size just beyond what is countable. Sums may then wrap, since the first that is too large cannot.
+#[derive(Clone, Copy)]
+pub struct Capping;
+
+impl OneToOne for Capping {}
+
+impl Step<usize> for Capping {
+    type Out = usize;
+
+    #[inline(always)]
+    fn apply(&self, _: usize, size: usize) -> Result<Option<usize>, Cause> {
+        Ok(Some(size.min(MAX_LEN + 1)))
+    }
+}
+
 /// Scans sizes into a table, and counts their total.
 ///
 /// # Safety
 /// As for an [`Engine`]'s methods, with room in the table for one more offset than there are sizes.
 #[inline(always)]
-unsafe fn write_table(engine: &mut impl Engine, work: Work<impl View<Item = usize>>, table: Table) {
+unsafe fn write_table<V: View<Item = usize>>(engine: &mut impl Engine, work: Work<V>, table: Table) {
     let launch = work.launch;
     // SAFETY: the caller's promise; and only one thread finishes.
     unsafe {
         let ends = Ends(SliceMut::from_raw_parts(table.offsets.wrapping_add(1), table.rows));
-        engine.scan(work, Start::Inclusive(None), &usize::saturating_add, &ends, |total| {
+        let sizes: TableInput<V> = Padded(Stage::new(work.source, Capping), 0);
+        engine.scan(work.of(sizes), Start::Inclusive(None), &usize::wrapping_add, &ends, |total| {
             arch::write(table.offsets, 0);
             launch.set_count(0, total.unwrap_or(0));
         });
@@ -89,9 +108,15 @@ impl Sink<usize> for Ends<'_> {
     unsafe fn put_all<L: Layout>(&self, span: Span<L>, batch: &Batch<usize, L>, faults: &mut Faults) {
         // SAFETY: the caller's promise.
         unsafe { self.0.put_all(span, batch, faults) };
-        // The ends rise, so a thread whose last is countable has nothing to report.
-        if batch.get(span, L::ITEMS - 1).is_none_or(|end| end > MAX_LEN) {
-            batch.then(span, faults, |row, end| Self::admit(row, end).map(Some));
+        let mut first_bad = L::ITEMS as u32;
+        for step in 0..L::ITEMS {
+            let item = L::ITEMS - 1 - step;
+            if batch.get(span, item).is_some_and(|end| end > MAX_LEN) {
+                first_bad = item as u32;
+            }
+        }
+        if first_bad < L::ITEMS as u32 {
+            faults.sift(Self::admit(span.position(first_bad as usize), usize::MAX));
         }
     }
 }

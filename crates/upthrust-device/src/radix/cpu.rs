@@ -119,7 +119,7 @@ pub unsafe fn sort_short_rows<K: Key>(sort: &SortShortRows<K>, cores: &dyn Cores
         });
         let (Some(mut start), mut row) = (marks.next(), Vec::new()) else { return };
         for end in marks {
-            if start < own_end && is_short(start, end) {
+            if start < own_end && (is_short(start, end) || sort.fills_reach()) {
                 // SAFETY: the marks lie within the keys, and only this task has a row that starts here.
                 unsafe { sort_row(sort, start, end, &mut row) };
             }

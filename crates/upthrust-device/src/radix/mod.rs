@@ -25,6 +25,6 @@ pub mod internal {
     pub use super::count::{CountDigits, counts_per_row};
     pub use super::permutation::Permutation;
     pub use super::pieces::Piece;
-    pub use super::short::{SortShortRows, is_short, long_rows};
+    pub use super::short::{SortShortRows, is_short, is_short_alone, long_rows};
     pub use super::sweep::{Cargo, Carried, Digit, Sweep, piece_len};
 }

@@ -39,6 +39,12 @@ pub fn is_short(start: usize, end: usize) -> bool {
     end < start / WINDOW * WINDOW + REACH
 }
 
+/// Whether it takes this many keys, if they are one row and have no marks. Their end then needs none either.
+#[inline(always)]
+pub fn is_short_alone(len: usize) -> bool {
+    len <= REACH
+}
+
 /// The bounds of the other rows. Only the last to start in a window can be one, which spares reading all offsets.
 #[inline(always)]
 pub fn long_rows(rows: Segments<'_>) -> impl Source<Item = (usize, usize)> {
@@ -95,6 +101,12 @@ unsafe fn start_of(row: u32) -> u32 {
 impl<K: Key> SortShortRows<'_, K> {
     const CODES: Shared<K> = Shared::at(TAGS.end(REACH as u32));
 
+    /// Whether the keys are one row whose end lies just beyond the first block's marks.
+    #[inline(always)]
+    pub(super) fn fills_reach(&self) -> bool {
+        self.marks.is_empty() && self.keys.len() == REACH
+    }
+
     /// A word of the marks, with one added for each end of the keys.
     #[inline(always)]
     pub(super) fn marks_word(&self, word: usize) -> u32 {
@@ -136,9 +148,14 @@ impl<K: Key> SortShortRows<'_, K> {
                 STARTS.write(number, (thread * MARKS + marks.trailing_zeros()) as u16);
                 (number, marks) = (number + 1, marks & (marks - 1));
             }
+            let fills_reach = self.fills_reach() && window_start == 0;
+            if fills_reach && thread == 0 {
+                STARTS.write(1, REACH as u16);
+            }
             arch::sync_threads();
             // A row needs a mark for its end as well.
-            let rows = (MARKED.read(WINDOW as u32 / MARKS) >> MARKS).min(in_reach.saturating_sub(1));
+            let rows = (MARKED.read(WINDOW as u32 / MARKS) >> MARKS)
+                .min((in_reach + u32::from(fills_reach)).saturating_sub(1));
             if rows == 0 {
                 return None;
             }

@@ -5,6 +5,7 @@ mod keyed;
 mod reduce;
 mod rows;
 mod scan;
+mod short_rows;
 mod span;
 mod tail;
 

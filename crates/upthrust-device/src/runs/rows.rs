@@ -2,11 +2,13 @@
 //!
 //! Work is divided by position. A warp goes through several spans with the total of its open row in hand, and writes
 //! each row as it ends. Only the first, which may have begun earlier, waits for the tile to look back. Empty rows are
-//! never visited: a pass before this one gives every row the initial value.
+//! never visited: a pass before this one gives every row a value (`short_rows`).
 
 use core::marker::PhantomData;
+use core::num::NonZeroUsize;
 
 use super::Totals;
+use super::short_rows::{self, ShortRows};
 use super::span::scan_runs;
 use super::tail::{Tail, Tails};
 use crate::arch::{self, WARP_SIZE};
@@ -30,6 +32,21 @@ pub struct TotallingRows<S: Source, F> {
     pub operator: F,
 }
 
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> TotallingRows<S, F> {
+    #[inline(always)]
+    unsafe fn start_rows<E: Engine>(&self, engine: &mut E, work: Work<S>, sink: &impl Sink<S::Item>) {
+        let (&Self { initial, operator, .. }, rows, launch) = (self, self.source.row_count(), work.launch);
+        // SAFETY: the sink has room for each row.
+        unsafe {
+            if const { E::RUNS_GRIDS && short_rows::suits::<S>() } {
+                engine.run_kernel(&ShortRows { work, initial, operator, sink }, launch);
+            } else {
+                engine.for_each(Work { source: constant(initial, rows), range: 0..rows, launch }, sink);
+            }
+        }
+    }
+}
+
 impl<S: Source, F> Sealed for TotallingRows<S, F> {}
 
 impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Totals for TotallingRows<S, F> {}
@@ -47,11 +64,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRo
 
     #[inline(always)]
     unsafe fn run_rows(&self, engine: &mut impl Engine, work: Work<S>, sink: &impl Sink<S::Item>) {
-        let rows = self.source.row_count();
-        // SAFETY: the sink has room for each row.
-        unsafe {
-            engine.for_each(Work { source: constant(self.initial, rows), range: 0..rows, launch: work.launch }, sink)
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.start_rows(engine, work, sink) }
     }
 
     #[inline(always)]
@@ -65,12 +79,20 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRo
                 });
                 let work = work.of(Densified(self.source, |item| item));
                 engine.run_kernel(
-                    &RowTotals { work, operator: |left, right| join(left, right, &operator), sink },
+                    &RowTotals {
+                        work,
+                        operator: |left, right| join(left, right, &operator),
+                        sink,
+                        follows_short_rows: false,
+                    },
                     launch,
                 );
             } else {
                 let sink = MapSink(sink, move |total| operator(initial, total));
-                engine.run_kernel(&RowTotals { work, operator, sink }, launch);
+                engine.run_kernel(
+                    &RowTotals { work, operator, sink, follows_short_rows: short_rows::suits::<S>() },
+                    launch,
+                );
             }
         }
     }
@@ -79,8 +101,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRo
 /// The way through a stretch of positions.
 #[derive(Clone, Copy)]
 struct Progress<T> {
-    /// The first row that ended, and its total within the stretch.
-    first: Option<(usize, Option<T>)>,
+    /// One more than the first row that ended, which spares a register for the tag, and its total within the stretch.
+    first: Option<(NonZeroUsize, T)>,
     total: Option<T>,
     row: usize,
     /// Where that row ends, or the range does.
@@ -90,12 +112,12 @@ struct Progress<T> {
 impl<T: Copy> Progress<T> {
     const START: Self = Self { first: None, total: None, row: 0, row_end: 0 };
 
-    /// Ends the open row, and returns its total unless it is the first.
+    /// Ends the open row, which has an item, and returns its total unless it is the first.
     #[inline(always)]
     fn close(&mut self) -> Option<T> {
         let total = self.total.take();
         if self.first.is_none() {
-            self.first = Some((self.row, total));
+            self.first = total.map(|total| (NonZeroUsize::MIN.saturating_add(self.row), total));
             return None;
         }
         total
@@ -111,6 +133,8 @@ struct RowTotals<'a, S, F, K> {
     work: Work<'a, S>,
     operator: F,
     sink: K,
+    /// Whether the pass before may have done the work.
+    follows_short_rows: bool,
 }
 
 struct Tiling<S>(PhantomData<S>);
@@ -220,6 +244,10 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
     #[inline(always)]
     unsafe fn run_thread(&self, launch: &Launch) {
         arch::launch_bounds::<Tiling<S>>();
+        // SAFETY: the launch has its word of claims.
+        if self.follows_short_rows && unsafe { short_rows::all_are_short(launch) } {
+            return;
+        }
         let (Work { source, range, .. }, operator, spans) =
             (&self.work, &sized_for_gpu(&self.operator), launch.spans_per_warp);
         let mut context = context(Tile::<Tail<Option<S::Item>>, Tiling<S>>::FREE, Tiling::<S>::WARP_BYTES);
@@ -272,7 +300,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
             let then = &Tails(|left, right| join(left, right, operator));
             let prefix = tile.resolve(tile.publish(Some(progress.tail()), then), None, then, |_| {});
             if let Some((row, total)) = progress.first.filter(|_| warp::lane() == 0) {
-                self.put(row, join(prefix.and_then(|prefix| prefix.total), total, operator));
+                self.put(row.get() - 1, join(prefix.and_then(|prefix| prefix.total), Some(total), operator));
             }
         }
     }
@@ -285,7 +313,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
         {
             if let Some((row, total)) = progress.first {
                 // SAFETY: the row ended in this chunk.
-                unsafe { self.put(row, join(open.take(), total, &self.operator)) };
+                unsafe { self.put(row.get() - 1, join(open.take(), Some(total), &self.operator)) };
             }
             open = join(open, progress.total, &self.operator);
         }

@@ -8,6 +8,7 @@ mod adjacent;
 mod fenced;
 mod generated;
 mod integers;
+mod padded;
 mod parts;
 mod slice;
 mod stage;
@@ -20,11 +21,12 @@ pub use adjacent::Adjacent;
 pub use fenced::Fenced;
 pub use generated::{constant, counting, tabulate};
 pub use integers::Integers;
+pub use padded::Padded;
 pub use parts::in_parts;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use slice::ReadOutsideClosure;
 pub use slice::Slice;
-pub use stage::{Densified, Placing, Stage};
+pub use stage::{Densified, OneToOne, Placing, Stage, Step};
 use stage::{Filtering, Mapping, TryMapping};
 pub(crate) use stage::{same_positions_as, same_shape_as};
 pub use view::View;
@@ -78,6 +80,9 @@ pub trait Source: Value + Sealed {
     type Cursor: Default;
     #[doc(hidden)]
     const PROFILE: Profile;
+    /// Whether `load` gives the items beyond a span's end a value that a scan may take in.
+    #[doc(hidden)]
+    const IS_PADDED: bool = false;
     /// Whether, as a whole plan on a GPU, it runs two kernels of its own: one that fills a table, then the main one.
     #[doc(hidden)]
     const HAS_KERNELS: bool = false;

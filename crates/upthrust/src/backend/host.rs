@@ -139,6 +139,10 @@ impl Backend for Host {
         Ok(true)
     }
 
+    fn finish(&self, _: Queue) -> Result<()> {
+        Ok(())
+    }
+
     fn synchronize(&self) -> Result<()> {
         Ok(())
     }

@@ -93,6 +93,8 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Whether all the work that has been queued is done.
     fn is_idle(&self) -> Result<bool>;
+    /// Waits for one queue.
+    fn finish(&self, queue: Queue) -> Result<()>;
     /// Waits for every queue.
     fn synchronize(&self) -> Result<()>;
 

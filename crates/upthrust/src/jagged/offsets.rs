@@ -6,7 +6,7 @@ use std::ops::{Range, RangeBounds};
 use upthrust_device::internal::Fault;
 
 use super::{Jagged, JaggedSlice};
-use crate::algorithms::Indices;
+use crate::algorithms::{Indices, with_bits};
 use crate::memory::{Region, resolve};
 use crate::{Cause, Device, DeviceSlice, DeviceVec, Error, Integer, Item, Result, kernels};
 
@@ -73,7 +73,7 @@ impl Offsets {
     }
 
     fn scan(lengths: Indices) -> Result<Self> {
-        kernels::rows_of_lengths(lengths.bytes, lengths.format).into_offsets()
+        with_bits!(lengths.format.bytes(), T => kernels::rows_of_lengths::<T>(lengths.bytes.cast(), lengths.format).into_offsets())
     }
 
     /// The offsets as they are stored, and the first of them.

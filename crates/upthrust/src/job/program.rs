@@ -163,7 +163,7 @@ impl<A: Arguments, F: Fn(A) -> P + Copy + Send + Sync, P: Plan<Item: Columns<Mar
                     Pass::Rows => plan.run_rows(&mut measure, work, &P::Item::sink(&launch.columns[0], 0)),
                     Pass::Splits => plan.find_splits(&mut measure, work, &P::Item::sink(&launch.columns[0], 0)),
                     Pass::Round => plan.run_round(&mut measure, work, &P::Item::sink(&launch.columns[0], 0)),
-                    _ => plan.run(&mut measure, work, [&P::Item::sink(&launch.columns[0], 0); 2]),
+                    _ => plan.run(&mut measure, work, [&P::Item::sink(&launch.columns[0], launch.start); 2]),
                 }
             }
             let len = end - launch.start;

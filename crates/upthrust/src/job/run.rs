@@ -8,7 +8,7 @@ use upthrust_device::internal::{Grid, Launch, Length, MAX_LEN, POSITIONS_COLUMN,
 use super::program::{Outline, Program};
 use super::{Count, Fingerprint, Request};
 use crate::device::Tally;
-use crate::memory::{Outcome, Region, Zeroed};
+use crate::memory::{Outcome, Purpose, Region, Zeroed};
 use crate::recording::{self, Access};
 use crate::{Cause, Device, Error, Offsets, Result, kernels};
 
@@ -224,10 +224,11 @@ impl<'a> Run<'a> {
         let end = if is_unread { self.launch.capacities[0] } else { self.launch.end };
         let needs = self.program().needs(Pass::Main, &self.launch, end)?;
         let has_status = !is_overwritten || self.program().profile().fallible || is_unread;
-        let zeroed = |words: usize| Zeroed::new(self.device, words.saturating_mul(size_of::<u64>()));
-        let claims = needs.claim_words.map(zeroed).transpose()?;
-        if let Some((claims, words)) = claims.as_ref().zip(needs.claim_words) {
-            (self.launch.claims, self.launch.claim_words) = (claims.address().cast(), words);
+        let zeroed = |words: usize| Zeroed::new(self.device, Purpose::Scratch, words.saturating_mul(size_of::<u64>()));
+        let claims = needs.claim_words.or((length == Length::PerRow).then_some(1)).map(zeroed).transpose()?;
+        self.launch.claims = claims.as_ref().map_or(std::ptr::null_mut(), |claims| claims.address().cast());
+        if let Some(words) = needs.claim_words {
+            self.launch.claim_words = words;
             self.pass(Pass::Claims, needs.grid, true)?;
         }
         if length == Length::PerRow {
@@ -293,7 +294,7 @@ fn queue(device: &Device, program: &dyn Program, pass: Pass, launch: &mut Launch
         return Err(Error::at(Cause::Overflow, MAX_LEN.min(launch.end)));
     }
     let scratch_bytes = if backend.runs_grids() { grid.scratch_bytes } else { 0 };
-    let scratch = (scratch_bytes > 0).then(|| Zeroed::new(device, scratch_bytes)).transpose()?;
+    let scratch = (scratch_bytes > 0).then(|| Zeroed::new(device, Purpose::Scratch, scratch_bytes)).transpose()?;
     launch.scratch = scratch.as_ref().map_or(std::ptr::null_mut(), |scratch| scratch.address().cast());
     launch.spans_per_warp = grid.spans_per_warp;
     device.tally(Tally::Launches, 1);

@@ -22,7 +22,16 @@ pub use queries::*;
 pub use routes::*;
 pub use rows::*;
 pub use runs::*;
+use upthrust::internal::{Post, standalone};
 use upthrust::prelude::*;
+
+/// # Safety
+/// The addresses must be valid.
+#[pipeline]
+pub unsafe fn post_status(post: Post) -> impl Store {
+    // SAFETY: the caller's promise.
+    unsafe { standalone(post) }
+}
 
 /// Does only what every launch does: it passes on its upstream's fault.
 #[pipeline]

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use num_traits::{AsPrimitive, Float};
-use upthrust::internal::{Combine, Finished, Format, Integers, Scanning, Start, scatter_combine};
+use upthrust::internal::{Combine, Finished, Format, Integers, Padded, Scanning, Start, scatter_combine};
 use upthrust::prelude::*;
 
 /// A scan's `Start`, as an argument.
@@ -42,15 +42,23 @@ pub fn least_rank<T: Number + Ord>(items: Slice<T>, combine: Combine) -> impl Re
     items.map(move |item| combine.rank(item)).reduce(T::min)
 }
 
+#[inline(always)]
+fn running_sums<T: Number>(items: impl View<Item = T>, opening: Opening) -> impl Scan<Item = T> {
+    // Of the two zeros of a float, it is the negative one that changes no sum.
+    let zero = T::from_bits(u64::from(T::FORMAT.is_float()) << (8 * size_of::<T>() - 1));
+    Scanning::new(Padded(items, zero), opening.start(), Sum::apply)
+}
+
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]
 pub fn running_sum<T: Number>(items: Slice<T>, opening: Opening) -> impl Scan<Item = T> {
-    Scanning::new(items, opening.start(), Sum::apply)
+    running_sums(items, opening)
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn running_extreme<T: Number + Ord>(items: Slice<T>, opening: Opening, combine: Combine) -> impl Scan<Item = T> {
     let opening = Opening { bits: combine.rank(T::from_bits(opening.bits)).to_bits(), ..opening };
-    let ranks = Scanning::new(items.map(move |item| combine.rank(item)), opening.start(), T::min);
+    let ranks =
+        Scanning::new(Padded(items.map(move |item| combine.rank(item)), T::from_bits(!0)), opening.start(), T::min);
     Finished(ranks, move |rank| combine.unrank(rank))
 }
 
@@ -72,7 +80,7 @@ pub fn widened_running_sum<T>(items: Slice<T>, format: Format, opening: Opening)
 where
     T: Number + AsPrimitive<f64>,
 {
-    Scanning::new(widened(items, format), opening.start(), Sum::apply)
+    running_sums(widened(items, format), opening)
 }
 
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]

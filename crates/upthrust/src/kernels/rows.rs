@@ -4,9 +4,10 @@ use upthrust::internal::{self, Divisor, Format, Integers, ProductRows, ProductWi
 use upthrust::prelude::*;
 
 /// Only its table is wanted. A negative length overflows that, which spares the scan a test of each.
-#[pipeline]
-pub fn rows_of_lengths(lengths: Slice<u8>, format: Format) -> impl View<Item = ()> {
-    Integers::new(lengths, format).expand(|&length| length, |_, _| ())
+/// One kernel for all widths would take the driver twice as long to compile.
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn rows_of_lengths<T: Number>(lengths: Slice<T>, format: Format) -> impl View<Item = ()> {
+    lengths.expand(move |&length| format.extend(length) as usize, |_, _| ())
 }
 
 #[pipeline]

@@ -17,7 +17,7 @@ pub use region::Region;
 pub(crate) use slice::resolve;
 pub use slice::{DeviceSlice, SubSlice, SubSliceMut};
 pub use vec::DeviceVec;
-pub(crate) use zeroed::{SLAB_BYTES, Zeroed};
+pub(crate) use zeroed::{Purpose, Zeroed};
 
 /// No code that holds one of this crate's locks leaves its data half changed, so poison means nothing.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

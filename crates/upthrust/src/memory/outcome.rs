@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use upthrust_device::internal::Status;
 
-use super::Zeroed;
+use super::{Purpose, Zeroed};
+use crate::job::fetch_status;
 use crate::{Device, Error, Result};
 
 /// A launch's status. The buffers that it wrote hold on to it, until a wait shows that it is clean.
@@ -15,7 +16,10 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     pub fn new(device: &Device) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { status: Zeroed::new(device, size_of::<Status>())?, known: OnceLock::new() }))
+        Ok(Arc::new(Self {
+            status: Zeroed::new(device, Purpose::Status, size_of::<Status>())?,
+            known: OnceLock::new(),
+        }))
     }
 
     pub fn address(&self) -> *mut Status {
@@ -41,15 +45,13 @@ impl Outcome {
 
     /// The launch's counts, or its fault. The launch must have been queued.
     pub fn wait(&self) -> Result<[usize; 2]> {
-        let mut status = Status::default();
-        match self.known.get() {
-            Some(known) => status = *known,
+        let status = match self.known.get() {
+            Some(known) => *known,
+            // SAFETY: it holds a status.
             None => {
-                // SAFETY: both hold a status.
-                unsafe { self.status.download((&raw mut status).cast(), size_of::<Status>()) }?;
-                self.learn(status);
+                unsafe { fetch_status(self.status.device(), self.address()) }.inspect(|status| self.learn(*status))?
             }
-        }
+        };
         Error::unless_clear(status.fault).map(|()| status.counts)
     }
 }

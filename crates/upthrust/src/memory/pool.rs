@@ -23,7 +23,8 @@ pub(crate) struct Pool {
     place: Place,
     idle: BTreeMap<usize, Vec<Address>>,
     idle_bytes: usize,
-    pub(super) slabs: Slabs,
+    /// For each `Purpose`.
+    pub(super) slabs: [Slabs; 2],
     pub cap: Option<usize>,
     pub in_use: usize,
     pub peak: usize,
@@ -78,7 +79,7 @@ impl Pool {
             blocks.into_iter().for_each(|block| unsafe { backend.free(self.place, block.0, size) });
         }
         self.idle_bytes = 0;
-        self.slabs.release_if_idle(backend);
+        self.slabs.iter_mut().for_each(|slabs| slabs.release_if_idle(backend));
     }
 }
 

@@ -9,8 +9,11 @@ use upthrust_device::internal::{Grid, Launch, Pass, Status};
 
 use crate::backend::Operation;
 use crate::job::Program;
-use crate::memory::{Allocation, Outcome, Region, SLAB_BYTES};
+use crate::memory::{Allocation, Outcome, Region};
 use crate::{Device, Error, Result};
+
+/// The least that a recording zeroes at once.
+const SLAB_BYTES: usize = 16 << 10;
 
 /// What a call does to a region.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -137,8 +140,9 @@ pub(crate) fn note_launch(
 /// A slab that each replay zeroes, and the offset of a piece of it.
 pub(crate) fn cut_from_slab(device: &Device, bytes: usize) -> Result<Option<(Allocation, usize)>> {
     if with_log(device, |log| log.slab.1 < bytes) == Some(true) {
-        let slab = Allocation::zeroed(device, SLAB_BYTES)?;
-        with_log(device, |log| log.slab = (slab, SLAB_BYTES));
+        let slab_bytes = bytes.max(SLAB_BYTES);
+        let slab = Allocation::zeroed(device, slab_bytes)?;
+        with_log(device, |log| log.slab = (slab, slab_bytes));
     }
     Ok(with_log(device, |log| {
         log.slab.1 -= bytes;

@@ -1,6 +1,6 @@
 //! Chooses and launches the kernels of a sort.
 
-use upthrust_device::internal::radix::{Coding, Digit, Piece, counts_per_row, is_short, piece_len};
+use upthrust_device::internal::radix::{Coding, Digit, Piece, counts_per_row, is_short, is_short_alone, piece_len};
 use upthrust_device::internal::{Divisor, Format};
 
 use super::route::{Route, overwriting};
@@ -71,10 +71,10 @@ impl<'a> Sort<'a> {
         let len = keys.len();
         Error::unless_equal(len, values.len())?;
         keys.device().expect_same(values.device())?;
-        if !is_short(0, len) && matches!(values.item_size, 4 | 8) {
+        if !is_short_alone(len) && matches!(values.item_size, 4 | 8) {
             return self.sweep(&keys, &values, &LongRows::one(&keys));
         }
-        let format = if is_short(0, len) || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
+        let format = if is_short_alone(len) || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
         let ranks = Route::fresh(keys.device(), len, format.bytes())?;
         let input = DeviceSlice::<u8>::wrap(&values.from);
         let copy = values.is_in_place.then(|| input.to_device_vec()).transpose()?;
@@ -92,7 +92,7 @@ impl<'a> Sort<'a> {
     fn with_ranks(self, keys: &Route, ranks: &Route) -> Result<()> {
         let (device, len) = (keys.device(), keys.len());
         let Some(rows) = self.rows.filter(|rows| rows.len() > 1) else {
-            return match is_short(0, len) {
+            return match is_short_alone(len) {
                 true => self.sort_short_rows(keys, ranks, &DeviceVec::new(device)),
                 false => self.sweep(keys, ranks, &LongRows::one(keys)),
             };

@@ -37,7 +37,7 @@ impl Chunks {
             return Self { range, len };
         }
         let share = range.len() / (CHUNKS_PER_THREAD * rayon::current_num_threads());
-        Self { range, len: share.clamp(len.div_ceil(16), 16 * len) }
+        Self { range, len: share.clamp(len.div_ceil(4), 16 * len) }
     }
 
     pub fn count(&self) -> usize {

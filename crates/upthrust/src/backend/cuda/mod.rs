@@ -29,7 +29,8 @@ pub struct Cuda {
     download_stream: sys::CUstream,
     upload_stream: sys::CUstream,
     panic_report: *mut PanicReport,
-    modules: Mutex<HashMap<&'static str, Module>>,
+    /// By the pipeline's key and the pass.
+    modules: Mutex<HashMap<(&'static str, u8), Module>>,
     context: Context,
 }
 
@@ -83,11 +84,11 @@ impl Cuda {
         grid: Grid,
     ) -> Result<()> {
         let (blocks, Grid { threads, shared_bytes, .. }) = (grid.blocks as u32, grid);
-        let function = match lock(&self.modules).entry(program.kernels().key) {
+        let function = match lock(&self.modules).entry((program.kernels().key, pass as u8)) {
             Entry::Occupied(module) => module.into_mut(),
-            Entry::Vacant(slot) => slot.insert(Module::load(program.kernels(), self.panic_report)?),
+            Entry::Vacant(slot) => slot.insert(Module::load(program.kernels(), pass, self.panic_report)?),
         }
-        .function(pass, shared_bytes)?;
+        .function(shared_bytes)?;
         let mut parameters = [ptr::from_ref(launch).cast::<c_void>().cast_mut(), program.arguments().cast_mut()];
         let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise; the entry takes these two parameters, and the driver copies them.
@@ -100,11 +101,6 @@ impl Cuda {
             Queue::Downloads => self.download_stream,
             Queue::Uploads => self.upload_stream,
         }
-    }
-
-    fn finish(&self, queue: Queue) -> Result<()> {
-        // SAFETY: the stream is live.
-        self.enter(|| unsafe { call!(cuStreamSynchronize(self.stream_of(queue))) })
     }
 }
 
@@ -239,6 +235,11 @@ impl Backend for Cuda {
     fn is_idle(&self) -> Result<bool> {
         // SAFETY: the stream is live.
         self.enter(|| is_ready(unsafe { call!(cuStreamQuery(self.stream)) }))
+    }
+
+    fn finish(&self, queue: Queue) -> Result<()> {
+        // SAFETY: the stream is live.
+        self.enter(|| unsafe { call!(cuStreamSynchronize(self.stream_of(queue))) })
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! A pipeline's kernels, compiled by the driver on first use. Everything here needs the context to be current.
+//! One of a pipeline's kernels, compiled by the driver on first use. Everything here needs the context to be current.
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
@@ -12,15 +12,23 @@ use crate::{Error, Result};
 
 pub struct Module {
     handle: sys::CUmodule,
-    key: &'static str,
-    /// For each pass that has run: its function, and the shared memory that it has been allowed.
-    functions: [Option<(sys::CUfunction, u32)>; Pass::COUNT],
+    function: sys::CUfunction,
+    /// The shared memory that the function has been allowed.
+    shared_bytes: u32,
+}
+
+/// The text with no entry but this one, since the driver would compile them all. The builder puts the entries last.
+fn with_one_entry(ptx: &str, name: &str) -> Option<CString> {
+    const ENTRY: &str = ".visible .entry ";
+    let mut parts = ptx.split(ENTRY);
+    CString::new([parts.next()?, ENTRY, parts.find(|entry| entry.starts_with(name))?].concat()).ok()
 }
 
 impl Module {
-    pub fn load(kernels: Kernels, panic_report: *mut PanicReport) -> Result<Self> {
+    pub fn load(kernels: Kernels, pass: Pass, panic_report: *mut PanicReport) -> Result<Self> {
         let not_built = Error::NotBuilt { pipeline: kernels.pipeline };
-        let ptx = kernels.ptx.and_then(|ptx| CString::new(ptx).ok()).ok_or(not_built)?;
+        let name = format!("{}_{}", kernels.key, format!("{pass:?}").to_lowercase());
+        let ptx = kernels.ptx.and_then(|ptx| with_one_entry(ptx, &name)).ok_or(not_built)?;
         let (mut handle, mut log) = (ptr::null_mut(), [0u8; 4096]);
         let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len())];
@@ -33,10 +41,12 @@ impl Module {
             *detail = format!("{detail}, in the pipeline `{}`\n{log}", kernels.pipeline).trim_end().into();
         }
         loaded?;
-        let module = Self { handle, key: kernels.key, functions: [None; Pass::COUNT] };
+        let mut module = Self { handle, function: ptr::null_mut(), shared_bytes: 0 };
         let (mut global, mut bytes) = (0, 0);
-        // SAFETY: the global, which only a module that can panic has, starts with a word for this address.
+        // SAFETY: the name ends in a zero. The global, which only a module that can panic has, starts with a word for
+        // this address.
         unsafe {
+            call!(cuModuleGetFunction(&mut module.function, handle, (name + "\0").as_ptr().cast()))?;
             if call!(cuModuleGetGlobal_v2(&mut global, &mut bytes, handle, c"upthrust_panic".as_ptr())).is_ok() {
                 call!(cuMemcpyHtoD_v2(global, (&raw const panic_report).cast(), size_of::<usize>()))?;
                 // That copy is on the default stream, with which ours does not synchronise.
@@ -46,23 +56,14 @@ impl Module {
         Ok(module)
     }
 
-    pub fn function(&mut self, pass: Pass, shared_bytes: u32) -> Result<sys::CUfunction> {
-        let slot = &mut self.functions[pass as usize];
-        if let Some((function, allowed)) = *slot
-            && allowed >= shared_bytes
-        {
-            return Ok(function);
+    pub fn function(&mut self, shared_bytes: u32) -> Result<sys::CUfunction> {
+        if shared_bytes > self.shared_bytes {
+            let most_shared = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the module is loaded.
+            unsafe { call!(cuFuncSetAttribute(self.function, most_shared, shared_bytes as i32)) }?;
+            self.shared_bytes = shared_bytes;
         }
-        let name = format!("{}_{}\0", self.key, format!("{pass:?}").to_lowercase());
-        let (mut function, most_shared) =
-            (ptr::null_mut(), CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-        // SAFETY: the name ends in a zero, and the module is loaded.
-        unsafe {
-            call!(cuModuleGetFunction(&mut function, self.handle, name.as_ptr().cast()))?;
-            call!(cuFuncSetAttribute(function, most_shared, shared_bytes as i32))?;
-        }
-        *slot = Some((function, shared_bytes));
-        Ok(function)
+        Ok(self.function)
     }
 }
 

@@ -1,0 +1,116 @@
+//! The pass before the totals of rows, which gives every row a value.
+//!
+//! Where rows are short on average, a thread totals each one by itself, at nearly the speed of memory. The first to
+//! meet a long row says so; the rest then write only the initial value, and the main pass does all the work.
+
+use crate::arch;
+use crate::block::{self, Shared};
+use crate::kernel::Grid;
+use crate::launch::Launch;
+use crate::plan::{Kernel, Work};
+use crate::sink::Sink;
+use crate::source::Source;
+use crate::tile::Layout;
+use crate::tuning::{LONGEST_MEAN_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_THREAD, ROW_ITEMS_AT_ONCE, SHORT_ROWS, Shape};
+
+const IS_TRYING: Shared<u32> = Shared::at(0);
+
+/// Whether a source's items can be read by any thread, cheaply and without fail.
+pub const fn suits<S: Source>() -> bool {
+    S::PROFILE.streams() && !S::PROFILE.filters && !S::PROFILE.fallible && S::PROFILE.widest <= 16
+}
+
+/// Whether every row that has been seen is short. After this pass, that means that every row has its total.
+///
+/// # Safety
+/// The launch's claims must be a word that was zero before this pass.
+#[inline(always)]
+pub unsafe fn all_are_short(launch: &Launch) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { arch::load_relaxed(launch.claims) == 0 }
+}
+
+pub struct ShortRows<'a, S: Source, F, K> {
+    pub work: Work<'a, S>,
+    pub initial: S::Item,
+    pub operator: F,
+    pub sink: &'a K,
+}
+
+impl<S: Source, F, K> Layout for ShortRows<'_, S, F, K> {
+    const SHAPE: Shape = SHORT_ROWS;
+}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> ShortRows<'_, S, F, K> {
+    /// # Safety
+    /// The positions must be within the range.
+    #[inline(always)]
+    unsafe fn total(&self, start: usize, len: u32) -> S::Item {
+        let (mut total, mut done) = (self.initial, 0);
+        while done < len {
+            let mut items = [self.initial; ROW_ITEMS_AT_ONCE];
+            for item in 0..ROW_ITEMS_AT_ONCE {
+                // SAFETY: the caller's promise.
+                if done + (item as u32) < len
+                    && let Ok(Some(found)) = unsafe { self.work.source.read(start + done as usize + item) }
+                {
+                    items[item] = found;
+                }
+            }
+            for item in 0..ROW_ITEMS_AT_ONCE {
+                if done + (item as u32) < len {
+                    total = (self.operator)(total, items[item]);
+                }
+            }
+            done += ROW_ITEMS_AT_ONCE as u32;
+        }
+        total
+    }
+}
+
+impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Kernel for ShortRows<'_, S, F, K> {
+    fn grid(&self) -> Grid {
+        Grid::new(SHORT_ROWS, self.work.source.row_count(), 1, IS_TRYING.end(1))
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, launch: &Launch) {
+        arch::launch_bounds::<Self>();
+        let (Work { source, range, .. }, threads) = (&self.work, SHORT_ROWS.threads() as usize);
+        let first = arch::block_idx_x() as usize * SHORT_ROWS.tile() + arch::thread_idx_x() as usize;
+        // SAFETY: only rows that exist are read and put, each by one thread, and only within the range.
+        unsafe {
+            let is_mean_short = source.extent() / LONGEST_MEAN_OF_ONE_THREAD < source.row_count();
+            let is_trying = is_mean_short && block::broadcast(IS_TRYING, || all_are_short(launch).into()) != 0;
+            let (mut stretches, mut is_short) = ([(0, 0); SHORT_ROWS.items], true);
+            for item in 0..Self::ITEMS {
+                let row = first + item * threads;
+                if is_trying && row < source.row_count() {
+                    let start = source.row_start(row).max(range.start);
+                    let len = source.row_start(row + 1).min(range.end).saturating_sub(start);
+                    is_short &= len <= LONGEST_ROW_OF_ONE_THREAD;
+                    stretches[item] = (start, len as u32);
+                }
+            }
+            if !is_short || !is_mean_short && first == 0 {
+                arch::store_relaxed_quietly(launch.claims, 1);
+            }
+            for item in 1..Self::ITEMS {
+                if stretches[item].1 > 0 {
+                    source.prefetch(stretches[item].0);
+                }
+            }
+            for item in 0..Self::ITEMS {
+                let (row, (start, len)) = (first + item * threads, stretches[item]);
+                if row < source.row_count() {
+                    _ = self.sink.put(row, self.total(start, if is_short { len } else { 0 }));
+                }
+            }
+        }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, _: &Launch, _: &dyn crate::plan::Cores) {
+        unreachable!("the CPU fills the rows by a map")
+    }
+}

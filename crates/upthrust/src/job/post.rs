@@ -1,0 +1,48 @@
+//! Brings a status to the host. A kernel writes it to pinned memory, which the host watches: on an H100 that takes 5 µs
+//! after the work, where a copy and a wait take 13.
+
+use std::hint::spin_loop;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use upthrust_device::internal::{Launch, POSTED, POSTED_WORDS, Pass, Post, Status};
+
+use crate::backend::{Direction, Place, Queue};
+use crate::device::Tally;
+use crate::memory::Allocation;
+use crate::{Device, Result, kernels};
+
+/// After this long, the driver does the waiting. Only it can tell that the work has failed.
+const LONGEST_WATCH: Duration = Duration::from_micros(100);
+
+/// Waits for the queued work, and for the status that it leaves.
+///
+/// # Safety
+/// The address must be that of a status on the device.
+pub(crate) unsafe fn fetch_status(device: &Device, status: *const Status) -> Result<Status> {
+    device.tally_copy(Direction::Download, size_of::<Status>());
+    device.tally(Tally::Waits, 1);
+    let backend = device.backend();
+    if !backend.runs_grids() {
+        // SAFETY: the caller's promise; and the CPU's work is done.
+        return Ok(unsafe { status.read() });
+    }
+    let mailbox = Allocation::at(device, Place::Host, size_of::<[u64; POSTED_WORDS]>())?;
+    // SAFETY: the mailbox has room for the words, and is used only atomically. It outlives the kernel's writes, unless
+    // the context is lost.
+    unsafe {
+        mailbox.address().write_bytes(0, size_of::<[u64; POSTED_WORDS]>());
+        let words = &*mailbox.address().cast::<[AtomicU64; POSTED_WORDS]>();
+        let post = Post { status: status.expose_provenance(), words: mailbox.address().expose_provenance() };
+        let program = kernels::post_status(device, post).request.program;
+        backend.launch(&*program, Pass::Main, &Launch::BLANK, program.needs(Pass::Main, &Launch::BLANK, 0)?.grid)?;
+        let start = Instant::now();
+        while words.iter().any(|word| word.load(Relaxed) & POSTED == 0) {
+            if start.elapsed() > LONGEST_WATCH {
+                backend.finish(Queue::Work)?;
+            }
+            spin_loop();
+        }
+        Ok(bytemuck::cast(words.each_ref().map(|word| word.load(Relaxed) as u32)))
+    }
+}

@@ -16,9 +16,14 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(text.into_owned())
 }
 
-/// The lines that are not blank, with their numbers from 1. Lines end in LF, CRLF or CR.
+/// The lines, which end in LF, CRLF or CR.
+pub fn all(text: &str) -> impl Iterator<Item = &str> {
+    text.split_terminator('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
+}
+
+/// The lines that are not blank, with their numbers from 1.
 pub fn numbered(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().flat_map(|line| line.split('\r'))).filter(|(_, line)| !line.trim().is_empty())
+    (1..).zip(all(text)).filter(|(_, line)| !line.trim().is_empty())
 }
 
 /// The start of some text, in quotes, for a message.

@@ -11,6 +11,10 @@ mod readme {}
 mod pipelines_page {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/kernels.md")]
+mod kernels_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/pages.md")]
 mod pages_page {}
 

@@ -24,6 +24,11 @@ pub enum Error {
          The usual causes are an `extern` function, and 128-bit or C library arithmetic"
     )]
     Unresolved { pipeline: String, function: String },
+    #[error(
+        "the kernel `{pipeline}` has a barrier, shuffle or vote in `{function}`, which was not inlined. \
+         Put `#[inline(always)]` on each function and closure between the kernel and that call"
+    )]
+    NotInlined { pipeline: String, function: String },
 }
 
 pub trait Context<T> {

@@ -33,9 +33,12 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, String>> {
         let mut needed = BTreeSet::from_iter(pending.iter().copied());
         while let Some(index) = pending.pop() {
             let Definition { name, text } = &definitions[index];
+            let pipeline = || key.rsplitn(3, '_').last().unwrap_or_default().into();
             if text.starts_with(".extern .func") {
-                let pipeline = key.rsplitn(3, '_').last().unwrap_or_default().into();
-                return Err(Error::Unresolved { pipeline, function: name.clone() });
+                return Err(Error::Unresolved { pipeline: pipeline(), function: name.clone() });
+            }
+            if !text.starts_with(".visible .entry") && text.lines().any(waits_for_other_threads) {
+                return Err(Error::NotInlined { pipeline: pipeline(), function: name.clone() });
             }
             let named = words(text).filter_map(|word| by_name.get(word)).flatten();
             pending.extend(named.filter(|&&index| needed.insert(index)));
@@ -46,6 +49,11 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, String>> {
         Ok((key, header.clone() + &texts.concat()))
     };
     entries.into_iter().map(module).collect()
+}
+
+/// LLVM does not know that a call of a function with such an instruction must stay where it is.
+fn waits_for_other_threads(instruction: &str) -> bool {
+    ["bar.", "barrier.", "shfl.", "vote."].iter().any(|start| instruction.starts_with(start))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -126,5 +134,12 @@ mod tests {
     fn a_call_to_nothing_is_named() {
         let error = split(&PTX.replace("128 1\n", "128 1\ncall missing;\n")).unwrap_err().to_string();
         assert!(error.starts_with("the pipeline `second_one` calls `missing`"), "{error}");
+    }
+
+    #[test]
+    fn a_barrier_must_be_in_the_entry() {
+        assert!(split(&PTX.replace("128 1\n", "128 1\nbar.sync 0;\n")).is_ok());
+        let error = split(&PTX.replace("%rd1, table;", "%rd1, table;\nbar.sync 0;")).unwrap_err().to_string();
+        assert!(error.starts_with("the kernel `first` has a barrier, shuffle or vote in `helper`"), "{error}");
     }
 }

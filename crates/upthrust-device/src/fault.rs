@@ -28,10 +28,14 @@ pub enum Cause {
     Invalid,
     /// A matrix's leading dimension, which is the position, is less than the length of its stored lines.
     OverlappingLines,
+    /// A row of an Arrow array is null.
+    NullRow,
+    /// An item of an Arrow array is null.
+    NullItem,
 }
 
 impl Cause {
-    const DESCRIPTIONS: [(Self, &str); 9] = [
+    const DESCRIPTIONS: [(Self, &str); 11] = [
         (Self::OutOfRange, "an index is out of range"),
         (Self::NegativeSize, "a size is negative"),
         (Self::DecreasingOffset, "the offsets decrease"),
@@ -41,6 +45,8 @@ impl Cause {
         (Self::ZeroStep, "a stride has a step of zero"),
         (Self::Invalid, "an item is invalid"),
         (Self::OverlappingLines, "the leading dimension is too short: the lines overlap"),
+        (Self::NullRow, "a row is null"),
+        (Self::NullItem, "an item is null"),
     ];
 }
 

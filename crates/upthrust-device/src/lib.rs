@@ -12,6 +12,7 @@ mod arch;
 mod argument;
 mod block;
 mod columns;
+pub mod custom;
 mod divisor;
 mod expand;
 mod fault;

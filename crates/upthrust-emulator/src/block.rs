@@ -9,7 +9,7 @@ use fastrand::Rng;
 use upthrust_device::internal::Collective;
 
 use crate::shared::SharedMemory;
-use crate::thread::{Common, State, Thread};
+use crate::thread::{Common, GlobalHistories, State, Thread};
 use crate::{Dimensions, Hazard};
 
 const WARP: usize = 32;
@@ -28,9 +28,10 @@ pub struct Block<'kernel> {
 }
 
 impl<'kernel> Block<'kernel> {
-    pub fn start(block: u32, dimensions: Dimensions, kernel: &'kernel dyn Fn()) -> Self {
+    pub fn start(block: u32, dimensions: Dimensions, global: Rc<GlobalHistories>, kernel: &'kernel dyn Fn()) -> Self {
         let shared = RefCell::new(SharedMemory::new(dimensions.shared_bytes as usize));
-        let common = Rc::new(Common { block, dimensions, shared, hazard: RefCell::new(None) });
+        let (barriers, hazard) = Default::default();
+        let common = Rc::new(Common { block, dimensions, shared, global, barriers, hazard });
         let threads = (0..dimensions.threads).map(|number| Thread::new(number, Rc::clone(&common), kernel)).collect();
         Self { threads, common, shuffled: Vec::new() }
     }
@@ -48,7 +49,7 @@ impl<'kernel> Block<'kernel> {
             return Ok(Progress::Finished);
         }
         if self.meeting(0..self.threads.len())?.is_some() {
-            self.common.shared.borrow_mut().block_barriers += 1;
+            self.common.barriers.borrow_mut().of_block += 1;
             self.threads.iter_mut().for_each(|thread| thread.state = State::Ready);
             return Ok(Progress::Some);
         }
@@ -72,7 +73,7 @@ impl<'kernel> Block<'kernel> {
             }
             match self.meeting(lanes.clone())? {
                 None | Some(Collective::SyncThreads) => return Ok(announced),
-                Some(Collective::SyncWarp) => self.common.shared.borrow_mut().warp_barriers[warp] += 1,
+                Some(Collective::SyncWarp) => self.common.barriers.borrow_mut().of_warps[warp] += 1,
                 Some(_) => exchange(&self.threads[lanes.clone()], &mut self.shuffled),
             }
             self.threads[lanes.clone()].iter_mut().for_each(|thread| thread.state = State::Ready);

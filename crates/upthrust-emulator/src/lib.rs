@@ -5,10 +5,12 @@
 //! their warps and lanes interleave. A mistake that a GPU would hang on, or get away with, is a [`Hazard`].
 
 mod block;
+mod history;
 mod shared;
 mod thread;
 
 use std::panic::Location;
+use std::rc::Rc;
 
 use block::{Block, Progress};
 use fastrand::Rng;
@@ -45,7 +47,7 @@ pub enum Hazard {
     #[error("deadlock: every running block is waiting for another")]
     Deadlock,
     /// Shared memory was misused.
-    #[error("block {block}, thread {thread}: {misuse} at byte {address} of shared memory")]
+    #[error("block {block}, thread {thread}: {misuse} at byte {address} of shared memory, from {place}")]
     SharedMemory {
         /// The block.
         block: u32,
@@ -55,6 +57,20 @@ pub enum Hazard {
         address: u32,
         /// What was wrong.
         misuse: &'static str,
+        /// Where the thread was.
+        place: &'static Location<'static>,
+    },
+    /// Two threads of a user's kernel raced on an item of an output.
+    #[error("block {block}, thread {thread}: {misuse} in global memory, from {place}")]
+    GlobalMemory {
+        /// The block of the later thread.
+        block: u32,
+        /// That thread.
+        thread: u32,
+        /// What was wrong.
+        misuse: &'static str,
+        /// Where the thread was.
+        place: &'static Location<'static>,
     },
 }
 
@@ -73,12 +89,12 @@ pub fn launch(dimensions: Dimensions, seed: u64, kernel: &dyn Fn()) -> Result<()
     let mut waiting: Vec<u32> = (0..dimensions.blocks).collect();
     rng.shuffle(&mut waiting);
     let most_resident = if rng.u8(..4) == 0 { MOST_RESIDENT_BLOCKS } else { rng.usize(1..=4) };
-    let (mut resident, mut idle_rounds) = (Vec::new(), 0);
+    let (mut resident, mut idle_rounds, global) = (Vec::new(), 0, Rc::default());
     loop {
         while resident.len() < most_resident
             && let Some(number) = waiting.pop()
         {
-            resident.push(Block::start(number, dimensions, kernel));
+            resident.push(Block::start(number, dimensions, Rc::clone(&global), kernel));
         }
         if resident.is_empty() {
             return Ok(());

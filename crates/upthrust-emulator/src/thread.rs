@@ -1,6 +1,7 @@
 //! One GPU thread: a coroutine, and the machine that its kernel sees.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::panic::Location;
@@ -11,7 +12,8 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use upthrust_device::internal::{Collective, Machine, set_machine};
 
-use crate::shared::{Access, SharedMemory};
+use crate::history::{Access, Barriers, History, Touch};
+use crate::shared::SharedMemory;
 use crate::{Dimensions, Hazard};
 
 /// Enough for items of 1 KiB in an unoptimised build. Pages that are never touched cost nothing.
@@ -36,11 +38,16 @@ pub enum State {
     Finished,
 }
 
+/// The items of global memory that a launch has said it touches, by address.
+pub type GlobalHistories = RefCell<HashMap<usize, History>>;
+
 /// What the threads of a block have in common.
 pub struct Common {
     pub block: u32,
     pub dimensions: Dimensions,
     pub shared: RefCell<SharedMemory>,
+    pub global: Rc<GlobalHistories>,
+    pub barriers: RefCell<Barriers>,
     pub hazard: RefCell<Option<Hazard>>,
 }
 
@@ -56,17 +63,27 @@ impl Seat {
         unsafe { &*self.yielder.get() }.suspend(state);
     }
 
-    /// Stops the thread for good if the access is a mistake.
+    /// Stops the thread for good.
+    fn stop(&self, hazard: Hazard) {
+        self.common.hazard.replace(Some(hazard));
+        self.suspend(State::Finished);
+    }
+
+    fn now(&self) -> Touch {
+        Touch::new(self.common.block, self.number, &self.common.barriers.borrow())
+    }
+
+    #[track_caller]
     fn access(&self, address: u32, len: usize, access: Access, work: impl FnOnce(&mut [MaybeUninit<u8>])) {
-        let outcome = self.common.shared.borrow_mut().access(self.number, address, len, access).map(work);
+        let outcome = self.common.shared.borrow_mut().access(self.now(), address, len, access).map(work);
         if let Err(misuse) = outcome {
-            let hazard = Hazard::SharedMemory { block: self.common.block, thread: self.number, address, misuse };
-            self.common.hazard.replace(Some(hazard));
-            self.suspend(State::Finished);
+            let (block, thread, place) = (self.common.block, self.number, Location::caller());
+            self.stop(Hazard::SharedMemory { block, thread, address, misuse, place });
         }
     }
 
     /// An atomic operation, which returns the old word.
+    #[track_caller]
     fn update_word(&self, address: u32, update: impl FnOnce(u32) -> u32) -> u32 {
         let mut old = 0;
         self.access(address, 4, Access::Atomic, |shared| {
@@ -120,6 +137,15 @@ impl Machine for Seat {
 
     fn add_shared(&self, address: u32, amount: u32) -> u32 {
         self.update_word(address, |word| word.wrapping_add(amount))
+    }
+
+    fn note_global(&self, address: usize, is_write: bool) {
+        let access = if is_write { Access::Write } else { Access::Read };
+        let outcome = self.common.global.borrow_mut().entry(address).or_default().add(self.now(), access);
+        if let Err(misuse) = outcome {
+            let (block, thread, place) = (self.common.block, self.number, Location::caller());
+            self.stop(Hazard::GlobalMemory { block, thread, misuse, place });
+        }
     }
 }
 

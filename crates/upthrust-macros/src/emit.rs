@@ -7,7 +7,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{FnArg, Ident, Type, parse_quote};
 
-use crate::pipeline::{Pipeline, Role};
+use crate::pipeline::{Kind, Pipeline, Role};
 
 pub fn all(pipeline: &Pipeline) -> TokenStream {
     let (body, launcher) = (body(pipeline), launcher(pipeline));
@@ -73,7 +73,11 @@ fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
         quote!(::upthrust::internal::Pack<#head, #tail>)
     });
     let launch = Ident::new("launch", Span::mixed_site());
-    let entries = ["Sizes", "Claims", "Main", "Splits", "Round", "Rows"].map(|pass| {
+    let passes: &[&str] = match pipeline.kind {
+        Kind::Pipeline => &["Sizes", "Claims", "Main", "Splits", "Round", "Rows"],
+        Kind::Kernel => &["Main"],
+    };
+    let entries = passes.iter().map(|pass| {
         let (entry, pass) = (format_ident!("{key}_{}", pass.to_lowercase()), format_ident!("{pass}"));
         let run = quote_spanned! {pipeline.plan_type.span()=>
             ::upthrust::internal::run_pass::<{ ::upthrust::internal::Pass::#pass as u8 }, _, _>(
@@ -148,13 +152,17 @@ fn launcher(pipeline: &Pipeline) -> TokenStream {
     };
     let pattern = pack(names.iter().map(|name| quote!(#name)));
     let new_job = quote_spanned!(plan_type.span()=> ::upthrust::internal::new_job);
+    let (job_type, new_job) = match pipeline.kind {
+        Kind::Pipeline => (quote!(::upthrust::Job<'job, #plan_type>), new_job),
+        Kind::Kernel => (quote!(::upthrust::KernelJob<'job>), quote!(::upthrust::internal::new_kernel_job)),
+    };
     quote! {
         #[cfg(not(target_arch = "nvptx64"))]
         #(#attributes)*
         #[allow(clippy::too_many_arguments)]
         #visibility #safety fn #name<'job, #declared_generics>(
             #device_parameter #(#names: #host_types),*
-        ) -> ::upthrust::Job<'job, #plan_type>
+        ) -> #job_type
         where
             #name: ::upthrust::internal::BuiltFor<(#(#generics,)*)>,
             #(#bounds,)*

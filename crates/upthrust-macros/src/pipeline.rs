@@ -10,7 +10,24 @@ use syn::{
     Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat, PathArguments, Result, ReturnType, Token, Type,
 };
 
+/// The attribute that a pipeline was made by.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Pipeline,
+    Kernel,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Pipeline => "pipeline",
+            Self::Kernel => "kernel",
+        }
+    }
+}
+
 pub struct Pipeline {
+    pub kind: Kind,
     pub function: ItemFn,
     pub parameters: Vec<Parameter>,
     pub plan_type: Type,
@@ -53,8 +70,7 @@ impl Parse for Choices {
 }
 
 impl Pipeline {
-    pub fn parse(attribute: TokenStream, function: TokenStream) -> Result<Self> {
-        let function: ItemFn = syn::parse2(function)?;
+    pub fn new(kind: Kind, attribute: TokenStream, function: ItemFn) -> Result<Self> {
         let ReturnType::Type(_, plan_type) = &function.sig.output else {
             return Err(Error::new_spanned(
                 &function.sig,
@@ -62,9 +78,10 @@ impl Pipeline {
             ));
         };
         Ok(Self {
+            kind,
             parameters: function.sig.inputs.iter().enumerate().map(Parameter::parse).collect::<Result<_>>()?,
             plan_type: (**plan_type).clone(),
-            instances: instances(&function, attribute)?,
+            instances: instances(kind.name(), &function, attribute)?,
             function,
         })
     }
@@ -86,20 +103,20 @@ impl Pipeline {
     }
 }
 
-fn instances(function: &ItemFn, attribute: TokenStream) -> Result<Vec<Vec<Type>>> {
+fn instances(kind: &str, function: &ItemFn, attribute: TokenStream) -> Result<Vec<Vec<Type>>> {
     let choices = Punctuated::<Choices, Token![,]>::parse_terminated.parse2(attribute)?;
     let generics = &function.sig.generics;
     if let Some(stray) = choices.iter().find(|listed| generics.type_params().all(|own| own.ident != listed.parameter)) {
-        return Err(Error::new_spanned(&stray.parameter, "the pipeline has no such type parameter"));
+        return Err(Error::new_spanned(&stray.parameter, format!("the {kind} has no such type parameter")));
     }
     let mut instances = vec![Vec::new()];
     for parameter in &generics.params {
         let GenericParam::Type(parameter) = parameter else {
-            return Err(Error::new_spanned(parameter, "a pipeline can be generic only over types"));
+            return Err(Error::new_spanned(parameter, format!("a {kind} can be generic only over types")));
         };
         let name = &parameter.ident;
         let Some(listed) = choices.iter().find(|listed| listed.parameter == *name) else {
-            let advice = format!("list the types to build this pipeline for: `#[pipeline({name} = [u32, f32])]`");
+            let advice = format!("list the types to build this {kind} for: `#[{kind}({name} = [u32, f32])]`");
             return Err(Error::new_spanned(name, advice));
         };
         let extended = |earlier: Vec<Type>| {
@@ -132,11 +149,15 @@ impl Parameter {
                 "a pipeline takes `Slice<T>`, `SliceMut<T>`, `Rows<T>`, `Segments`, `Tree<P, K>` and plain values";
             return Err(Error::new_spanned(&input.ty, advice));
         }
-        let name = match &*input.pat {
-            Pat::Ident(pattern) => pattern.ident.clone(),
-            _ => quote::format_ident!("argument_{index}"),
-        };
+        let name = name_of(&input.pat, index);
         Ok(Self { name, declared: (*input.ty).clone(), role: Role::of(&input.ty).unwrap_or(Role::Value) })
+    }
+}
+
+pub fn name_of(parameter: &Pat, index: usize) -> Ident {
+    match parameter {
+        Pat::Ident(pattern) => pattern.ident.clone(),
+        _ => quote::format_ident!("argument_{index}"),
     }
 }
 
@@ -148,18 +169,24 @@ fn path_of(declared: &Type) -> Option<&syn::Path> {
     }
 }
 
+/// The name of a type, without its path, and its type arguments.
+pub fn outline(declared: &Type) -> Option<(String, Vec<Type>)> {
+    let last = path_of(declared)?.segments.last()?;
+    let mut items = Vec::new();
+    if let PathArguments::AngleBracketed(arguments) = &last.arguments {
+        items.extend(arguments.args.iter().filter_map(|argument| match argument {
+            GenericArgument::Type(item) => Some(item.clone()),
+            _ => None,
+        }));
+    }
+    Some((last.ident.to_string(), items))
+}
+
 impl Role {
     fn of(declared: &Type) -> Option<Self> {
-        let last = path_of(declared)?.segments.last()?;
-        let mut items = Vec::new();
-        if let PathArguments::AngleBracketed(arguments) = &last.arguments {
-            items.extend(arguments.args.iter().filter_map(|argument| match argument {
-                GenericArgument::Type(item) => Some(item.clone()),
-                _ => None,
-            }));
-        }
+        let (name, items) = outline(declared)?;
         let item = || items.last().cloned();
-        match last.ident.to_string().as_str() {
+        match name.as_str() {
             "Slice" => item().map(Self::Slice),
             "SliceMut" => item().map(Self::SliceMut),
             "Rows" => item().map(Self::Rows),

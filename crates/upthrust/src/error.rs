@@ -90,6 +90,22 @@ pub enum Error {
         /// The index of its second parent.
         parent: usize,
     },
+    /// What was given to `Jagged::from_arrow` is not a list array, or has items of another type.
+    #[error("expected an Arrow list of {item}, but found {found}")]
+    #[non_exhaustive]
+    ArrowType {
+        /// The type of item that was asked for.
+        item: String,
+        /// The type of the array.
+        found: String,
+    },
+    /// A [`kernel`](crate::custom::kernel) was launched on the CPU, which has no blocks of threads.
+    #[error("the kernel `{kernel}` cannot run on the CPU: use a GPU, or `Device::emulator` to test it")]
+    #[non_exhaustive]
+    KernelOnCpu {
+        /// The kernel's name.
+        kernel: &'static str,
+    },
     /// A pipeline's body read an item of a slice outside its closures.
     #[error("the pipeline `{pipeline}` reads an item outside a closure, where only lengths are known")]
     #[non_exhaustive]

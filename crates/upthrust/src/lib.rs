@@ -16,9 +16,11 @@
 //! ```
 //!
 //! Logic of your own goes in a [`pipeline`](prelude::pipeline), written with the [`prelude`].
+//! What fits no pipeline can be a [`custom`] kernel.
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `arrow` | `Jagged::from_arrow` and `to_arrow`, for the list arrays of arrow-rs 60. |
 //! | `cuda` | NVIDIA GPUs from sm_75 on. Without it, [`Device::best`] is the CPU. |
 //! | `emulator` | `Device::emulator`, which runs the GPU's kernels on the CPU, for tests. |
 //! | `ndarray` | Copies to and from `ndarray`'s arrays and views. |
@@ -44,12 +46,14 @@ pub use device::{Counters, Device};
 pub use error::{Error, Result};
 pub use graph::{Bisimulation, Graph, LayerRule, Layers};
 pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
-pub use job::{Count, Job};
+pub use job::{Count, Job, KernelJob};
 pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
 pub use pages::{Cursor, Page, Pages};
 pub use recording::{Lend, Recording};
 pub use transfer::{DeviceView, DeviceViewMut, PinnedBuffer, Selection, Transfer, TransferScope};
 pub use tree::FlatTree;
+#[doc(inline)]
+pub use upthrust_device::custom;
 #[doc(inline)]
 pub use upthrust_device::prelude;
 #[doc(no_inline)]
@@ -62,5 +66,5 @@ pub use upthrust_device::prelude::{DenseMatrix, Layout, PackedTriangle};
 pub mod internal {
     pub use upthrust_device::internal::*;
 
-    pub use crate::job::{Bindings, BuiltFor, Kernels, new_job};
+    pub use crate::job::{Bindings, BuiltFor, Kernels, new_job, new_kernel_job};
 }

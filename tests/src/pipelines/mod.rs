@@ -4,6 +4,7 @@
 pub mod applications;
 mod floats;
 pub mod graphs;
+pub mod kernels;
 pub mod layouts;
 mod loops;
 pub mod merging;

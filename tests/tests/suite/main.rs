@@ -4,6 +4,7 @@
 mod support;
 
 mod applications;
+mod arrow;
 mod by_key;
 mod compaction;
 mod device;
@@ -14,6 +15,7 @@ mod graphs;
 mod huge;
 mod jagged;
 mod jobs;
+mod kernels;
 mod loops;
 mod merging;
 mod moves;

@@ -39,13 +39,19 @@ pub trait Machine {
     /// Lets other blocks run, because this thread has written something that they may be waiting for.
     fn announce(&self);
     /// Copies out of the block's shared memory.
+    #[track_caller]
     fn read_shared(&self, address: u32, bytes: &mut [MaybeUninit<u8>]);
     /// Copies into the block's shared memory.
+    #[track_caller]
     fn write_shared(&self, address: u32, bytes: &[MaybeUninit<u8>]);
     /// Sets bits of a word of shared memory, atomically.
     fn or_shared(&self, address: u32, bits: u32);
     /// Adds to a word of shared memory, atomically, and returns the old word.
+    #[track_caller]
     fn add_shared(&self, address: u32, amount: u32) -> u32;
+    /// Learns of a read or a write of the item at this address of global memory, in order to find races.
+    #[track_caller]
+    fn note_global(&self, address: usize, is_write: bool);
 }
 
 thread_local! {
@@ -163,6 +169,7 @@ pub fn pick_byte(word: u32, byte: u32) -> u32 {
 
 pub fn prefetch<T>(_address: *const T) {}
 
+#[track_caller]
 pub unsafe fn read_shared<T: Copy>(address: u32) -> T {
     assert!((address as usize).is_multiple_of(access_width(size_of::<T>())), "misaligned read of shared memory");
     let mut value = MaybeUninit::uninit();
@@ -171,6 +178,7 @@ pub unsafe fn read_shared<T: Copy>(address: u32) -> T {
     unsafe { value.assume_init() }
 }
 
+#[track_caller]
 pub unsafe fn write_shared<T: Copy>(address: u32, value: T) {
     assert!((address as usize).is_multiple_of(access_width(size_of::<T>())), "misaligned write of shared memory");
     machine().write_shared(address, bytes_of(&mut MaybeUninit::new(value)));
@@ -180,8 +188,14 @@ pub unsafe fn or_shared(address: u32, bits: u32) {
     machine().or_shared(address, bits);
 }
 
+#[track_caller]
 pub unsafe fn add_shared(address: u32, amount: u32) -> u32 {
     machine().add_shared(address, amount)
+}
+
+#[track_caller]
+pub fn note_global(address: usize, is_write: bool) {
+    machine().note_global(address, is_write);
 }
 
 #[inline(always)]
@@ -298,6 +312,14 @@ pub unsafe fn atomic_fetch_add_u32(address: *mut u32, word: u32) -> u32 {
 pub unsafe fn atomic_swap_u32(address: *mut u32, word: u32) -> u32 {
     // SAFETY: as in `load_relaxed`.
     unsafe { AtomicU32::from_ptr(address) }.swap(word, Relaxed)
+}
+
+#[inline]
+pub unsafe fn atomic_compare_and_swap_u32(address: *mut u32, expected: u32, word: u32) -> u32 {
+    // SAFETY: as in `load_relaxed`.
+    let (Ok(old) | Err(old)) =
+        unsafe { AtomicU32::from_ptr(address) }.compare_exchange(expected, word, Relaxed, Relaxed);
+    old
 }
 
 #[inline]

@@ -1,5 +1,7 @@
 //! Jagged arrays: rows of any lengths, stored end to end.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod host_forms;
 mod joins;
 mod offsets;

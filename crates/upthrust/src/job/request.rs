@@ -6,7 +6,7 @@ use upthrust_device::internal::{Divisor, Length};
 
 use super::{Bindings, Count, Destination, Filled, Program, Run};
 use crate::memory::{Region, resolve};
-use crate::{Cause, Error, Offsets, Result};
+use crate::{Cause, Device, Error, Offsets, Result};
 
 const WHOLE: (Bound<usize>, Bound<usize>) = (Bound::Unbounded, Bound::Unbounded);
 
@@ -23,6 +23,10 @@ pub(crate) struct Request<'a> {
 impl<'a> Request<'a> {
     pub fn whole(program: Box<dyn Program + 'a>, bindings: Bindings<'a>) -> Self {
         Self { program, bindings, range: WHOLE, shards: Vec::new(), limit: None, parts: Divisor::ONE }
+    }
+
+    pub fn device(&self) -> &'a Device {
+        self.bindings.device.expect("a launcher binds a device or some memory")
     }
 
     pub fn is_whole(&self) -> bool {

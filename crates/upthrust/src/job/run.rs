@@ -43,7 +43,7 @@ unsafe impl Send for Run<'_> {}
 impl<'a> Run<'a> {
     /// With `sized_by_output`, a last expansion's length is not waited for, but checked on the device.
     pub fn prepare(request: Request<'a>, sized_by_output: bool) -> Result<Self> {
-        let device = request.bindings.device.expect("a launcher binds a device or some memory");
+        let device = request.device();
         let mut doubts = Vec::new();
         for region in request.bindings.read.iter().chain(&request.bindings.written) {
             device.expect_same(region.device())?;

@@ -184,6 +184,17 @@ pub unsafe fn atomic_swap_u32(address: *mut u32, word: u32) -> u32 {
     old
 }
 
+#[inline(always)]
+pub unsafe fn atomic_compare_and_swap_u32(address: *mut u32, expected: u32, word: u32) -> u32 {
+    let old;
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        asm!("atom.global.cas.b32 {}, [{}], {}, {};", out(reg32) old, in(reg64) address, in(reg32) expected,
+            in(reg32) word, options(nostack));
+    }
+    old
+}
+
 /// Adds one, and returns the old word. Lanes that come here together with one address share one atomic. It names only
 /// the lanes that are present, so it may be called from anywhere.
 #[inline(always)]

@@ -102,6 +102,10 @@ pub unsafe fn write_shared<T: Copy>(address: u32, value: T) {
     }
 }
 
+/// Only the emulator has a use for this.
+#[inline(always)]
+pub fn note_global(_address: usize, _is_write: bool) {}
+
 #[inline(always)]
 pub unsafe fn read<T: Copy>(address: *const T) -> T {
     let mut value = MaybeUninit::<T>::uninit();

@@ -1,0 +1,102 @@
+//! The arrays that a kernel updates atomically.
+
+use super::memory::{Global, global};
+use crate::arch;
+use crate::number::{Combine, Integer, Operator};
+use crate::output::SliceMut;
+
+/// A primitive integer of 32 or 64 bits, which [`Atomics`] can hold.
+pub trait AtomicInteger: Integer {}
+
+macro_rules! atomic_integers {
+    ($($integer:ty),*) => {$(impl AtomicInteger for $integer {})*};
+}
+atomic_integers!(u32, u64, usize, i32, i64, isize);
+
+/// A device slice of integers that any of a kernel's threads can update at any time. The caller passes a
+/// `&mut DeviceSlice<T>`.
+///
+/// The operations are relaxed: they order no other memory. A thread must not wait for another to change an item, since
+/// that one may not run until it has ended. An index out of range panics, which on a GPU costs the process its CUDA
+/// context.
+///
+/// ```
+/// use upthrust::custom::*;
+/// use upthrust::prelude::*;
+///
+/// #[kernel]
+/// fn last_places(block: Block<256>, text: Slice<u8>, places: Atomics<usize>) {
+///     if let Some(byte) = text.get(block.position()) {
+///         places.combine(byte.into(), block.position(), Max);
+///     }
+/// }
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Atomics<'a, T>(Global<'a, T>);
+
+/// # Safety
+/// The slice must be the argument of a kernel that is running, which uses it in no other way.
+#[inline(always)]
+pub unsafe fn atomics<'a, T: AtomicInteger>(slice: &'a SliceMut<T>) -> Atomics<'a, T> {
+    // SAFETY: the caller's promise.
+    Atomics(unsafe { global(slice) })
+}
+
+/// Calls the one of two of `arch`'s atomics that has the width of `T`.
+macro_rules! by_width {
+    ($narrow:ident | $wide:ident($address:expr $(, $operand:ident)*)) => {{
+        let address = $address;
+        // SAFETY: the address is in range and aligned, and only atomics use it.
+        T::from_bits(unsafe {
+            match size_of::<T>() {
+                4 => arch::$narrow(address.cast() $(, $operand.to_bits() as u32)*).into(),
+                _ => arch::$wide(address.cast() $(, $operand.to_bits())*),
+            }
+        })
+    }};
+}
+
+impl<T: AtomicInteger> Atomics<'_, T> {
+    /// The number of items.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are no items.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The item at `index`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(self, index: usize) -> T {
+        by_width!(load_relaxed_u32 | load_relaxed(self.0.address(index).cast_const()))
+    }
+
+    /// Adds to the item at `index`, wrapping, and returns the old item.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_add(self, index: usize, amount: T) -> T {
+        by_width!(atomic_fetch_add_u32 | atomic_fetch_add(self.0.address(index), amount))
+    }
+
+    /// Replaces the item at `index` if it is the expected one. It returns the old item, as an error if it is not.
+    #[inline(always)]
+    #[track_caller]
+    pub fn compare_exchange(self, index: usize, expected: T, item: T) -> Result<T, T> {
+        let old =
+            by_width!(atomic_compare_and_swap_u32 | atomic_compare_and_swap(self.0.address(index), expected, item));
+        if old == expected { Ok(old) } else { Err(old) }
+    }
+
+    /// Replaces the item at `index` with the `Sum`, `Min` or `Max` of it and `value`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn combine<O: Operator>(self, index: usize, value: T, _operator: O) {
+        // SAFETY: as in `by_width`.
+        unsafe { arch::atomic_combine(self.0.address(index), value, Combine::of::<O, T>()) }
+    }
+}

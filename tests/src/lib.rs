@@ -15,6 +15,10 @@ mod pipelines_page {}
 mod kernels_page {}
 
 #[cfg(doctest)]
+#[doc = include_str!("kernel_limits.md")]
+mod kernel_limits {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/pages.md")]
 mod pages_page {}
 

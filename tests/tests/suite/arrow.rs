@@ -23,7 +23,10 @@ fn large_list(rows: &[NullableRow]) -> LargeListArray {
 }
 
 fn fixed_list(rows: &[NullableRow], len: i32) -> FixedSizeListArray {
-    FixedSizeListArray::from_iter_primitive::<Int32Type, _, _>(rows.to_vec(), len)
+    let (field, _, items, nulls) =
+        FixedSizeListArray::from_iter_primitive::<Int32Type, _, _>(rows.to_vec(), len).into_parts();
+    // The builder cannot count rows that have no items.
+    FixedSizeListArray::try_new_with_length(field, len, items, nulls, rows.len()).unwrap()
 }
 
 on_every_device! {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use upthrust::{Device, DeviceSlice, Item};
 
 const RUNS: usize = 15;
@@ -38,6 +38,19 @@ impl Measurement {
 /// The median time after one warm-up, and the last run's result.
 pub fn median_ms<T>(device: &Device, work: impl FnMut() -> upthrust::Result<T>) -> Result<(f64, T)> {
     median_ms_of(RUNS, device, work)
+}
+
+/// [`median_ms`], of work that must also succeed with no more memory for scratch than a hundredth of its data.
+pub fn frugal_median_ms<T>(
+    device: &Device,
+    data_bytes: usize,
+    mut work: impl FnMut() -> upthrust::Result<T>,
+) -> Result<(f64, T)> {
+    device.set_memory_cap(Some(device.counters().bytes_in_use + data_bytes / 100));
+    let capped = work().map(drop);
+    device.set_memory_cap(None);
+    capped.context("its scratch is over 1% of its data")?;
+    median_ms(device, work)
 }
 
 pub fn median_ms_of<T>(

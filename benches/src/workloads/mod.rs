@@ -16,7 +16,7 @@ use std::iter::repeat_n;
 use anyhow::{Result, ensure};
 use upthrust::{Device, DeviceVec, Jagged, Offsets, Sum};
 
-use crate::measure::{Measurement, check, median_ms};
+use crate::measure::{Measurement, check, frugal_median_ms, median_ms};
 use crate::pipelines::*;
 
 /// The items of each workload.
@@ -122,20 +122,20 @@ fn running<T: Copy + Default>(items: impl Iterator<Item = T>, add: impl Fn(T, T)
 
 fn scan(device: &Device) -> Result<Measurement> {
     let (items, mut sums) = (scrambled(device, N).collect()?, poisoned(device, N)?);
-    let (ms, ()) = median_ms(device, || items.inclusive_scan_into(Sum, &mut sums))?;
+    let (ms, ()) = frugal_median_ms(device, 4 * N, || items.inclusive_scan_into(Sum, &mut sums))?;
     Ok(Measurement::new(ms, check(&[&sums], running(input(), u32::wrapping_add))?).moving(4 * N, 4 * N))
 }
 
 fn scan_u64(device: &Device) -> Result<Measurement> {
     let (items, mut sums) = (scrambled_pairs(device, N / 2).collect()?, DeviceVec::filled(device, u64::MAX, N / 2)?);
-    let (ms, ()) = median_ms(device, || items.inclusive_scan_into(Sum, &mut sums))?;
+    let (ms, ()) = frugal_median_ms(device, 4 * N, || items.inclusive_scan_into(Sum, &mut sums))?;
     let expected = running((0..N / 2).map(scrambled_pair), u64::wrapping_add);
     Ok(Measurement::new(ms, check(&[&sums], expected)?).moving(4 * N, 4 * N))
 }
 
 fn compact(device: &Device, limit: u32) -> Result<Measurement> {
     let (items, mut kept) = (scrambled(device, N).collect()?, poisoned(device, N)?);
-    let (ms, count) = median_ms(device, || keep_below(&items, limit).write_to(&mut kept))?;
+    let (ms, count) = frugal_median_ms(device, 4 * N, || keep_below(&items, limit).write_to(&mut kept))?;
     kept.truncate(count.get()?);
     Ok(Measurement::new(ms, check(&[&kept], input().filter(|&item| item < limit))?).moving(4 * N, 4 * kept.len()))
 }
@@ -162,7 +162,7 @@ fn output_rows(device: &Device, shape: impl Into<Shape>) -> Result<(DeviceVec<u3
 fn expand(device: &Device, shape: Shape) -> Result<Measurement> {
     let (_, offsets, mut output) = output_rows(device, shape)?;
     let items = scrambled(device, offsets.len()).collect()?;
-    let (ms, ()) = median_ms(device, || items.expand_into(&offsets, &mut output))?;
+    let (ms, ()) = frugal_median_ms(device, 4 * N, || items.expand_into(&offsets, &mut output))?;
     let expected = (0..offsets.len()).flat_map(|row| repeat_n(scramble(row), shape.length(row) as usize));
     Ok(Measurement::new(ms, check(&[&output], expected)?).moving(12 * offsets.len(), 4 * output.len()))
 }

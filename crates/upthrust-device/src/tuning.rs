@@ -76,6 +76,12 @@ impl Shape {
         Self::fit(Budget { warps: 8, bytes, items: 56, resident_blocks }, source, held, 0)
     }
 
+    /// The same threads, with so few items that the code for them is quickly fetched.
+    pub(crate) const fn shortened(self) -> Self {
+        let items = min(self.items, 8);
+        Self { items, run: min(self.run, 1 << items.ilog2()), ..self }
+    }
+
     pub(crate) const fn run_scan(source: Profile, held: usize) -> Self {
         Self::fit(Budget { warps: 8, bytes: 256, items: 32, resident_blocks: 2 }, source, held, held)
     }
@@ -153,7 +159,7 @@ impl RowTuning {
     pub(crate) const NO_ROWS: Self =
         Self { spans_per_warp: 1, spans_of_short_rows: 1, spans_to_sift: 1, allows_runs: true };
     pub(crate) const COMPUTED: Self =
-        Self { spans_per_warp: 4, spans_of_short_rows: 2, spans_to_sift: 4, allows_runs: true };
+        Self { spans_per_warp: 3, spans_of_short_rows: 2, spans_to_sift: 4, allows_runs: true };
     pub(crate) const GATHERED: Self =
         Self { spans_per_warp: 2, spans_of_short_rows: 1, allows_runs: false, ..Self::COMPUTED };
     pub(crate) const PRODUCT: Self = Self { spans_per_warp: 8, spans_of_short_rows: 8, ..Self::GATHERED };
@@ -162,6 +168,8 @@ impl RowTuning {
 
 /// The mean length below which rows count as short.
 pub(crate) const SHORT_ROW: usize = 16;
+/// The mean length below which a warp prefetches its rows.
+pub(crate) const PREFETCHED_ROW: usize = 128;
 /// A warp takes several spans only as far as leaves the kernel this many blocks.
 pub(crate) const ENOUGH_BLOCKS: usize = 4096;
 /// The widest entry in a warp's list of rows. Wider rows are listed by number.
@@ -177,10 +185,12 @@ pub(crate) const SPARSE_ROWS_PER_ITEM: u32 = 8;
 pub(crate) const WIDEST_INLINED_OPERAND: usize = 128;
 /// The widest item that a compaction lines up in shared memory before it writes.
 pub(crate) const WIDEST_STAGED_ITEM: usize = 128;
+/// The most items that a compaction takes in a loop over small tiles.
+pub(crate) const LONGEST_SHORT_COMPACTION: usize = 4096;
 /// The shared memory in which a warp lines up what it keeps of many spans.
 pub(crate) const SIFT_STAGE_BYTES: u32 = 4096;
 /// The most spans in which a warp totals rows.
-pub(crate) const ROW_TOTAL_SPANS: usize = 12;
+pub(crate) const ROW_TOTAL_SPANS: usize = 16;
 /// How many of them ahead it prefetches.
 pub(crate) const ROW_TOTAL_SPANS_AHEAD: usize = 1;
 /// The rows of the pass that gives each a thread.

@@ -9,7 +9,9 @@ use crate::block::Shared;
 use crate::fault::Fault;
 use crate::source::Context;
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::{FIRST_PREFETCHED_ROWS_PER_LANE, MOST_PREFETCHED_ROWS_PER_LANE, SPARSE_ROWS_PER_ITEM, Shape};
+use crate::tuning::{
+    FIRST_PREFETCHED_ROWS_PER_LANE, MOST_PREFETCHED_ROWS_PER_LANE, PREFETCHED_ROW, SPARSE_ROWS_PER_ITEM, Shape,
+};
 use crate::warp::{self, LAST_LANE};
 
 const HEAD_BYTES: u32 = 4 * WARP_SIZE;
@@ -192,7 +194,7 @@ impl<R: RowSet, F> Expansion<R, F> {
             };
             let first = next;
             // With long rows, many warps would queue to fetch the same few.
-            if self.has_short_rows() {
+            if self.0.total() / PREFETCHED_ROW < self.0.count() {
                 self.0.prefetch((first + (lane * cursor.rows_per_lane) as usize).min(last_row));
             }
             let (mut list, mut is_sparse, mut failed) = (PieceList::new(context.workspace), false, false);

@@ -4,16 +4,16 @@
 use core::marker::PhantomData;
 
 use super::prefix::{Tile, prefetch_ahead};
-use super::{Grid, context, workspace_bytes};
+use super::{Grid, compact_short, context, workspace_bytes};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::joining::Counts;
 use crate::plan::Work;
 use crate::profile::max;
 use crate::sink::Sink;
-use crate::source::{Source, Value};
+use crate::source::{Context, Source, Value};
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::{Shape, WIDEST_STAGED_ITEM};
+use crate::tuning::{LONGEST_SHORT_COMPACTION, Shape, WIDEST_STAGED_ITEM};
 use crate::warp;
 
 struct Tiling<T, S>(PhantomData<(T, S)>);
@@ -33,12 +33,39 @@ pub fn grid<T, S: Source, const SIDES: usize>(len: usize) -> Grid {
     Tile::<[usize; SIDES], Tiling<T, S>>::grid(len, 1, Tiling::<T, S>::WARP_BYTES)
 }
 
+/// A thread's items of a span, and for each side a bit for each item that goes there.
+///
+/// # Safety
+/// As for [`Source::load`].
+#[inline(always)]
+pub(super) unsafe fn choose<T: Value, S: Source<Item = (T, bool)>, L: Layout>(
+    source: &S,
+    span: Span<L>,
+    context: &mut Context,
+) -> (Batch<T, L>, [u64; 2]) {
+    // SAFETY: the caller's promise.
+    let batch = unsafe { source.load(span, &mut S::Cursor::default(), context) };
+    let (mut items, mut chosen) = (Batch::unset(), [0u64; 2]);
+    for item in 0..L::ITEMS {
+        if let Some((value, is_first)) = batch.get(span, item) {
+            items.set(item, value);
+            chosen[0] |= u64::from(is_first) << item;
+            chosen[1] |= u64::from(!is_first) << item;
+        }
+    }
+    (items, chosen)
+}
+
 #[inline(always)]
 pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
     Work { source, range, launch }: Work<S>,
     sinks: [&impl Sink<T>; SIDES],
 ) {
     arch::launch_bounds::<Tiling<T, S>>();
+    if const { compact_short::suits::<T, S>() } && arch::grid_dim_x() == 1 && range.len() <= LONGEST_SHORT_COMPACTION {
+        // SAFETY: the caller's promise, and those conditions.
+        return unsafe { compact_short::run(Work { source, range, launch }, sinks) };
+    }
     let mut context = context(Tile::<[usize; SIDES], Tiling<T, S>>::FREE, Tiling::<T, S>::WARP_BYTES);
     let stage = Shared::<T>::at(context.workspace);
     // SAFETY: the launch is as `grid` asked. Only present items are chosen; their ranks are distinct, within the
@@ -49,18 +76,7 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
         prefetch_ahead(&source, span, range.end);
         let (items, chosen) = span.specialise(
             #[inline(always)]
-            |span| {
-                let batch = source.load(span, &mut S::Cursor::default(), &mut context);
-                let (mut items, mut chosen) = (Batch::<T, Tiling<T, S>>::unset(), [0u64; 2]);
-                for item in 0..Tiling::<T, S>::ITEMS {
-                    if let Some((value, is_first)) = batch.get(span, item) {
-                        items.set(item, value);
-                        chosen[0] |= u64::from(is_first) << item;
-                        chosen[1] |= u64::from(!is_first) << item;
-                    }
-                }
-                (items, chosen)
-            },
+            |span| choose(&source, span, &mut context),
         );
         launch.report(context.faults);
         let mut counts = [0; SIDES];

@@ -1,6 +1,7 @@
 //! The engines on a GPU. Each has a kernel, and says what grid and memory that kernel needs.
 
 mod compact;
+mod compact_short;
 mod head;
 mod map;
 pub(crate) mod prefix;

@@ -215,9 +215,10 @@ impl<K: Key> SortShortRows<'_, K> {
         // The compiler would copy the loop's body for each digit that it knew of.
         let (share, key_places) = (Share::<Self>::of(len), arch::opaque(size_of::<K>() as u32));
         let places = key_places + u32::from(rows > 1) + u32::from(rows > BINS);
+        let has_tags = rows > 1 || !self.ranks.is_empty();
         // SAFETY: the keys are staged; every item has a slot of its own; and barriers part reads from writes.
         unsafe {
-            let mut slot = arch::thread_idx_x();
+            let mut slot = arch::thread_idx_x() + if has_tags { 0 } else { len };
             while slot < share.padded_len() {
                 let tag = if slot < len { row_at(first + slot) << 16 | (first + slot) } else { !0 };
                 TAGS.write(slot, tag);
@@ -234,7 +235,9 @@ impl<K: Key> SortShortRows<'_, K> {
                     |first| {
                         for item in first..first + GROUP {
                             codes[item] = Self::CODES.read(share.offset(item));
-                            tags[item] = TAGS.read(share.offset(item));
+                            if has_tags {
+                                tags[item] = TAGS.read(share.offset(item));
+                            }
                         }
                     },
                 );
@@ -250,15 +253,18 @@ impl<K: Key> SortShortRows<'_, K> {
                     #[inline(always)]
                     |item, slot| {
                         Self::CODES.write(slot, codes[item]);
-                        TAGS.write(slot, tags[item]);
+                        if has_tags {
+                            TAGS.write(slot, tags[item]);
+                        }
                     },
                 );
                 arch::sync_threads();
             }
             let mut slot = arch::thread_idx_x();
             while slot < len {
-                let (code, tag) = (Self::CODES.read(slot), TAGS.read(slot));
-                self.put(window_start + (first + slot) as usize, code, (tag & 0xFFFF) - start_of(tag >> 16));
+                let rank = |tag: u32| (tag & 0xFFFF) - start_of(tag >> 16);
+                let rank = if self.ranks.is_empty() { 0 } else { rank(TAGS.read(slot)) };
+                self.put(window_start + (first + slot) as usize, Self::CODES.read(slot), rank);
                 slot += BINS;
             }
         }

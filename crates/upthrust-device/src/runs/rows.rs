@@ -245,7 +245,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
     unsafe fn run_thread(&self, launch: &Launch) {
         arch::launch_bounds::<Tiling<S>>();
         // SAFETY: the launch has its word of claims.
-        if self.follows_short_rows && unsafe { short_rows::all_are_short(launch) } {
+        if self.follows_short_rows && unsafe { short_rows::all_are_short(&self.work) } {
             return;
         }
         let (Work { source, range, .. }, operator, spans) =

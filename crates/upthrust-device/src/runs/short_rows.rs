@@ -25,9 +25,10 @@ pub const fn suits<S: Source>() -> bool {
 /// # Safety
 /// The launch's claims must be a word that was zero before this pass.
 #[inline(always)]
-pub unsafe fn all_are_short(launch: &Launch) -> bool {
+pub unsafe fn all_are_short<S: Source>(work: &Work<S>) -> bool {
+    let is_mean_short = work.source.extent() / LONGEST_MEAN_OF_ONE_THREAD < work.source.row_count();
     // SAFETY: the caller's promise.
-    unsafe { arch::load_relaxed(launch.claims) == 0 }
+    is_mean_short && unsafe { arch::load_relaxed(work.launch.claims) } == 0
 }
 
 pub struct ShortRows<'a, S: Source, F, K> {
@@ -80,8 +81,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
         let first = arch::block_idx_x() as usize * SHORT_ROWS.tile() + arch::thread_idx_x() as usize;
         // SAFETY: only rows that exist are read and put, each by one thread, and only within the range.
         unsafe {
-            let is_mean_short = source.extent() / LONGEST_MEAN_OF_ONE_THREAD < source.row_count();
-            let is_trying = is_mean_short && block::broadcast(IS_TRYING, || all_are_short(launch).into()) != 0;
+            let is_trying = block::broadcast(IS_TRYING, || all_are_short(&self.work).into()) != 0;
             let (mut stretches, mut is_short) = ([(0, 0); SHORT_ROWS.items], true);
             for item in 0..Self::ITEMS {
                 let row = first + item * threads;
@@ -92,7 +92,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
                     stretches[item] = (start, len as u32);
                 }
             }
-            if !is_short || !is_mean_short && first == 0 {
+            if !is_short {
                 arch::store_relaxed_quietly(launch.claims, 1);
             }
             for item in 1..Self::ITEMS {

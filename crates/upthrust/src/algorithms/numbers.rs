@@ -6,6 +6,9 @@ use super::{Indices, with_bits, with_type};
 use crate::kernels::{self, Opening};
 use crate::{Device, DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, SubSlice, Sum};
 
+/// Setting up a job takes a microsecond, which is as long as a core takes to total this many integers.
+const LONGEST_CPU_REDUCTION_WITHOUT_A_JOB: usize = 1 << 14;
+
 /// Arithmetic on numbers, with [`Sum`], [`Min`](crate::Min) or [`Max`](crate::Max). Other operators need a pipeline.
 ///
 /// ```
@@ -25,6 +28,13 @@ impl<T: Number> DeviceSlice<T> {
 
     /// Waits for the total of the items, if there are any.
     pub fn reduce<O: Operator>(&self, _operator: O) -> Result<Option<T>> {
+        // Floats keep to the job's order of additions, so that every way of summing them gives the same bits.
+        if !T::FORMAT.is_float() && self.len() <= LONGEST_CPU_REDUCTION_WITHOUT_A_JOB {
+            // SAFETY: the items are borrowed.
+            if let Some(bytes) = unsafe { self.region().on_cpu() }? {
+                return Ok(bytemuck::cast_slice(bytes).iter().copied().reduce(O::apply));
+            }
+        }
         Ok(reduce(self.cast(), Combine::of::<O, T>())?.map(T::from_bits))
     }
 

@@ -128,6 +128,20 @@ impl Region {
         self.doubts().iter().try_for_each(|outcome| outcome.wait().map(drop))
     }
 
+    /// The bytes themselves, if the device is the CPU. It counts as a wait.
+    ///
+    /// # Safety
+    /// They must have been written, and nothing may write to them while they are borrowed.
+    pub(crate) unsafe fn on_cpu(&self) -> Result<Option<&[u8]>> {
+        if self.bytes.is_empty() || !self.device().backend().shares_host_memory() {
+            return Ok(None);
+        }
+        self.verify()?;
+        self.device().tally(Tally::Waits, 1);
+        // SAFETY: the caller's promise; and the CPU's work is done when its call returns.
+        Ok(Some(unsafe { std::slice::from_raw_parts(self.address(), self.bytes()) }))
+    }
+
     /// # Safety
     /// `to` must be valid for writing, and have as many bytes.
     pub(crate) unsafe fn download(&self, to: &HostItems) -> Result<()> {

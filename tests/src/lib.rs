@@ -15,6 +15,10 @@ mod pipelines_page {}
 mod pages_page {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/recordings.md")]
+mod recordings_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/trees.md")]
 mod trees_page {}
 

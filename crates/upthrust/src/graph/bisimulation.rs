@@ -64,8 +64,9 @@ impl Graph {
     }
 
     /// Refinement never parts bisimilar nodes, so a result that is a bisimulation at all is the maximum. One that is
-    /// not has met a collision, which other hashes will not.
-    fn bisimulation_within(
+    /// not has met a collision, which other hashes will not. Tests force collisions through the mask.
+    #[doc(hidden)]
+    pub fn bisimulation_within(
         &self,
         initial: Option<&DeviceSlice<u32>>,
         mut hash_mask: impl FnMut() -> u64,
@@ -161,30 +162,4 @@ impl Graph {
 
 fn records<R>(device: &Device, len: usize) -> Result<DeviceVec<u64>> {
     DeviceVec::zeroed(device, (len * size_of::<R>()).div_ceil(size_of::<u64>()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn collisions_never_decide_the_result() -> Result<()> {
-        let device = Device::cpu();
-        let numbers = |number: fn(u32) -> u32| DeviceVec::from_slice(&device, &Vec::from_iter((0..12).map(number)));
-        let ring = Graph::from_edges(12, &numbers(|node| node)?, &numbers(|node| (node + 1) % 12)?)?;
-        let (sources, targets, thirds) = (ring.edge_sources()?, ring.successors.values(), numbers(|node| node % 3)?);
-        let cases = [
-            (Graph::from_labelled_edges(12, &sources, &thirds, targets)?, None),
-            (ring.clone().with_node_labels(thirds.clone())?, None),
-            (ring.clone(), Some(&*thirds)),
-            (Graph::from_edges(3, &*sources.slice(..2)?, &*targets.slice(..2)?)?, None),
-        ];
-        for (graph, initial) in cases {
-            let mut masks = vec![u64::MAX, 0];
-            let found = graph.bisimulation_within(initial, || masks.pop().unwrap())?;
-            assert!(masks.is_empty(), "the first try, in which all hashes collide, was accepted");
-            assert_eq!(found.class_of.to_vec()?, thirds.slice(..graph.node_count())?.to_vec()?);
-        }
-        Ok(())
-    }
 }

@@ -98,6 +98,24 @@ on_every_device! {
         assert_holds(sketch.on(device)?.bisimulation()?.class_of(), &[0, 1, 2, 3, 2, 2]);
     }
 
+    fn collisions_never_decide_the_result(device) {
+        let numbers = |number: fn(u32) -> u32| upload(device, &Vec::from_iter((0..12).map(number)));
+        let (sources, targets, thirds) = (numbers(|node| node), numbers(|node| (node + 1) % 12), numbers(|node| node % 3));
+        let ring = Graph::from_edges(12, &sources, &targets)?;
+        let cases = [
+            (Graph::from_labelled_edges(12, &sources, &thirds, &targets)?, None),
+            (ring.clone().with_node_labels(thirds.clone())?, None),
+            (ring, Some(&*thirds)),
+            (Sketch::unlabelled(3, [(0, 1), (1, 2)]).on(device)?, None),
+        ];
+        for (graph, initial) in cases {
+            let mut masks = vec![u64::MAX, 0];
+            let found = graph.bisimulation_within(initial, || masks.pop().unwrap())?;
+            assert!(masks.is_empty(), "the first try, in which all hashes collide, was accepted");
+            assert_holds(found.class_of(), &thirds.to_vec()?[..graph.node_count()]);
+        }
+    }
+
     // A round for each link. Visiting every node, or every edge of the hubs, in each would take hours.
     fn long_chains_under_hubs_finish(device) {
         let len = if is_emulator(device) { 30 } else { 100_000 };

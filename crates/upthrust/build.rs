@@ -4,7 +4,9 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "cuda")]
     {
-        println!("cargo::metadata=cuda=1");
-        upthrust_build::compile_or_exit("src/kernels/mod.rs".as_ref());
+        // Only direct dependents see a crate's metadata, so it is passed on.
+        let device_crate = std::env::var("DEP_UPTHRUST_DEVICE_FOLDER").expect("upthrust-device sets it");
+        println!("cargo::metadata=device_crate={device_crate}");
+        upthrust_build::Pipelines::new("src/kernels/mod.rs").compile_with(device_crate.as_ref());
     }
 }

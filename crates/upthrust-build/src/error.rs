@@ -17,6 +17,8 @@ pub enum Error {
         .0.display()
     )]
     NoRustSource(PathBuf),
+    #[error("`{0}` is not under [dependencies] in Cargo.toml, so the pipelines cannot use it")]
+    NotADependency(String),
     #[error("{messages}\nupthrust-build could not {task}")]
     Tool { task: &'static str, messages: String },
     #[error(

@@ -5,11 +5,14 @@ use std::{env, fs};
 
 use crate::error::{Context, Result};
 use crate::tool::{self, GPU_FLAGS, TARGET};
+use crate::{Pipelines, manifest};
 
 pub struct GpuCrate {
     folder: PathBuf,
     target_dir: PathBuf,
     features: String,
+    /// The files that choose the versions and features of the dependencies that were asked for.
+    manifests: Vec<PathBuf>,
 }
 
 pub struct Compiled {
@@ -19,22 +22,30 @@ pub struct Compiled {
 }
 
 impl GpuCrate {
-    pub fn write(module: &Path, cache: &Path) -> Result<Self> {
+    pub fn write(pipelines: &Pipelines, device_crate: &Path, cache: &Path) -> Result<Self> {
         let package = PathBuf::from(tool::cargo_variable("CARGO_MANIFEST_DIR")?);
-        let module = package.join(module);
+        let module = package.join(&pipelines.module);
         fs::metadata(&module).at(&module)?;
         let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
         let name = format!("pipelines_{}", tool::fingerprint((&module, &features)));
         let folder = cache.join(&name);
         fs::create_dir_all(&folder).at(&folder)?;
-        write_if_changed(&folder.join("Cargo.toml"), &manifest(&name))?;
+        let outer = manifest::outer_workspace(cache, &package);
+        let declared = |name: &String| Ok((name.clone(), manifest::declaration(&package, name)?.into()));
+        let dependencies = pipelines.dependencies.iter().map(declared).collect::<Result<_>>()?;
+        let manifest = manifest::generate(&name, device_crate, dependencies, outer.as_deref())?;
+        write_if_changed(&folder.join("Cargo.toml"), &manifest)?;
         write_if_changed(&folder.join("lib.rs"), &crate_root(&module))?;
-        // The outer lock file pins versions that are already downloaded.
-        let mut lock_files = cache.ancestors().chain(package.ancestors()).map(|folder| folder.join("Cargo.lock"));
-        if let Some(outer) = lock_files.find(|file| file.exists()) {
-            fs::write(folder.join("Cargo.lock"), fs::read(&outer).at(&outer)?).at(&folder)?;
+        // The outer lock file pins the versions that the host uses, which are downloaded already.
+        let outer_lock = outer.map(|outer| outer.join("Cargo.lock"));
+        if let Some(lock) = &outer_lock {
+            fs::write(folder.join("Cargo.lock"), fs::read(lock).at(lock)?).at(&folder)?;
         }
-        Ok(Self { folder, target_dir: cache.join("target"), features })
+        let mut manifests = Vec::new();
+        if !pipelines.dependencies.is_empty() {
+            manifests.extend([package.join("Cargo.toml")].into_iter().chain(outer_lock));
+        }
+        Ok(Self { folder, target_dir: cache.join("target"), features, manifests })
     }
 
     pub fn compile(&self, sysroot: &Path) -> Result<Compiled> {
@@ -53,35 +64,9 @@ impl GpuCrate {
         let dependencies = self.target_dir.join(TARGET).join("release").join(format!("lib{name}.d"));
         let mut sources = prerequisites(&fs::read_to_string(&dependencies).at(&dependencies)?);
         sources.retain(|source| source.is_absolute() && !source.starts_with(&self.folder));
+        sources.extend_from_slice(&self.manifests);
         Ok(Compiled { ptx: fs::read_to_string(&ptx).at(&ptx)?, sources })
     }
-}
-
-/// A static library with fat LTO puts all the code in one PTX text, with no linker.
-fn manifest(name: &str) -> String {
-    let device_crate = upthrust_device::internal::MANIFEST_DIR;
-    format!(
-        r#"[package]
-name = "{name}"
-edition = "2024"
-
-[lib]
-path = "lib.rs"
-crate-type = ["staticlib"]
-
-[dependencies]
-bytemuck = "1"
-num-traits = {{ version = "0.2", default-features = false }}
-upthrust-device = {{ path = {device_crate:?} }}
-
-[profile.release]
-lto = "fat"
-codegen-units = 1
-panic = "abort"
-
-[workspace]
-"#
-    )
 }
 
 /// `#[path]` goes on a parent module, since on the module itself it would change where submodules are looked for.

@@ -7,6 +7,7 @@
 
 mod error;
 mod gpu_crate;
+mod manifest;
 mod ptx;
 mod sysroot;
 mod tool;
@@ -22,25 +23,59 @@ use gpu_crate::GpuCrate;
 /// `cuda` feature on. Call it once; the path is relative to the package.
 ///
 /// The module is compiled on its own, without `std`. It can use `core`, `upthrust::prelude`, `bytemuck` and
-/// `num_traits`, and sees the package's features. Put `#[cfg(not(target_arch = "nvptx64"))]` on what is for the host
-/// alone. If the module does not compile, this prints the compiler's messages and ends the build script.
+/// `num_traits`, and sees the package's features; [`Pipelines`] adds other crates. Put
+/// `#[cfg(not(target_arch = "nvptx64"))]` on what is for the host alone. If the module does not compile, this prints
+/// the compiler's messages and ends the build script.
 pub fn pipelines(module: impl AsRef<Path>) {
-    println!("cargo::rerun-if-changed=build.rs");
-    if env::var_os("DEP_UPTHRUST_CUDA").is_some() {
-        compile_or_exit(module.as_ref());
+    Pipelines::new(module).compile();
+}
+
+/// [`pipelines`], with options.
+///
+/// ```no_run
+/// upthrust_build::Pipelines::new("src/pipelines.rs").dependency("fastrand").compile();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing is built until `compile` is called"]
+pub struct Pipelines {
+    module: PathBuf,
+    dependencies: Vec<String>,
+}
+
+impl Pipelines {
+    /// The pipelines of a module, whose path is relative to the package.
+    pub fn new(module: impl AsRef<Path>) -> Self {
+        Self { module: module.as_ref().into(), dependencies: Vec::new() }
+    }
+
+    /// Lets the module use one of the package's dependencies, which may have pipelines of its own. `name` is its key
+    /// in `Cargo.toml`. It is built with the features that are listed there, and with those it must be `no_std`.
+    pub fn dependency(mut self, name: impl Into<String>) -> Self {
+        self.dependencies.push(name.into());
+        self
+    }
+
+    /// Does what [`pipelines`] does.
+    pub fn compile(self) {
+        println!("cargo::rerun-if-changed=build.rs");
+        if let Some(device_crate) = env::var_os("DEP_UPTHRUST_DEVICE_CRATE") {
+            self.compile_with(device_crate.as_ref());
+        }
+    }
+
+    /// For upthrust's own build script, which has no `upthrust` to ask where the device crate is.
+    #[doc(hidden)]
+    pub fn compile_with(self, device_crate: &Path) {
+        // A dependency of another package's pipelines is being built for the GPU already.
+        let is_nested = env::var_os("TARGET").is_some_and(|target| target == tool::TARGET);
+        if !is_nested && let Err(error) = compile(&self, device_crate) {
+            eprintln!("{error}");
+            process::exit(1);
+        }
     }
 }
 
-/// [`pipelines`], for upthrust's own build script, which has no dependency to ask about `cuda`.
-#[doc(hidden)]
-pub fn compile_or_exit(module: &Path) {
-    if let Err(error) = compile(module) {
-        eprintln!("{error}");
-        process::exit(1);
-    }
-}
-
-fn compile(module: &Path) -> Result<()> {
+fn compile(pipelines: &Pipelines, device_crate: &Path) -> Result<()> {
     let out_dir = PathBuf::from(tool::cargo_variable("OUT_DIR")?);
     let cache = cache_folder(&out_dir);
     fs::create_dir_all(&cache).at(&cache)?;
@@ -48,7 +83,7 @@ fn compile(module: &Path) -> Result<()> {
     let guard = File::create(&lock).at(&lock)?;
     guard.lock().at(&lock)?;
 
-    let compiled = GpuCrate::write(module, &cache)?.compile(&sysroot::ensure(&cache)?)?;
+    let compiled = GpuCrate::write(pipelines, device_crate, &cache)?.compile(&sysroot::ensure(&cache)?)?;
     let folder = out_dir.join("ptx");
     if folder.exists() {
         fs::remove_dir_all(&folder).at(&folder)?;

@@ -30,8 +30,16 @@ pub fn cargo_variable(name: &'static str) -> Result<OsString> {
 /// The `CARGO` or `RUSTC` of the outer build, rid of that build's settings.
 pub fn command(tool: &'static str) -> Result<Command> {
     let mut command = Command::new(cargo_variable(tool)?);
-    let inherited =
-        ["CARGO_PROFILE_", "CARGO_FEATURE_", "CARGO_CFG_", "CARGO_BUILD_", "RUSTC_WORKSPACE_WRAPPER", "UPTHRUST_"];
+    let inherited = [
+        "CARGO_BUILD_",
+        "CARGO_CFG_",
+        "CARGO_FEATURE_",
+        "CARGO_PRIMARY_PACKAGE",
+        "CARGO_PROFILE_",
+        "DEP_",
+        "RUSTC_WORKSPACE_WRAPPER",
+        "UPTHRUST_",
+    ];
     for (name, _) in env::vars_os() {
         if inherited.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             command.env_remove(name);

@@ -108,10 +108,6 @@ pub mod internal {
     pub use crate::source::{Integers, Padded, Value, in_parts};
     pub use crate::tree::Link;
     pub use crate::warp::join;
-
-    /// Where this crate's sources are, for the build that compiles them for the GPU.
-    #[cfg(not(target_arch = "nvptx64"))]
-    pub const MANIFEST_DIR: &str = env!("CARGO_MANIFEST_DIR");
 }
 
 mod sealed {

@@ -11,12 +11,15 @@ use crate::pipeline::{Pipeline, Role};
 
 pub fn all(pipeline: &Pipeline) -> TokenStream {
     let (body, launcher) = (body(pipeline), launcher(pipeline));
+    // Of a dependency, the GPU's build takes only the bodies.
+    let has_entries = std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
     let instances = pipeline.instances.iter().enumerate().map(|(number, types)| {
         let key = pipeline.key(number);
-        let (entries, kernels) = (entries(pipeline, &key, types), kernels(pipeline, &key, types));
+        let entries = has_entries.then(|| entries(pipeline, &key, types));
+        let kernels = kernels(pipeline, &key, types);
         quote! {
             #[cfg(target_arch = "nvptx64")]
-            #entries
+            const _: () = { #entries };
             #[cfg(not(target_arch = "nvptx64"))]
             #kernels
         }
@@ -88,10 +91,8 @@ fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
         }
     });
     quote! {
-        const _: () = {
-            #(type #generics = #types;)*
-            #(#entries)*
-        };
+        #(type #generics = #types;)*
+        #(#entries)*
     }
 }
 

@@ -22,45 +22,54 @@
 //! | `cuda` | NVIDIA GPUs from sm_75 on. Without it, [`Device::best`] is the CPU. |
 //! | `emulator` | `Device::emulator`, which runs the GPU's kernels on the CPU, for tests. |
 //! | `ndarray` | Copies to and from `ndarray`'s arrays and views. |
+#![cfg_attr(target_arch = "nvptx64", no_std)]
 
 // Lets the built-in pipelines name this crate as a user's do.
 extern crate self as upthrust;
 
-mod algorithms;
-mod backend;
-mod device;
-mod error;
-mod graph;
-mod jagged;
-mod job;
-mod kernels;
-mod memory;
-mod pages;
-mod recording;
-mod transfer;
-mod tree;
-
-pub use device::{Counters, Device};
-pub use error::{Error, Result};
-pub use graph::{Bisimulation, Graph, LayerRule, Layers};
-pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
-pub use job::{Count, Job};
-pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
-pub use pages::{Cursor, Page, Pages};
-pub use recording::{Lend, Recording};
-pub use transfer::{DeviceView, DeviceViewMut, PinnedBuffer, Selection, Transfer, TransferScope};
-pub use tree::FlatTree;
 #[doc(inline)]
 pub use upthrust_device::prelude;
-#[doc(no_inline)]
-pub use upthrust_device::prelude::{Cause, Integer, Item, Max, Min, Number, Operator, Sum};
-#[doc(no_inline)]
-pub use upthrust_device::prelude::{DenseMatrix, Layout, PackedTriangle};
 
-/// What generated code uses. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use upthrust_device::internal::*;
+cfg_if::cfg_if! {
+    if #[cfg(target_arch = "nvptx64")] {
+        // A crate whose pipelines another crate builds on is compiled for the GPU as it is, and needs only this much.
+        pub use upthrust_device::internal;
+    } else {
+        mod algorithms;
+        mod backend;
+        mod device;
+        mod error;
+        mod graph;
+        mod jagged;
+        mod job;
+        mod kernels;
+        mod memory;
+        mod pages;
+        mod recording;
+        mod transfer;
+        mod tree;
 
-    pub use crate::job::{Bindings, BuiltFor, Kernels, new_job};
+        pub use device::{Counters, Device};
+        pub use error::{Error, Result};
+        pub use graph::{Bisimulation, Graph, LayerRule, Layers};
+        pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
+        pub use job::{Count, Job};
+        pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
+        pub use pages::{Cursor, Page, Pages};
+        pub use recording::{Lend, Recording};
+        pub use transfer::{DeviceView, DeviceViewMut, PinnedBuffer, Selection, Transfer, TransferScope};
+        pub use tree::FlatTree;
+        #[doc(no_inline)]
+        pub use upthrust_device::prelude::{Cause, Integer, Item, Max, Min, Number, Operator, Sum};
+        #[doc(no_inline)]
+        pub use upthrust_device::prelude::{DenseMatrix, Layout, PackedTriangle};
+
+        /// What generated code uses. It may change in any release.
+        #[doc(hidden)]
+        pub mod internal {
+            pub use upthrust_device::internal::*;
+
+            pub use crate::job::{Bindings, BuiltFor, Kernels, new_job};
+        }
+    }
 }

@@ -1,0 +1,4 @@
+//! With `no_std`, another crate's pipelines can use these.
+#![no_std]
+
+pub mod pipelines;

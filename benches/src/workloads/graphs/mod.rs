@@ -36,7 +36,8 @@ fn layers_of_dag(device: &Device) -> Result<Measurement> {
 fn layers_of_path(device: &Device) -> Result<Measurement> {
     const NODES: usize = 100_000;
     let nodes = DeviceVec::sequence(device, 0, 1, NODES)?;
-    let path = Graph::from_edges(NODES, &*nodes.slice(..NODES - 1)?, &*nodes.slice(1..)?)?;
+    let (sources, targets) = (nodes.slice(..NODES - 1)?, nodes.slice(1..)?);
+    let path = Graph::from_edges(NODES, &sources, &targets)?;
     let measurement = layers(&path, NODES)?;
     let note = format!("{:.1} µs a layer, against a target of 20", measurement.ms * 1e3 / NODES as f64);
     Ok(Measurement { note: Some(note), ..measurement })

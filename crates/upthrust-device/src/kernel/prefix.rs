@@ -74,9 +74,11 @@ impl<T: Copy, L: Layout> Tile<T, L> {
     pub unsafe fn draw(launch: &Launch, range: &Range<usize>, spans_per_warp: usize) -> Option<(Self, usize)> {
         // SAFETY: the caller's promise.
         let tiles = unsafe { Tiles::new(launch.scratch) };
-        // SAFETY: as above.
-        let number =
-            if arch::grid_dim_x() == 1 { 0 } else { unsafe { block::broadcast(Self::NUMBER, || tiles.draw()) } };
+        let number = match arch::grid_dim_x() {
+            1 => 0,
+            // SAFETY: as above.
+            _ => unsafe { block::broadcast(Self::NUMBER, || tiles.draw()) },
+        };
         let (tile_len, len) = (L::SHAPE.tile() * spans_per_warp, range.end - range.start);
         if number > 0 && number * tile_len >= len {
             return None;

@@ -51,8 +51,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Sho
         while done < len {
             let mut items = [self.initial; ROW_ITEMS_AT_ONCE];
             for item in 0..ROW_ITEMS_AT_ONCE {
-                // SAFETY: the caller's promise.
                 if done + (item as u32) < len
+                    // SAFETY: the caller's promise.
                     && let Ok(Some(found)) = unsafe { self.work.source.read(start + done as usize + item) }
                 {
                     items[item] = found;

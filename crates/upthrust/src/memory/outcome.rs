@@ -47,8 +47,8 @@ impl Outcome {
     pub fn wait(&self) -> Result<[usize; 2]> {
         let status = match self.known.get() {
             Some(known) => *known,
-            // SAFETY: it holds a status.
             None => {
+                // SAFETY: it holds a status.
                 unsafe { fetch_status(self.status.device(), self.address()) }.inspect(|status| self.learn(*status))?
             }
         };

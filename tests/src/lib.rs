@@ -23,6 +23,10 @@ mod kernel_limits {}
 mod pages_page {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/recordings.md")]
+mod recordings_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/trees.md")]
 mod trees_page {}
 

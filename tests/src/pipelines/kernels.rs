@@ -46,7 +46,13 @@ unsafe fn survey<T: Joinable, const THREADS: usize>(
 macro_rules! surveys {
     ($($name:ident: $threads:literal of $item:ty;)*) => {$(
         #[kernel]
-        pub fn $name(block: Block<$threads>, items: Slice<$item>, initial: $item, of_block: Global<$item>, of_warp: Global<$item>) {
+        pub fn $name(
+            block: Block<$threads>,
+            items: Slice<$item>,
+            initial: $item,
+            of_block: Global<$item>,
+            of_warp: Global<$item>,
+        ) {
             // SAFETY: every thread gets here.
             unsafe { survey(block, items, initial, [of_block, of_warp]) }
         }

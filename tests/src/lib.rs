@@ -7,6 +7,10 @@ pub mod pipelines;
 mod readme {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+mod guide_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/pipelines.md")]
 mod pipelines_page {}
 

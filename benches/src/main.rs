@@ -47,8 +47,11 @@ fn main() -> Result<()> {
     let rows: Vec<_> = workloads::rows().filter(|(group, row)| is_wanted(group) || is_wanted(row.name)).collect();
     let peers = arguments.peers.unwrap_or(env::current_exe()?.with_file_name("peers"));
 
+    // Just after the peers' process has ended, a fill can be over a tenth slower.
+    let fill_ms = workloads::fill_ms(&device)?;
+    device.release_idle_memory();
     let peer_times = time_peers(&peers, rows.iter().filter(|(_, row)| row.has_cuda_peers).map(|(_, row)| row.name))?;
-    let mut report = Report::new(device.name(), peer_times, workloads::fill_ms(&device)?)?;
+    let mut report = Report::new(device.name(), peer_times, fill_ms)?;
     for (group, row) in rows {
         (row.run)(&device).and_then(|measurement| report.add(group, row, measurement)).context(row.name)?;
         device.release_idle_memory();

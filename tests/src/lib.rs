@@ -25,3 +25,7 @@ mod graphs_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/transfers.md")]
 mod transfers_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/interop.md")]
+mod interop_page {}

@@ -88,9 +88,10 @@ impl Device {
         Self::new(Box::new(backend::Host::Cpu), None)
     }
 
-    /// The GPU of that number.
+    /// The GPU of that number, counted from 0, in its primary context. If there is none, or it or its driver is too
+    /// old, the error says what to do.
     pub fn cuda(number: usize) -> Result<Self> {
-        Ok(Self::new(backend::cuda(number)?, None))
+        Ok(Self::new(backend::cuda(number, None)?, None))
     }
 
     /// A device that runs the GPU's kernels on one CPU core, slowly, and reports their mistakes. The seed decides how
@@ -100,7 +101,7 @@ impl Device {
         Self::new(Box::new(backend::Host::Emulator { seed: seed.into() }), None)
     }
 
-    fn new(backend: Box<dyn Backend>, fallback_reason: Option<Error>) -> Self {
+    pub(crate) fn new(backend: Box<dyn Backend>, fallback_reason: Option<Error>) -> Self {
         let pools = [Place::Device, Place::Host].map(|place| Mutex::new(Pool::at(place)));
         Self(Arc::new(Inner { backend, pools, fallback_reason, tallies: Default::default() }))
     }

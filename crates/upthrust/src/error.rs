@@ -67,7 +67,7 @@ pub enum Error {
     #[error("the cursor belongs to a job with another pipeline, range, lengths or values")]
     ForeignCursor,
     /// A call in [`Device::record`](crate::Device::record) needs the host.
-    #[error("a recording cannot hold a transfer, a wait or another recording")]
+    #[error("a recording cannot hold a transfer, a wait, another recording or the work of other CUDA code")]
     NotRecordable,
     /// A [`replay`](crate::Recording::replay) was not lent all of its memory.
     #[error("a replay must be lent all memory that its calls use and that is still held, mutably if they write it")]
@@ -123,9 +123,38 @@ pub enum Error {
         pipeline: &'static str,
     },
     /// A GPU was asked for in a build without the `cuda` feature.
-    #[error("this program was built without upthrust's `cuda` feature")]
+    #[error("this program was built without upthrust's `cuda` feature; rebuild it with that feature to use a GPU")]
     CudaDisabled,
-    /// The CUDA driver refused a call.
+    /// The NVIDIA driver is too old.
+    #[error(
+        "the NVIDIA driver supports CUDA {}.{}, and upthrust needs 11.4; install driver 470 or later",
+        .cuda_version.0, .cuda_version.1
+    )]
+    #[non_exhaustive]
+    OldDriver {
+        /// The latest CUDA that it supports, major and minor.
+        cuda_version: (u32, u32),
+    },
+    /// The GPU is too old.
+    #[error(
+        "the {name} is sm_{}{}, and upthrust needs sm_75 (Turing) or later; choose a newer GPU, or the CPU",
+        .capability.0, .capability.1
+    )]
+    #[non_exhaustive]
+    UnsupportedGpu {
+        /// Its model.
+        name: String,
+        /// Its compute capability, major and minor.
+        capability: (u32, u32),
+    },
+    /// Memory or a stream of other CUDA code cannot be used with this device.
+    #[error("cannot share with other CUDA code: {reason}")]
+    #[non_exhaustive]
+    NotShareable {
+        /// What is wrong with it.
+        reason: &'static str,
+    },
+    /// The CUDA driver refused a call. That is also how it says that there is no GPU.
     #[error("{call} failed with {name} ({code}): {detail}")]
     #[non_exhaustive]
     Driver {
@@ -135,7 +164,7 @@ pub enum Error {
         name: String,
         /// The driver's code for it.
         code: u32,
-        /// The driver's description, and its compiler's log if there is one.
+        /// The driver's description, what to do if that is known, and its compiler's log if there is one.
         detail: String,
     },
     /// The emulator found a mistake in a kernel.

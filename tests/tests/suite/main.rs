@@ -12,6 +12,7 @@ mod expansion;
 mod floats;
 mod graphs;
 mod huge;
+mod interop;
 mod jagged;
 mod jobs;
 mod loops;

@@ -6,6 +6,9 @@ mod cuda;
 mod host;
 mod mark;
 mod operation;
+#[cfg(any(feature = "cuda", test))]
+mod requirements;
+mod sharing;
 
 use std::time::Duration;
 
@@ -13,10 +16,11 @@ pub(crate) use cpu::Cpu;
 pub(crate) use host::Host;
 pub(crate) use mark::Mark;
 pub(crate) use operation::Operation;
+pub(crate) use sharing::{Order, Sharing};
 use upthrust_device::internal::{Grid, Launch, Pass};
 
-use crate::Result;
 use crate::job::Program;
+use crate::{ForeignStream, Result};
 
 /// Allocations start on, and are padded to, a multiple of this.
 pub(crate) const ALIGNMENT: usize = 256;
@@ -105,14 +109,20 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn hold_back(&self, queue: Queue, mark: usize) -> Result<()>;
     unsafe fn time_between(&self, start: usize, end: usize) -> Result<Duration>;
     unsafe fn forget_mark(&self, mark: usize);
+
+    /// Only a GPU has a context to share.
+    fn sharing(&self) -> Option<&dyn Sharing> {
+        None
+    }
 }
 
+/// Its work goes on the given stream, or else on one of its own.
 #[cfg(feature = "cuda")]
-pub(crate) fn cuda(number: usize) -> Result<Box<dyn Backend>> {
-    Ok(Box::new(cuda::Cuda::new(number)?))
+pub(crate) fn cuda(number: usize, stream: Option<ForeignStream<'static>>) -> Result<Box<dyn Backend>> {
+    Ok(Box::new(cuda::Cuda::new(number, stream)?))
 }
 
 #[cfg(not(feature = "cuda"))]
-pub(crate) fn cuda(_number: usize) -> Result<Box<dyn Backend>> {
+pub(crate) fn cuda(_number: usize, _stream: Option<ForeignStream<'static>>) -> Result<Box<dyn Backend>> {
     Err(crate::Error::CudaDisabled)
 }

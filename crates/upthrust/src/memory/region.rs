@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use super::pool::Address;
 use super::{Allocation, Outcome, lock};
 use crate::backend::{Direction, Operation};
 use crate::device::Tally;
@@ -12,7 +13,11 @@ use crate::transfer::{self, HostItems};
 use crate::{Device, Result};
 
 struct Buffer {
+    /// It is empty if the memory is foreign.
     allocation: Allocation,
+    start: Address,
+    /// Whether other code owns the memory, and may free it while regions remain.
+    is_foreign: bool,
     /// The launches whose faults would spoil the contents. After a fault the bytes may be uninitialised, so they
     /// reach neither the host nor a kernel.
     doubts: Mutex<Vec<Arc<Outcome>>>,
@@ -42,10 +47,27 @@ impl Region {
     }
 
     pub(crate) fn of(allocation: Allocation, bytes: usize) -> Self {
-        let buffer = Arc::new(Buffer { allocation, doubts: Mutex::default(), is_frozen: AtomicBool::new(false) });
-        let region = Self { buffer, bytes: 0..bytes, is_whole: true };
+        let region = Self::whole(allocation, None, bytes);
         recording::note_use(&region, Access::Overwrite);
         region
+    }
+
+    /// # Safety
+    /// The bytes must be valid on the device for all work that is queued on the region.
+    pub(crate) unsafe fn foreign(device: &Device, start: *mut u8, bytes: usize) -> Self {
+        // Nothing may start at null, which stands for a slice that cannot be read.
+        Self::whole(Allocation::empty(device), (bytes > 0).then_some(start), bytes)
+    }
+
+    fn whole(allocation: Allocation, foreign_start: Option<*mut u8>, bytes: usize) -> Self {
+        let buffer = Buffer {
+            start: Address(foreign_start.unwrap_or(allocation.address())),
+            is_foreign: foreign_start.is_some(),
+            allocation,
+            doubts: Mutex::default(),
+            is_frozen: AtomicBool::new(false),
+        };
+        Self { buffer: Arc::new(buffer), bytes: 0..bytes, is_whole: true }
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -53,7 +75,7 @@ impl Region {
     }
 
     pub(crate) fn address(&self) -> *mut u8 {
-        self.buffer.allocation.address().wrapping_add(self.bytes.start)
+        self.buffer.start.0.wrapping_add(self.bytes.start)
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -92,9 +114,9 @@ impl Region {
         self.bytes = self.bytes.start.min(other.bytes.start)..self.bytes.end.max(other.bytes.end);
     }
 
-    /// Whether no other region of its buffer exists, or ever will.
+    /// Whether it keeps its memory alive, and no other region of its buffer exists, or ever will.
     pub(crate) fn is_only_owner(&self) -> bool {
-        let is_only = Arc::strong_count(&self.buffer) == 1;
+        let is_only = !self.buffer.is_foreign && Arc::strong_count(&self.buffer) == 1;
         // What the last other owner did must be over.
         std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
         is_only

@@ -120,7 +120,7 @@ impl<T: Item> DeviceSlice<T> {
 
     /// The items in a range, for writing.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SubSliceMut<'_, T>> {
-        Ok(SubSliceMut { region: self.part(range)?, borrow: PhantomData })
+        Ok(SubSliceMut::new(self.part(range)?))
     }
 
     /// The items before `middle`, and the rest.
@@ -130,8 +130,7 @@ impl<T: Item> DeviceSlice<T> {
 
     /// The items before `middle`, and the rest, for writing.
     pub fn split_at_mut(&mut self, middle: usize) -> Result<(SubSliceMut<'_, T>, SubSliceMut<'_, T>)> {
-        let half = |region| SubSliceMut { region, borrow: PhantomData };
-        Ok((half(self.part(..middle)?), half(self.part(middle..)?)))
+        Ok((SubSliceMut::new(self.part(..middle)?), SubSliceMut::new(self.part(middle..)?)))
     }
 
     /// Waits for one item.
@@ -203,6 +202,13 @@ impl<T: Item + fmt::Debug> fmt::Debug for DeviceSlice<T> {
 }
 
 impl<T> SubSlice<'_, T> {
+    pub(crate) fn new(region: Region) -> Self {
+        Self { region, borrow: PhantomData }
+    }
+}
+
+impl<T> SubSliceMut<'_, T> {
+    /// Nothing else may be using the region.
     pub(crate) fn new(region: Region) -> Self {
         Self { region, borrow: PhantomData }
     }

@@ -3,43 +3,69 @@
 use std::ffi::CStr;
 use std::ptr;
 
-use cust::sys;
+use cust::sys::{self, CUdevice_attribute};
 
 use super::driver::call;
 use crate::Result;
+use crate::backend::requirements;
 
 pub struct Context {
+    number: i32,
     device: sys::CUdevice,
+    device_name: String,
     handle: sys::CUcontext,
 }
 
 impl Context {
+    /// A driver or a GPU that is too old is refused here, where `Device::best` can still choose the CPU.
     pub fn retain(number: usize) -> Result<Self> {
-        let (mut device, mut handle) = (0, ptr::null_mut());
-        // SAFETY: the pointers are to locals.
+        let (number, mut name) = (number.try_into().unwrap_or(i32::MAX), [0u8; 256]);
+        let (mut version, mut device, mut major, mut minor, mut handle) = (0, 0, 0, 0, ptr::null_mut());
+        // SAFETY: the pointers are to locals, and the name's buffer has the length given.
         unsafe {
             call!(cuInit(0))?;
-            call!(cuDeviceGet(&mut device, number.try_into().unwrap_or(i32::MAX)))?;
+            call!(cuDriverGetVersion(&mut version))?;
+            requirements::check_driver(version as u32)?;
+
+            call!(cuDeviceGet(&mut device, number))?;
+            call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device))?;
+            let device_name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
+            use CUdevice_attribute::*;
+            call!(cuDeviceGetAttribute(&mut major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device))?;
+            call!(cuDeviceGetAttribute(&mut minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))?;
+            requirements::check_gpu(&device_name, (major as u32, minor as u32))?;
+
             call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
+            Ok(Self { number, device, device_name, handle })
         }
-        Ok(Self { device, handle })
     }
 
-    pub fn device_name(&self) -> Result<String> {
-        let mut name = [0u8; 256];
-        // SAFETY: the buffer has the length given.
-        unsafe { call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, self.device)) }?;
-        Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into())
+    pub fn device_number(&self) -> i32 {
+        self.number
     }
 
-    /// Runs `work` in this context, and leaves the thread's own current afterwards.
+    pub fn device_name(&self) -> &str {
+        &self.device_name
+    }
+
+    pub fn handle(&self) -> sys::CUcontext {
+        self.handle
+    }
+
+    /// Runs `work` in this context, and leaves the thread's own current afterwards, even if `work` panics.
     pub fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        struct Leaving;
+        impl Drop for Leaving {
+            fn drop(&mut self) {
+                // SAFETY: it pops what was pushed. A failure here would only repeat that of `work`.
+                _ = unsafe { call!(cuCtxPopCurrent_v2(&mut ptr::null_mut())) };
+            }
+        }
+
         // SAFETY: the context is retained.
         unsafe { call!(cuCtxPushCurrent_v2(self.handle)) }?;
-        let result = work();
-        // SAFETY: it pops what was pushed. A failure here would only repeat that of `work`.
-        _ = unsafe { call!(cuCtxPopCurrent_v2(&mut ptr::null_mut())) };
-        result
+        let _leaving = Leaving;
+        work()
     }
 }
 

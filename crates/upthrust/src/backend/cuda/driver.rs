@@ -9,8 +9,10 @@ use std::ptr;
 use cust::sys;
 
 use crate::Error;
+use crate::backend::requirements::with_advice;
 
 pub const OUT_OF_MEMORY: u32 = sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32;
+pub const NOT_FOUND: u32 = sys::CUresult::CUDA_ERROR_NOT_FOUND as u32;
 pub const NOT_READY: u32 = sys::CUresult::CUDA_ERROR_NOT_READY as u32;
 
 /// Calls a function of `cust::sys`, and gives a `Result<()>`. It must be used in an `unsafe` block.
@@ -69,6 +71,6 @@ pub fn error(call: &'static str, code: u32) -> Error {
     };
     // Only the toolkit's stub library has no names for its codes.
     let name = text(sys::cuGetErrorName).unwrap_or_else(|| "an error that the driver cannot name".into());
-    let detail = text(sys::cuGetErrorString).unwrap_or_else(|| "this libcuda may be the toolkit's stub".into());
-    Error::Driver { call, name, code, detail }
+    let detail = text(sys::cuGetErrorString).unwrap_or_else(|| "it has no description".into());
+    Error::Driver { call, name, code, detail: with_advice(detail, code) }
 }

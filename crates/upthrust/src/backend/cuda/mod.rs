@@ -4,6 +4,7 @@ mod context;
 mod driver;
 mod graph;
 mod module;
+mod sharing;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -18,14 +19,15 @@ use driver::call;
 use module::Module;
 use upthrust_device::internal::{Grid, Launch, PanicReport, Pass};
 
-use super::{Backend, Direction, Operation, Place, Queue};
+use super::{Backend, Direction, Operation, Place, Queue, Sharing};
 use crate::job::Program;
 use crate::memory::lock;
-use crate::{Error, Result};
+use crate::{Error, ForeignStream, Result};
 
 pub struct Cuda {
-    name: String,
     stream: sys::CUstream,
+    /// Those of the three streams that it made, and must destroy.
+    own_streams: Vec<sys::CUstream>,
     download_stream: sys::CUstream,
     upload_stream: sys::CUstream,
     panic_report: *mut PanicReport,
@@ -40,28 +42,35 @@ unsafe impl Send for Cuda {}
 unsafe impl Sync for Cuda {}
 
 impl Cuda {
-    pub fn new(number: usize) -> Result<Self> {
-        let context = Context::retain(number)?;
-        let ([mut stream, mut download_stream, mut upload_stream], mut report) =
-            ([ptr::null_mut(); 3], ptr::null_mut());
-        // SAFETY: the pointers are to locals, and the report is zeroed within its size.
-        context.enter(|| unsafe {
-            for stream in [&mut stream, &mut download_stream, &mut upload_stream] {
-                call!(cuStreamCreate(stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
-            }
+    pub fn new(number: usize, foreign: Option<ForeignStream<'static>>) -> Result<Self> {
+        // Other code may keep the context alive, so after an error this is dropped to free what it has by then.
+        let mut cuda = Self {
+            stream: ptr::null_mut(),
+            own_streams: Vec::new(),
+            download_stream: ptr::null_mut(),
+            upload_stream: ptr::null_mut(),
+            panic_report: ptr::null_mut(),
+            modules: Mutex::default(),
+            context: Context::retain(number)?,
+        };
+        let mut new_stream = || {
+            let mut stream = ptr::null_mut();
+            // SAFETY: the pointer is to a local.
+            unsafe { call!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+            cuda.own_streams.push(stream);
+            Ok(stream)
+        };
+        // SAFETY: the pointer is to a local, and the report is zeroed within its size.
+        cuda.context.enter(|| unsafe {
+            cuda.stream = foreign.map_or_else(&mut new_stream, |stream| sharing::adopt(&cuda.context, stream))?;
+            (cuda.download_stream, cuda.upload_stream) = (new_stream()?, new_stream()?);
+            let mut report = ptr::null_mut();
             call!(cuMemHostAlloc(&mut report, size_of::<PanicReport>(), sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
-            report.cast::<PanicReport>().write_bytes(0, 1);
+            cuda.panic_report = report.cast();
+            cuda.panic_report.write_bytes(0, 1);
             Ok(())
         })?;
-        Ok(Self {
-            name: context.device_name()?,
-            stream,
-            download_stream,
-            upload_stream,
-            panic_report: report.cast(),
-            modules: Mutex::default(),
-            context,
-        })
+        Ok(cuda)
     }
 
     /// Makes driver calls. If they fail because a closure panicked, that is the error.
@@ -74,25 +83,13 @@ impl Cuda {
         })
     }
 
-    /// The context must be current.
-    unsafe fn launch_on(
-        &self,
-        stream: sys::CUstream,
-        program: &dyn Program,
-        pass: Pass,
-        launch: &Launch,
-        grid: Grid,
-    ) -> Result<()> {
-        let (blocks, Grid { threads, shared_bytes, .. }) = (grid.blocks as u32, grid);
-        let function = match lock(&self.modules).entry((program.kernels().key, pass as u8)) {
+    /// The kernel of a pass, which may use that much shared memory. The context must be current.
+    fn function(&self, program: &dyn Program, pass: Pass, shared_bytes: u32) -> Result<sys::CUfunction> {
+        match lock(&self.modules).entry((program.kernels().key, pass as u8)) {
             Entry::Occupied(module) => module.into_mut(),
-            Entry::Vacant(slot) => slot.insert(Module::load(program.kernels(), pass, self.panic_report)?),
+            Entry::Vacant(slot) => slot.insert(Module::load(program.kernels(), pass, self.panic_report, self.stream)?),
         }
-        .function(shared_bytes)?;
-        let mut parameters = [ptr::from_ref(launch).cast::<c_void>().cast_mut(), program.arguments().cast_mut()];
-        let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: the caller's promise; the entry takes these two parameters, and the driver copies them.
-        unsafe { call!(cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, parameters, extra)) }
+        .function(shared_bytes)
     }
 
     fn stream_of(&self, queue: Queue) -> sys::CUstream {
@@ -102,6 +99,11 @@ impl Cuda {
             Queue::Uploads => self.upload_stream,
         }
     }
+}
+
+/// What every entry takes. The driver only reads them, and keeps a copy.
+fn parameters(program: &dyn Program, launch: &Launch) -> [*mut c_void; 2] {
+    [ptr::from_ref(launch).cast::<c_void>().cast_mut(), program.arguments().cast_mut()]
 }
 
 fn event(mark: usize) -> sys::CUevent {
@@ -118,7 +120,7 @@ fn is_ready(result: Result<()>) -> Result<bool> {
 
 impl Backend for Cuda {
     fn name(&self) -> &str {
-        &self.name
+        self.context.device_name()
     }
 
     fn allocate(&self, place: Place, bytes: usize) -> Result<*mut u8> {
@@ -214,8 +216,14 @@ impl Backend for Cuda {
     }
 
     unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, grid: Grid) -> Result<()> {
+        let (blocks, Grid { threads, shared_bytes, .. }, stream) = (grid.blocks as u32, grid, self.stream);
+        let mut parameters = parameters(program, launch);
+        let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise.
-        self.enter(|| unsafe { self.launch_on(self.stream, program, pass, launch, grid) })
+        self.enter(|| unsafe {
+            let function = self.function(program, pass, shared_bytes)?;
+            call!(cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, parameters, extra))
+        })
     }
 
     fn prepare_replay(&self, operations: &[Operation]) -> Result<usize> {
@@ -282,18 +290,24 @@ impl Backend for Cuda {
         // SAFETY: the caller's promise. The driver keeps an event for as long as a stream waits for it.
         _ = self.enter(|| unsafe { call!(cuEventDestroy_v2(event(mark))) });
     }
+
+    fn sharing(&self) -> Option<&dyn Sharing> {
+        Some(self)
+    }
 }
 
 impl Drop for Cuda {
     fn drop(&mut self) {
         // SAFETY: nothing is destroyed until the stream is idle, or its context lost.
         _ = self.context.enter(|| unsafe {
-            _ = call!(cuStreamSynchronize(self.stream));
-            lock(&self.modules).clear();
-            _ = call!(cuMemFreeHost(self.panic_report.cast()));
-            _ = call!(cuStreamDestroy_v2(self.download_stream));
-            _ = call!(cuStreamDestroy_v2(self.upload_stream));
-            call!(cuStreamDestroy_v2(self.stream))
+            // Without a report it was never opened, and has queued nothing.
+            if !self.panic_report.is_null() {
+                _ = call!(cuStreamSynchronize(self.stream));
+                lock(&self.modules).clear();
+                _ = call!(cuMemFreeHost(self.panic_report.cast()));
+            }
+            self.own_streams.iter().for_each(|&stream| _ = call!(cuStreamDestroy_v2(stream)));
+            Ok(())
         });
     }
 }

@@ -6,7 +6,7 @@ use std::ptr;
 use cust::sys::{self, CUfunction_attribute, CUjit_option};
 use upthrust_device::internal::{PanicReport, Pass};
 
-use super::driver::call;
+use super::driver::{self, call};
 use crate::job::Kernels;
 use crate::{Error, Result};
 
@@ -25,7 +25,8 @@ fn with_one_entry(ptx: &str, name: &str) -> Option<CString> {
 }
 
 impl Module {
-    pub fn load(kernels: Kernels, pass: Pass, panic_report: *mut PanicReport) -> Result<Self> {
+    /// The kernel is ready for work that is queued on `stream` from now on.
+    pub fn load(kernels: Kernels, pass: Pass, panic_report: *mut PanicReport, stream: sys::CUstream) -> Result<Self> {
         let not_built = Error::NotBuilt { pipeline: kernels.pipeline };
         let name = format!("{}_{}", kernels.key, format!("{pass:?}").to_lowercase());
         let ptx = kernels.ptx.and_then(|ptx| with_one_entry(ptx, &name)).ok_or(not_built)?;
@@ -44,14 +45,15 @@ impl Module {
         let mut module = Self { handle, function: ptr::null_mut(), shared_bytes: 0 };
         let (mut global, mut bytes) = (0, 0);
         // SAFETY: the name ends in a zero. The global, which only a module that can panic has, starts with a word for
-        // this address.
+        // this address, which the driver stages before it returns.
         unsafe {
             call!(cuModuleGetFunction(&mut module.function, handle, (name + "\0").as_ptr().cast()))?;
-            if call!(cuModuleGetGlobal_v2(&mut global, &mut bytes, handle, c"upthrust_panic".as_ptr())).is_ok() {
-                call!(cuMemcpyHtoD_v2(global, (&raw const panic_report).cast(), size_of::<usize>()))?;
-                // That copy is on the default stream, with which ours does not synchronise.
-                call!(cuStreamSynchronize(ptr::null_mut()))?;
+            match call!(cuModuleGetGlobal_v2(&mut global, &mut bytes, handle, c"upthrust_panic".as_ptr())) {
+                Err(Error::Driver { code: driver::NOT_FOUND, .. }) => return Ok(module),
+                found => found?,
             }
+            // The default stream would wait for all of cust's streams, and fail while one of them is captured.
+            call!(cuMemcpyHtoDAsync_v2(global, (&raw const panic_report).cast(), size_of::<usize>(), stream))?;
         }
         Ok(module)
     }

@@ -22,7 +22,7 @@ pub fn check_gpu(name: &str, capability: (u32, u32)) -> Result<()> {
 /// because cust's bindings lack some.
 pub fn with_advice(description: String, code: u32) -> String {
     let advice = match code {
-        2 => "free some of the GPU's memory; `nvidia-smi` shows what holds it",
+        2 => "free some memory: `nvidia-smi` shows what holds the GPU's",
         34 => "this libcuda.so.1 is the toolkit's stub: install the NVIDIA driver, and keep stubs off LD_LIBRARY_PATH",
         36 | 222 => "update the NVIDIA driver",
         46 => "another process may have the GPU to itself: see its compute mode in `nvidia-smi`",

@@ -7,12 +7,20 @@ pub mod pipelines;
 mod readme {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+mod guide_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/pipelines.md")]
 mod pipelines_page {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/pages.md")]
 mod pages_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/recordings.md")]
+mod recordings_page {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/trees.md")]

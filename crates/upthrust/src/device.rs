@@ -124,9 +124,10 @@ impl Device {
 
     /// Runs `work`, waits for what it queued, and returns how long that took by the device's clock.
     pub fn time<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
-        let start = Mark::new(self, Queue::Work)?;
+        // Making the last mark must not count as work.
+        let (mut end, start) = (Mark::new(self, Queue::Work)?, Mark::new(self, Queue::Work)?);
         let value = work()?;
-        let end = Mark::new(self, Queue::Work)?;
+        end.move_to_end(Queue::Work)?;
         end.wait()?;
         Ok((value, end.since(&start)?))
     }

@@ -153,6 +153,10 @@ impl Backend for Host {
         Ok(EPOCH.elapsed().as_nanos() as usize)
     }
 
+    unsafe fn move_mark(&self, _: usize, queue: Queue) -> Result<usize> {
+        self.mark(queue)
+    }
+
     unsafe fn has_passed(&self, _: usize) -> Result<bool> {
         Ok(true)
     }

@@ -36,6 +36,12 @@ impl Mark {
         Self::new(device, queue).inspect_err(|_| _ = device.synchronize())
     }
 
+    pub fn move_to_end(&mut self, queue: Queue) -> Result<()> {
+        // SAFETY: the handle is this back end's, and live.
+        self.handle = unsafe { self.device.backend().move_mark(self.handle, queue) }?;
+        Ok(())
+    }
+
     pub fn device(&self) -> &Device {
         &self.device
     }

@@ -104,6 +104,8 @@ pub(crate) trait Backend: Send + Sync {
 
     /// These are the methods of [`Mark`].
     fn mark(&self, queue: Queue) -> Result<usize>;
+    /// Moves a mark to the queue's present end, which is quicker than making one. It returns the mark's new handle.
+    unsafe fn move_mark(&self, mark: usize, queue: Queue) -> Result<usize>;
     unsafe fn has_passed(&self, mark: usize) -> Result<bool>;
     unsafe fn wait_for(&self, mark: usize) -> Result<()>;
     unsafe fn hold_back(&self, queue: Queue, mark: usize) -> Result<()>;

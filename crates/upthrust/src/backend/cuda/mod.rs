@@ -264,6 +264,11 @@ impl Backend for Cuda {
         Ok(event.expose_provenance())
     }
 
+    unsafe fn move_mark(&self, mark: usize, queue: Queue) -> Result<usize> {
+        // SAFETY: the caller's promise.
+        self.enter(|| unsafe { call!(cuEventRecord(event(mark), self.stream_of(queue))) }).map(|()| mark)
+    }
+
     unsafe fn has_passed(&self, mark: usize) -> Result<bool> {
         // SAFETY: the caller's promise.
         self.enter(|| is_ready(unsafe { call!(cuEventQuery(event(mark))) }))

@@ -7,6 +7,10 @@ pub mod pipelines;
 mod readme {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+mod guide_page {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/pipelines.md")]
 mod pipelines_page {}
 
@@ -37,3 +41,7 @@ mod graphs_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/transfers.md")]
 mod transfers_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/interop.md")]
+mod interop_page {}

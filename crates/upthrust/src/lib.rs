@@ -42,6 +42,7 @@ cfg_if::cfg_if! {
         mod device;
         mod error;
         mod graph;
+        mod interop;
         mod jagged;
         mod job;
         mod kernels;
@@ -54,6 +55,7 @@ cfg_if::cfg_if! {
         pub use device::{Counters, Device};
         pub use error::{Error, Result};
         pub use graph::{Bisimulation, Graph, LayerRule, Layers};
+        pub use interop::{ExportScope, ForeignStream, ImportScope};
         pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
         pub use job::{Count, Job, KernelJob};
         pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};

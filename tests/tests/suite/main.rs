@@ -13,6 +13,7 @@ mod expansion;
 mod floats;
 mod graphs;
 mod huge;
+mod interop;
 mod jagged;
 mod jobs;
 mod kernels;

@@ -8,7 +8,7 @@ use upthrust_device::internal::{Grid, Launch, Length, MAX_LEN, POSITIONS_COLUMN,
 use super::program::{Outline, Program};
 use super::{Count, Fingerprint, Request};
 use crate::device::Tally;
-use crate::memory::{Outcome, Purpose, Region, Zeroed};
+use crate::memory::{Outcome, Purpose, Region, Reserve, Zeroed};
 use crate::recording::{self, Access};
 use crate::{Cause, Device, Error, Offsets, Result, kernels};
 
@@ -231,6 +231,9 @@ impl<'a> Run<'a> {
             self.launch.claim_words = words;
             self.pass(Pass::Claims, needs.grid, true)?;
         }
+        // The first pass of row totals writes to the output, so the second must not fail.
+        let scratch_bytes = if self.device.backend().runs_grids() { needs.grid.scratch_bytes } else { 0 };
+        let _reserve = (length == Length::PerRow).then(|| Reserve::new(self.device, scratch_bytes)).transpose()?;
         if length == Length::PerRow {
             self.pass(Pass::Rows, self.program().needs(Pass::Rows, &self.launch, end)?.grid, false)?;
         }

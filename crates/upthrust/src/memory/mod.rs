@@ -4,6 +4,9 @@ mod host_buffer;
 mod outcome;
 mod pool;
 mod region;
+mod reserve;
+#[cfg(feature = "emulator")]
+mod shortage;
 mod slice;
 mod vec;
 mod zeroed;
@@ -14,6 +17,7 @@ pub use host_buffer::HostBuffer;
 pub(crate) use outcome::Outcome;
 pub(crate) use pool::{Allocation, Pool};
 pub use region::Region;
+pub(crate) use reserve::Reserve;
 pub(crate) use slice::resolve;
 pub use slice::{DeviceSlice, SubSlice, SubSliceMut};
 pub use vec::DeviceVec;

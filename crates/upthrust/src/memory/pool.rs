@@ -25,6 +25,8 @@ pub(crate) struct Pool {
     idle_bytes: usize,
     /// For each `Purpose`.
     pub(super) slabs: [Slabs; 2],
+    #[cfg(feature = "emulator")]
+    pub(super) shortage: Option<Arc<super::shortage::Shortage>>,
     pub cap: Option<usize>,
     pub in_use: usize,
     pub peak: usize,
@@ -43,6 +45,8 @@ impl Pool {
 
     /// A block of at least `bytes`, and its true size.
     fn take(&mut self, backend: &dyn Backend, bytes: usize) -> Result<(Address, usize)> {
+        #[cfg(feature = "emulator")]
+        self.shortage.iter().try_for_each(|shortage| shortage.admit(bytes))?;
         let room = self.room();
         if let Some(cap) = self.cap.filter(|_| bytes > room) {
             return Err(Error::MemoryCap { bytes, cap });
@@ -115,12 +119,21 @@ impl Allocation {
 
     pub fn zeroed(device: &Device, bytes: usize) -> Result<Self> {
         let allocation = Self::new(device, bytes)?;
-        if bytes > 0 {
-            // SAFETY: the block has that many bytes, and no other user.
-            unsafe { device.backend().zero(allocation.address(), bytes) }?;
-            recording::note_operation(device, Operation::Zero { address: allocation.address(), bytes });
-        }
+        // SAFETY: the block has that many bytes, and no other user.
+        unsafe { allocation.zero(0, bytes) }?;
         Ok(allocation)
+    }
+
+    /// # Safety
+    /// The bytes must lie in the block, and have no other user.
+    pub(super) unsafe fn zero(&self, offset: usize, bytes: usize) -> Result<()> {
+        let address = self.address().wrapping_add(offset);
+        if bytes > 0 {
+            // SAFETY: the caller's promise.
+            unsafe { self.device().backend().zero(address, bytes) }?;
+            recording::note_operation(self.device(), Operation::Zero { address, bytes });
+        }
+        Ok(())
     }
 
     /// Another owner, which keeps the block out of the pool.

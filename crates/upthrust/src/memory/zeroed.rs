@@ -3,13 +3,13 @@
 
 use std::sync::Arc;
 
-use super::Allocation;
 use super::pool::Address;
+use super::{Allocation, reserve};
 use crate::backend::{Backend, Place};
 use crate::{Device, Result, recording};
 
 /// A line of the GPU's cache.
-const PIECE_ALIGNMENT: usize = 128;
+pub(super) const PIECE_ALIGNMENT: usize = 128;
 
 /// What zeroed memory is for.
 #[derive(Clone, Copy)]
@@ -89,26 +89,27 @@ pub(crate) struct Zeroed {
 enum Owner {
     Block(Allocation),
     Slab(Arc<()>),
+    Reserve(Arc<Allocation>),
 }
 
 impl Zeroed {
     pub fn new(device: &Device, purpose: Purpose, bytes: usize) -> Result<Self> {
         let owned = |address, owner| Ok(Self { address: Address(address), device: device.clone(), _owner: owner });
-        if (1..=purpose.largest_piece()).contains(&bytes) {
-            let bytes = bytes.next_multiple_of(PIECE_ALIGNMENT);
-            if let Some((slab, offset)) = recording::cut_from_slab(device, bytes)? {
-                return owned(slab.address().wrapping_add(offset), Owner::Block(slab));
+        // It is drawn even if a slab serves, since that may not serve the next launch.
+        let reserved = reserve::draw(device, purpose, bytes)?;
+        match (cut_from_slab(device, purpose, bytes), reserved) {
+            (Ok(Some((address, owner))), _) => owned(address, owner),
+            (_, Some((block, offset))) => {
+                // SAFETY: the reserve gives these bytes to one user at a time.
+                unsafe { block.zero(offset, bytes) }?;
+                owned(block.address().wrapping_add(offset), Owner::Reserve(block))
             }
-            // Under a cap, all memory comes from the pool, which counts it.
-            let mut pool = device.pool();
-            if pool.cap.is_none()
-                && let Some((address, token)) = pool.slabs[purpose as usize].cut(device.backend(), purpose, bytes)
-            {
-                return owned(address, Owner::Slab(token));
+            (Ok(None), None) => {
+                let block = Allocation::zeroed(device, bytes)?;
+                owned(block.address(), Owner::Block(block))
             }
+            (Err(error), None) => Err(error),
         }
-        let block = Allocation::zeroed(device, bytes)?;
-        owned(block.address(), Owner::Block(block))
     }
 
     pub fn device(&self) -> &Device {
@@ -118,4 +119,19 @@ impl Zeroed {
     pub fn address(&self) -> *mut u8 {
         self.address.0
     }
+}
+
+/// A piece of the recording's slab, or else of the device's.
+fn cut_from_slab(device: &Device, purpose: Purpose, bytes: usize) -> Result<Option<(*mut u8, Owner)>> {
+    if !(1..=purpose.largest_piece()).contains(&bytes) {
+        return Ok(None);
+    }
+    let bytes = bytes.next_multiple_of(PIECE_ALIGNMENT);
+    if let Some((slab, offset)) = recording::cut_from_slab(device, bytes)? {
+        return Ok(Some((slab.address().wrapping_add(offset), Owner::Block(slab))));
+    }
+    // Under a cap, all memory comes from the pool, which counts it.
+    let mut pool = device.pool();
+    let piece = pool.cap.is_none().then(|| pool.slabs[purpose as usize].cut(device.backend(), purpose, bytes));
+    Ok(piece.flatten().map(|(address, token)| (address, Owner::Slab(token))))
 }

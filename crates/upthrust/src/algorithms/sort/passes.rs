@@ -7,14 +7,11 @@ use super::route::{Route, overwriting};
 use crate::algorithms::moves::gather;
 use crate::algorithms::{Erased, Indices, with_bits, with_type};
 use crate::kernels::radix as kernels;
-use crate::memory::Allocation;
+use crate::memory::Reserve;
 use crate::{DeviceSlice, DeviceVec, Error, Number, Offsets, Result};
 
-/// Held back during a sort's first launch, for what little more the later ones need. A lack of memory then shows
-/// before any key has moved, and cannot leave them encoded or parted from their values.
-const HEADROOM_BYTES: usize = 4096;
-
-/// How to sort.
+/// How to sort. A lack of memory shows before any key has moved, so it cannot leave them encoded or parted from their
+/// values: buffers are allocated first, and a [`Reserve`] serves the launches.
 #[derive(Clone, Copy)]
 pub struct Sort<'a> {
     coding: Coding,
@@ -78,9 +75,8 @@ impl<'a> Sort<'a> {
         let ranks = Route::fresh(keys.device(), len, format.bytes())?;
         let input = DeviceSlice::<u8>::wrap(&values.from);
         let copy = values.is_in_place.then(|| input.to_device_vec()).transpose()?;
-        let headroom = Allocation::new(keys.device(), HEADROOM_BYTES)?;
+        let _for_the_gather = Reserve::new(keys.device(), 0)?;
         self.with_ranks(&keys, &ranks)?;
-        drop(headroom);
         gather(
             Erased { bytes: copy.as_deref().unwrap_or(input), item_size: values.item_size },
             Indices { bytes: DeviceSlice::wrap(&ranks.to), format },
@@ -100,8 +96,10 @@ impl<'a> Sort<'a> {
         let long_rows = LongRows::among(rows, piece_len(self.key_size, ranks.item_size))?;
         let mut marks = DeviceVec::zeroed(device, len.div_ceil(u32::BITS as usize))?;
         kernels::mark_starts(rows, &mut marks).run()?;
-        self.sort_short_rows(keys, ranks, &marks)?;
-        long_rows.map_or(Ok(()), |long_rows| self.sweep(keys, ranks, &long_rows))
+        // The short rows come last, since they need no buffers.
+        let _for_short_rows = Reserve::new(device, 0)?;
+        long_rows.map_or(Ok(()), |long_rows| self.sweep(keys, ranks, &long_rows))?;
+        self.sort_short_rows(keys, ranks, &marks)
     }
 
     fn sort_short_rows(self, keys: &Route, ranks: &Route, marks: &DeviceSlice<u32>) -> Result<()> {
@@ -136,7 +134,7 @@ impl<'a> Sort<'a> {
             keys.to = Route::fresh(keys.device(), keys.len(), self.key_size)?.to;
         }
         let counts = self.count_digits(&keys, rows)?;
-        let mut headroom = Some(Allocation::new(keys.device(), HEADROOM_BYTES)?);
+        let _for_later_sweeps = Reserve::new(keys.device(), 0)?;
         for (place, (keys, values)) in keys.legs(self.places)?.into_iter().zip(values.legs(self.places)?).enumerate() {
             let coding_if = |is_wanted| if is_wanted { self.coding } else { Coding::NONE };
             let digit = Digit { place, reading: coding_if(place == 0), writing: coding_if(place + 1 == self.places) };
@@ -150,7 +148,6 @@ impl<'a> Sort<'a> {
                 }))
                 .map(drop)
             })?;
-            drop(headroom.take());
         }
         Ok(())
     }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use upthrust::Jagged;
+use upthrust_examples::lines::excerpt;
 use upthrust_examples::lists::{self, NumberTable};
 use upthrust_examples::pipelines::dimuon::{Muon, masses_between, muon_pairs, opposite_charge};
 use upthrust_examples::{CommonFlags, report};
@@ -56,8 +57,19 @@ fn run(args: &Args) -> Result<()> {
 fn read_events(path: &Path) -> Result<(Vec<Muon>, Vec<usize>)> {
     let mut numbers = NumberTable::default();
     let mut columns = lists::read_aligned(path, &COLUMNS, &mut numbers)?;
+    let number = |column: usize, index: usize| {
+        let text = numbers.text(columns[column].items[index]);
+        text.parse().ok().filter(|number: &f64| number.is_finite()).with_context(|| {
+            let (file, row) = (path.display(), columns[column].offsets.partition_point(|&start| start <= index));
+            format!(
+                "{file}: row {row}, column {:?}: {} is too large for a 64-bit float",
+                COLUMNS[column],
+                excerpt(text)
+            )
+        })
+    };
     let muon = |index| {
-        let [pt, eta, phi, mass, charge] = std::array::from_fn(|at| numbers.text(columns[at].items[index]).parse());
+        let [pt, eta, phi, mass, charge] = std::array::from_fn(|column| number(column, index));
         Ok(Muon { pt: pt?, eta: eta?, phi: phi?, mass: mass?, charge: charge? })
     };
     let muons = (0..columns[0].items.len()).map(muon).collect::<Result<_>>()?;

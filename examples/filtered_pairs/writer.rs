@@ -47,6 +47,8 @@ impl Writer {
         count_only: bool,
         search: impl FnOnce(Range<usize>, Emit) -> Result<()>,
     ) -> Result<usize> {
+        let is_possible = self.done.pairs <= self.done.candidates && self.done.candidates <= candidates;
+        ensure!(is_possible, "the checkpoint is damaged: it counts more than there is (drop --resume to start over)");
         let remaining = self.done.candidates..candidates;
         if remaining.start > 0 {
             report::note(format_args!("resuming after {} of {candidates} candidates", remaining.start));

@@ -1,13 +1,14 @@
 //! Reads a text file as numbered lines.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
+use crate::input::read_large_file;
+
 /// The text of a file in UTF-8, or in UTF-16 with a byte-order mark. Errors name the file.
 pub fn read(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).with_context(|| path.display().to_string())?;
+    let bytes = read_large_file(path).with_context(|| path.display().to_string())?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed || text.contains('\0') {
         let line = numbered(&text).find(|(_, line)| line.contains(['\0', char::REPLACEMENT_CHARACTER]));

@@ -4,7 +4,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::Rows;
 
-/// The position among `names` of the `wanted` column, or else of the only one.
+/// The position among `names` of the `wanted` column, or else of the only one. Letter case counts only where it
+/// tells columns apart.
 pub(super) fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {
     let listed = || names.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
     let Some(wanted) = wanted else {
@@ -14,7 +15,9 @@ pub(super) fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {
             _ => bail!("choose a column with --column; the columns are {}", listed()),
         };
     };
-    let mut matches = (0..names.len()).filter(|&position| names[position] == wanted);
+    let is_exact = names.contains(&wanted);
+    let is_match = |name: &str| if is_exact { name == wanted } else { name.eq_ignore_ascii_case(wanted) };
+    let mut matches = (0..names.len()).filter(|&position| is_match(names[position]));
     match (matches.next(), matches.next()) {
         (Some(position), None) => Ok(position),
         (Some(_), Some(_)) => bail!("more than one column is named {wanted:?}"),

@@ -2,14 +2,15 @@
 //!
 //! Values stay slices of the file's text, which keeps numbers exact and lets a message find a value's line.
 
+use std::fmt;
 use std::path::Path;
-use std::{fmt, fs};
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::{NumberTable, Rows, column};
+use crate::input::read_large_file;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
@@ -20,7 +21,7 @@ pub(super) enum Layout {
 }
 
 pub(super) fn read(path: &Path) -> Result<String> {
-    let bytes = fs::read(path)?;
+    let bytes = read_large_file(path)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!text.starts_with("PAR1"), "this is a Parquet file, so its name must end in .parquet");
     Ok(text.into_owned())

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use parquet::basic::ConvertedType;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
+use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 
@@ -18,6 +19,10 @@ use super::parquet_number::{Meaning, Spell};
 use super::{NumberTable, Rows, column};
 
 const ROWS_PER_READ: usize = 8192;
+/// A few bytes can stand for any number of equal items or empty rows, so the file's size is no limit.
+const MOST_SLOTS: u64 = 1 << 32;
+/// Each place takes a byte of each number's text.
+const MOST_DECIMAL_PLACES: i32 = 1000;
 
 pub(super) fn read(path: &Path, wanted: Option<&str>, table: &mut NumberTable) -> Result<Rows> {
     // The parquet crate panics on some damaged files. Such a file is bad input, and gets a message like any other.
@@ -43,8 +48,17 @@ fn read_column(path: &Path, wanted: Option<&str>, table: &mut NumberTable) -> Re
     let leaf = list_leaf(schema, field).with_context(|| format!("column {name:?}"))?;
 
     let column = &schema.columns()[leaf];
+    let (places, groups) = (column.type_scale(), file.metadata().row_groups());
+    ensure!(
+        places <= MOST_DECIMAL_PLACES,
+        "column {name:?} has {places} decimal places, over the limit of {MOST_DECIMAL_PLACES}"
+    );
+    let claimed = |group: &RowGroupMetaData| group.num_rows().max(group.column(leaf).num_values()).unsigned_abs();
+    let slots = groups.iter().map(claimed).fold(0, u64::saturating_add);
+    ensure!(slots <= MOST_SLOTS, "column {name:?} claims {slots} rows or items, over the limit of {MOST_SLOTS}");
     let mut reader = RowReader { name, column, meaning: Meaning::of(column), table, rows: Rows::new() };
-    for group in 0..file.num_row_groups() {
+    for (group, metadata) in groups.iter().enumerate() {
+        let first_row = reader.rows.next_row();
         match file.get_row_group(group)?.get_column_reader(leaf)? {
             ColumnReader::BoolColumnReader(chunk) => reader.read_chunk(chunk),
             ColumnReader::Int32ColumnReader(chunk) => reader.read_chunk(chunk),
@@ -55,6 +69,12 @@ fn read_column(path: &Path, wanted: Option<&str>, table: &mut NumberTable) -> Re
             ColumnReader::ByteArrayColumnReader(chunk) => reader.read_chunk(chunk),
             ColumnReader::FixedLenByteArrayColumnReader(chunk) => reader.read_chunk(chunk),
         }?;
+        let (claimed, found) = (metadata.num_rows(), reader.rows.next_row() - first_row);
+        ensure!(
+            claimed == found as i64,
+            "the file is damaged: row group {} claims {claimed} rows, and has {found}",
+            group + 1
+        );
     }
     Ok(reader.rows)
 }

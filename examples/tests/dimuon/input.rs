@@ -17,6 +17,8 @@ fn other_columns_and_empty_files_are_ordinary() {
     let sandbox = sandbox();
     sandbox.write("more.jsonl", EVENT.replace('{', r#"{"run":7,"Jet_pt":[1,2,3],"#));
     assert_eq!(sandbox.succeeds(&["more.jsonl"]), report(1, 1, 1));
+    sandbox.write("lower.jsonl", EVENT.to_lowercase());
+    assert_eq!(sandbox.succeeds(&["lower.jsonl"]), report(1, 1, 1));
     sandbox.write("none.jsonl", "");
     assert_eq!(sandbox.succeeds(&["none.jsonl"]), report(0, 0, 0));
 }
@@ -33,6 +35,13 @@ fn a_bad_event_is_named_by_file_line_and_row() {
         sandbox.write("bad.jsonl", format!("{EVENT}\n\n{}\n", EVENT.replace(good, bad)));
         sandbox.assert_refuses(&["bad.jsonl"], &format!("bad.jsonl: line 3, row 2{cause}"));
     }
+}
+
+#[test]
+fn a_number_that_no_float_holds_is_refused() {
+    let sandbox = sandbox();
+    sandbox.write("huge.jsonl", format!("{EVENT}\n{}", EVENT.replace("[0,3]", "[1e999,3]")));
+    sandbox.assert_refuses(&["huge.jsonl"], r#"huge.jsonl: row 2, column "Muon_phi": "1e999" is too large"#);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use std::fs::File;
 
+use crate::damage::assert_survives_damage;
+use crate::oracle::RandomTable;
 use crate::{ALL, ROWS, all_pairs, args, assert_refused, sandbox_with};
 
 #[test]
@@ -32,6 +34,33 @@ fn untidy_files_give_the_same_pairs_as_a_clean_one() {
     }
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(all_pairs(utf16), expected);
+}
+
+#[test]
+fn a_random_table_in_any_dress_gives_the_pairs_of_nested_loops() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for seed in 0..100 {
+        let table = RandomTable::new(random.usize(2..6), seed);
+        let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
+        let (delimiter, quote, end) = (pick(&[",", ";", "\t", "|"]), pick(&["", "\""]), pick(&["\n", "\r\n", "\r"]));
+        let mark = if delimiter == "," && quote.is_empty() { "." } else { pick(&[".", ","]) };
+        let (margin, heading) =
+            (pick(&["", delimiter]), pick(&["", "id,val1,val2\n", "Our shops\n\nID,Val 1,VAL_2\n"]));
+        let mut text = pick(&["", "\u{feff}"]).to_owned();
+        for line in [heading, &table.csv()].concat().lines() {
+            let cells =
+                Vec::from_iter(line.split(',').map(|cell| format!("{quote}{}{quote}", cell.replace('.', mark))));
+            text.extend([margin, &cells.join(delimiter), pick(&["", delimiter]), end, pick(&["", "", end])]);
+        }
+        assert_eq!(all_pairs(&text), table.pairs_above(["-2001", "-2001"]), "{text:?}");
+    }
+}
+
+#[test]
+fn a_damaged_file_is_read_or_refused_by_line() {
+    let samples =
+        ["a,1.5,2\nb,-3e2,4\n", "Title\nval2;ID;val1\n1.234,5;\"é;\"\"\";2\n0,5;b;3\n", "x\ty\tz\n1\t2\t3\n4\t5\t6"];
+    assert_survives_damage(&sandbox_with(""), ROWS, &samples, &args(ALL, &[]));
 }
 
 #[test]

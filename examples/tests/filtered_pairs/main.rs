@@ -4,6 +4,8 @@
 #[allow(dead_code, reason = "there is no real file for this program")]
 mod common;
 mod csv_input;
+#[path = "../common/damage.rs"]
+mod damage;
 mod numbers;
 mod oracle;
 mod output;

@@ -127,6 +127,8 @@ fn damaged_leftovers_are_refused() {
     for (checkpoint, partial, message) in [
         (&STORED[..50], "a,b,4,6\n", "the checkpoint is damaged"),
         (r#"{"version":2}"#, "a,b,4,6\n", "the checkpoint has version 2"),
+        (&STORED.replace(r#""candidates":1"#, r#""candidates":4"#), "a,b,4,6\n", "it counts more than there is"),
+        (&STORED.replace(r#""pairs":1"#, r#""pairs":18446744073709551615"#), "a,b,4,6\n", "it counts more than"),
         (STORED, "a,b", "out.partial is missing or cut short"),
         (&stored_at_end(), "", "out.partial is missing or cut short"),
     ] {

@@ -55,6 +55,8 @@ fn bad_input_is_named_and_leaves_the_outputs_alone() {
     sandbox.assert_refuses(&["--quotient", "absent/new.aut", "-o", "old.aut"], "cannot write absent/new.aut");
     assert_eq!(sandbox.read("old.aut"), "earlier");
     assert!(!sandbox.path("absent").exists());
+    std::fs::File::create(sandbox.path("huge.txt")).unwrap().set_len((4 << 30) + 1).unwrap();
+    sandbox.assert_refuses(&["huge.txt"], "huge.txt: the file is over the limit of 4 GiB");
     Sandbox::new("graph_layers").assert_refuses(&["absent.txt"], "absent.txt: ");
 }
 

@@ -1,5 +1,8 @@
 //! JSON and JSON Lines, as people save them and as they get them wrong.
 
+use std::fs::File;
+
+use crate::damage::assert_survives_damage;
 use crate::{UNIT, sandbox};
 
 #[track_caller]
@@ -92,4 +95,47 @@ fn bad_syntax_is_refused_by_line() {
     assert_refused("a.jsonl", "[1]\n[-Infinity]", "line 2: found Infinity");
     assert_refused("a.jsonl", "[1]\n[2\n[3]\n", "line 2: the value that starts here is not valid JSON");
     assert_refused("a.json", &"[".repeat(1 << 20), "line 1: the value that starts here is not valid JSON");
+}
+
+#[test]
+fn random_rows_in_any_dress_come_out_as_they_went_in() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..100 {
+        let lens = Vec::from_iter((0..random.usize(2..6)).map(|_| random.usize(..4)));
+        let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
+        let numbers = ["0", "-7", "1.50", "2E+400", "123456789012345678901234567890"];
+        let rows = Vec::from_iter(lens.into_iter().map(|len| Vec::from_iter((0..len).map(|_| pick(&numbers)))));
+        let (gap, is_keyed) = (pick(&["", " ", "\t", "\r\n  ", "\r"]), pick(&["", "keyed"]) == "keyed");
+        let dressed = Vec::from_iter(rows.iter().map(|row| {
+            let list = format!("[{gap}{}{gap}]", row.join(&format!("{gap},{gap}")));
+            if is_keyed { format!("{{{gap}\"{}\":{gap}{list}}}", pick(&["pt", "PT"])) } else { list }
+        }));
+        let (name, text) = match pick(&["", "\n", "\r\n\r\n"]) {
+            "" => ("a.json", format!("[{gap}{}]", dressed.join(","))),
+            end => ("a.jsonl", dressed.join(end)),
+        };
+        let expected = String::from_iter(rows.iter().map(|row| format!("[{}]\n", row.join(","))));
+        assert_eq!(rows_of(name, [pick(&["", "\u{feff}"]), &text].concat()), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn letter_case_counts_only_where_it_tells_columns_apart() {
+    let sandbox = sandbox();
+    sandbox.write("a.jsonl", r#"{"pt":[1],"Pt":[2],"eta":[3]}"#);
+    assert_eq!(sandbox.succeeds(&["a.jsonl", "a.jsonl", "--column", "Pt", "--column", "ETA"]), "[2,3]\n");
+    sandbox.assert_refuses(&["a.jsonl", UNIT, "--column", "PT"], r#"more than one column is named "PT""#);
+}
+
+#[test]
+fn a_damaged_file_is_read_or_refused_by_line() {
+    let samples = ["[1, 2.5e3]\n[]\n[-3]\n", "{\"é\": [1, 20]}\r\n{\"\\u00e9\": []}\r\n"];
+    assert_survives_damage(&sandbox(), "a.jsonl", &samples, &["a.jsonl", UNIT]);
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let sandbox = sandbox();
+    File::create(sandbox.path("a.json")).unwrap().set_len((4 << 30) + 1).unwrap();
+    sandbox.assert_refuses(&["a.json", UNIT], "a.json: the file is over the limit of 4 GiB");
 }

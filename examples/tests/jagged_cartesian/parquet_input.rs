@@ -7,6 +7,7 @@ use parquet::basic::Compression;
 use parquet::data_type::{
     BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type,
 };
+use parquet::file::metadata::{ParquetMetaDataReader, ParquetMetaDataWriter};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
@@ -162,4 +163,20 @@ fn a_damaged_footer_never_causes_a_panic() {
         caught += usize::from(stderr.contains("the Parquet file is damaged"));
     }
     assert!(caught > 0, "the parquet crate no longer panics here, so the reader may not need to catch that");
+}
+
+#[test]
+fn a_footer_cannot_claim_rows_or_places_that_are_not_there() {
+    for (rows, message) in [(1_000_000_000_000, "claims 1000000000000 rows or items"), (2, "claims 2 rows, and has 1")]
+    {
+        let sandbox = one_row::<Int32Type>("int32 x", &[1]);
+        let file = File::options().read(true).append(true).open(sandbox.path(FILE)).unwrap();
+        let footer = ParquetMetaDataReader::new().parse_and_finish(&file).unwrap();
+        let group = footer.row_group(0).clone().into_builder().set_num_rows(rows).build().unwrap();
+        // Readers take the last footer.
+        ParquetMetaDataWriter::new(&file, &footer.into_builder().set_row_groups(vec![group]).build()).finish().unwrap();
+        sandbox.assert_refuses(ARGS, message);
+    }
+    let tiny = one_row::<ByteArrayType>("binary x (DECIMAL(2000000000,2000000000))", &[vec![1].into()]);
+    tiny.assert_refuses(ARGS, "has 2000000000 decimal places");
 }

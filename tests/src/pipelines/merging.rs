@@ -27,10 +27,15 @@ impl Keyed for u8 {
     }
 }
 
+/// With this mask, a comparison on the host or in the emulator panics unless both items have the mark of real ones.
+pub const WARY: u32 = 0xFFF0_0000;
+
 /// Compares keys. With an empty mask, it is no order at all.
 pub fn by_key<T: Keyed>(mask: u32) -> impl Fn(&T, &T) -> Ordering + Copy + Send + Sync {
     move |left, right| match mask {
         0 => (left.key(!0).wrapping_mul(0x9E37_79B9).wrapping_add(right.key(!0)) >> 3 & 3).cmp(&1),
+        #[cfg(not(target_arch = "nvptx64"))]
+        WARY if [left, right].iter().any(|item| item.key(0xFF) != super::wary::MARK) => panic!("an item is not real"),
         _ => left.key(mask).cmp(&right.key(mask)),
     }
 }

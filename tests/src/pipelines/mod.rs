@@ -9,6 +9,7 @@ mod loops;
 pub mod merging;
 mod runs;
 pub mod trees;
+pub mod wary;
 
 use bytemuck::{Pod, Zeroable};
 pub use floats::*;

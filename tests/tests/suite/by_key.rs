@@ -26,7 +26,7 @@ where
     joined_so_far_by_key: BuiltFor<(T,)>,
 {
     let keys = keys_in_runs(lengths);
-    let values = random::<T>(keys.len(), 1);
+    let values = invertible(random::<T>(keys.len(), 1));
     let (runs, device_keys, device_values) =
         (runs_of(&keys, &values, |a, b| a / 10 == b / 10), upload(device, &keys), upload(device, &values));
     let so_far = Vec::from_iter(runs.iter().map(|run| running(run.1.iter().copied(), T::join)));
@@ -86,7 +86,7 @@ on_every_device! {
     fn an_exclusive_scan_starts_each_run_from_the_initial_value(device) {
         for lengths in row_shapes() {
             let keys = keys_in_runs(&lengths);
-            let (values, initial) = (random::<Affine>(keys.len(), 1), affine(5));
+            let (values, initial) = (invertible(random::<Affine>(keys.len(), 1)), affine(5));
             let expected = runs_of(&keys, &values, |a, b| a / 10 == b / 10).into_iter().flat_map(|run| running_before(initial, &run.1, Affine::join));
             assert_holds(&*joined_before_by_key(&upload(device, &keys), &upload(device, &values), initial).collect()?, &Vec::from_iter(expected));
         }

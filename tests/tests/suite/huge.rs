@@ -1,6 +1,6 @@
 //! Lengths past 2^32, and 10^8 rows. These need about 24 GiB on the GPU, and 8 GiB on the host.
 
-use upthrust::{Device, DeviceSlice, DeviceVec, Jagged, Result, Sum};
+use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Jagged, Layout, Result, Sum};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;
@@ -111,6 +111,35 @@ on_the_gpu! {
             let sums = lengths.iter().map(|&len| rest.by_ref().take(len as usize).fold(0, u32::wrapping_add));
             assert_holds(&*rows.sum_rows()?, &Vec::from_iter(sums));
         }
+    }
+
+    fn moves(device) {
+        const FAR: usize = (1 << 32) + 5;
+        let (mut items, item_at) = patterned(device, LEN)?;
+        let (places, at_places) = (upload(device, &[FAR, 5, LEN - 1]), [FAR, 5, LEN - 1].map(&item_at));
+        assert_holds(&*items.gather(&places)?, &at_places);
+        assert_holds(items.gather_ranges(&places, &upload(device, &[1; 3]))?.values(), &at_places);
+        assert_eq!(items.at(Layout::strided(5, 1 << 32, 2))?.to_vec()?, [item_at(5), item_at(FAR)]);
+        assert_holds(&*items.reversed()?.gather(&upload(device, &[LEN - 1 - FAR, LEN - 1 - 5, 0]))?, &at_places);
+        items.fill(0)?;
+        items.scatter(&upload(device, &[FAR, 5, FAR]), &upload(device, &[1, 2, 3]))?;
+        assert_eq!((items.get(5)?, items.position(3)?, items.widened_sum()?), (2, Some(FAR), 5));
+        assert_refused(items.gather(&upload(device, &[0, LEN]))?.verify(), Cause::OutOfRange, 1);
+    }
+
+    fn merges_and_searches(device) {
+        const FAR: usize = (1 << 32) + 5;
+        let (mut long, short) = (DeviceVec::filled(device, 1u8, LEN)?, upload(device, &[0, 2, 3]));
+        long.slice_mut(FAR..)?.fill(3)?;
+        assert_holds(&*long.lower_bound(&short)?, &[0, FAR, FAR]);
+        assert_holds(&*long.upper_bound(&short)?, &[0, FAR, LEN]);
+        assert_holds(&short.inner_join(&long)?.1, &Vec::from_iter(FAR..LEN));
+        assert_holds(&*long.intersection(&short)?, &[3]);
+        let merged = long.merge(&short)?;
+        assert_eq!((merged.is_sorted()?, merged.position(2)?, merged.count(3)?), (true, Some(FAR + 1), LEN - FAR + 1));
+        drop(merged);
+        let union = long.union(&short)?;
+        assert_eq!((union.len(), union.position(2)?, union.count(3)?), (LEN + 2, Some(FAR + 1), LEN - FAR));
     }
 
     fn empty_rows(device) {

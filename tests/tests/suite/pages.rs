@@ -17,15 +17,6 @@ fn cramp(device: &Device) {
     device.set_memory_cap(Some(device.counters().bytes_in_use + (64 << 10)));
 }
 
-/// Another handle to the same processor.
-fn twin(device: &Device) -> Result<Device> {
-    match device.name() {
-        "CPU" => Ok(Device::cpu()),
-        "emulator" => Ok(Device::emulator(99)),
-        _ => Device::cuda(0),
-    }
-}
-
 on_every_device! {
     fn every_page_but_the_last_is_full(device) {
         let items = random::<u32>(250, 1);

@@ -52,7 +52,7 @@ where
 
 fn joins<T: Plain + Joinable>(device: &Device, lens: &[usize], pipelines: Joins<T>) -> Result<()> {
     for &len in lens {
-        let (items, initial) = (random::<T>(len, 1), random::<T>(1, 2)[0]);
+        let (items, initial) = (invertible(random::<T>(len, 1)), random::<T>(1, 2)[0]);
         let (mut on_device, expected) = (upload(device, &items), running(items.iter().copied(), T::join));
         let (total, totals) = pipelines(&mut on_device, initial)?;
         assert_eq!(total.as_ref(), expected.last());
@@ -97,6 +97,9 @@ on_every_device! {
                 assert_writes(device, (output_skew, items.len()), &sums, |output| input.slice(skew..)?.inclusive_scan_into(Sum, output));
             }
         }
+        let counting = upload(device, &Vec::from_iter(1..=40u16));
+        let sums_from_four = running(4..39, u16::wrapping_add);
+        assert_writes(device, (1, 35), &sums_from_four, |output| counting.slice(3..38)?.inclusive_scan_into(Sum, output));
         // Aligning the output can take one more tile.
         for len in [2048, 16_384].into_iter().flat_map(|tile| [tile + 1, 2 * tile - 505, 2 * tile - 504, 2 * tile - 2041, 2 * tile]) {
             let items = random::<u32>(len, 2);

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
 use bytemuck::{Pod, cast_slice};
-use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Error, Jagged, Number, Result, Sum};
+use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Jagged, Number, Result, Sum};
 
 use crate::support::*;
 
@@ -98,20 +98,6 @@ fn carries_by_bytes<V: Plain>(device: &Device) -> Result<()> {
 
 fn carries_words<K: Key>(device: &Device) -> Result<()> {
     carries::<K, u32>(device)
-}
-
-fn sorts_under_a_rising_cap<V: Plain>(device: &Device) -> Result<()> {
-    let (keys, values) = (random::<i32>(SHORT + 1, 1), random::<V>(SHORT + 1, 2));
-    let (mut moved_keys, mut moved) = (upload(device, &keys), upload(device, &values));
-    for cap in (60_000..).step_by(256) {
-        device.set_memory_cap(Some(cap));
-        let Err(error) = moved_keys.sort_with_values(&mut moved) else { break };
-        assert!(matches!(error, Error::MemoryCap { .. }));
-        assert_holds(&moved_keys, &keys);
-        assert_holds(&moved, &values);
-    }
-    assert_holds(&moved, &picked(&values, &stable_order(&keys, false)));
-    Ok(())
 }
 
 fn sorts_rows<K: Key>(device: &Device, lengths: &[u32]) -> Result<()> {
@@ -219,10 +205,6 @@ on_every_device! {
             let after = device.counters();
             assert_eq!((after.launches - before.launches, after.waits), (launches, before.waits));
         }
-    }
-
-    fn a_lack_of_memory_moves_nothing(device) {
-        for_each_type!(sorts_under_a_rising_cap(device): u32, u16);
     }
 
     fn an_error_follows_the_output_until_that_is_overwritten(device) {

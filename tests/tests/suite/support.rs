@@ -54,6 +54,15 @@ pub fn is_emulator(device: &Device) -> bool {
     device.name() == "emulator"
 }
 
+/// Another handle to the same processor.
+pub fn twin(device: &Device) -> Result<Device> {
+    match device.name() {
+        "CPU" => Ok(Device::cpu()),
+        "emulator" => Ok(Device::emulator(99)),
+        _ => Device::cuda(0),
+    }
+}
+
 /// Lengths around every size that a run, a warp's span or a tile can have, up to `most`.
 pub fn edges(most: usize) -> Vec<usize> {
     let multiples = (0..16).flat_map(|shift| [1, 3, 5, 7].map(|odd| odd << shift));
@@ -86,6 +95,12 @@ pub fn random<T: Pod>(len: usize, seed: u64) -> Vec<T> {
 
 pub fn random_below(bound: u32, len: usize, seed: u64) -> Vec<u32> {
     random::<u32>(len, seed).into_iter().map(|bits| bits % bound).collect()
+}
+
+/// Makes the scale of each `Affine` odd. A product of many even ones is zero, which would hide all that came before.
+pub fn invertible<T: Pod>(mut items: Vec<T>) -> Vec<T> {
+    bytemuck::cast_slice_mut::<T, u8>(&mut items).iter_mut().step_by(8).for_each(|byte| *byte |= 1);
+    items
 }
 
 /// Whole numbers from -9 to 9, or from 0 where the type has no sign, so that float sums are exact.

@@ -9,11 +9,15 @@ use upthrust_tests::pipelines::*;
 
 use crate::support::*;
 
+fn invertible_rows<T: Plain>(lengths: &[u32]) -> Vec<Vec<T>> {
+    rows_of(lengths, 1).into_iter().map(invertible).collect()
+}
+
 fn check_totals<T: Joinable + Plain>(device: &Device, lengths: &[u32]) -> Result<()>
 where
     joined_rows: BuiltFor<(T,)>,
 {
-    let (rows, initial) = (rows_of::<T>(lengths, 1), random::<T>(1, 2)[0]);
+    let (rows, initial) = (invertible_rows::<T>(lengths), random::<T>(1, 2)[0]);
     let expected = Vec::from_iter(rows.iter().map(|row| row.iter().copied().fold(initial, T::join)));
     let rows = Jagged::from_rows(device, &rows)?;
     assert_writes(device, (1, rows.len()), &expected, |output| joined_rows(&rows, initial).write_to(output));
@@ -75,7 +79,7 @@ on_every_device! {
 
     fn rows_of_any_lengths_are_scanned_in_order(device) {
         for lengths in row_shapes() {
-            let (host, initial) = (rows_of::<Affine>(&lengths, 1), affine(5));
+            let (host, initial) = (invertible_rows::<Affine>(&lengths), affine(5));
             let rows = Jagged::from_rows(device, &host)?;
             let so_far = host.iter().flat_map(|row| running(row.iter().copied(), Affine::join));
             assert_holds(&*joined_so_far_in_rows(&rows).collect()?, &Vec::from_iter(so_far));

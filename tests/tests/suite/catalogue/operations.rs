@@ -190,7 +190,7 @@ pub fn operations() -> &'static [Operation] {
             pipelines::joined_below(&a.numbers, 1 << 31).get().map(OnHost);
             pipelines::parity_below(&a.numbers, 1 << 31).split();
             pipelines::places_below(&a.numbers, 1 << 31).count().map(OnHost);
-            pipelines::lucky_partners(&*a.numbers.slice(..a.len.min(90))?, 3).collect_rows();
+            pipelines::lucky_partners(&a.numbers.slice(..a.len.min(90))?, 3).collect_rows();
             pipelines::lucky_triangles(&DeviceVec::filled(a.device, 9, a.len.min(20))?, 3).collect_rows();
             pipelines::halves_above_in_rows(&a.numbers, a.offsets, 1 << 30).collect_rows();
             merging::sorted_rows(&a.rows()?, 0xFF).collect_rows();

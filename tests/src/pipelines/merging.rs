@@ -40,7 +40,7 @@ pub fn by_key<T: Keyed>(mask: u32) -> impl Fn(&T, &T) -> Ordering + Copy + Send 
     }
 }
 
-#[pipeline(T = [u32, [u8; 3], [u32; 256]])]
+#[pipeline(T = [u8, u32, [u8; 3], [u32; 256]])]
 pub fn sorted<T: Keyed>(items: Slice<T>, mask: u32) -> impl Sort<Item = T> {
     items.sort_by(by_key(mask))
 }
@@ -50,6 +50,11 @@ pub fn sorted<T: Keyed>(items: Slice<T>, mask: u32) -> impl Sort<Item = T> {
 pub fn sorted_with_positions<T: Keyed>(items: Slice<T>, mask: u32) -> impl Sort<Item = (T, usize)> {
     let checked = items.try_map(refuse_all_ones).enumerate();
     checked.sort_by_key(move |(_, item)| item.key(mask)).map(|(position, item)| (item, position))
+}
+
+#[pipeline]
+pub fn order_of_floats(items: Slice<f32>) -> impl Sort<Item = usize> {
+    items.enumerate().sort_by(|left, right| left.1.total_cmp(&right.1)).map(|(position, _)| position)
 }
 
 #[pipeline]

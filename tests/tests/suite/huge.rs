@@ -54,6 +54,23 @@ on_the_gpu! {
         assert_bytes(&items.compact(&mask)?, LEN - 1, |position| item_at(position + usize::from(position >= 9)));
     }
 
+    fn partition(device) {
+        let ((items, item_at), mut mask) = (patterned(device, LEN)?, DeviceVec::filled(device, false, LEN)?);
+        mask.set((1 << 32) + 5, true)?;
+        let (first, second) = items.partition(&mask)?;
+        assert_holds(&first, &[item_at((1 << 32) + 5)]);
+        assert_bytes(&second, LEN - 1, |position| item_at(position + usize::from(position >= (1 << 32) + 5)));
+    }
+
+    fn merge_sort(device) {
+        let (mut items, places) = (DeviceVec::filled(device, 2u8, LEN)?, upload(device, &[0, 7, (1 << 32) + 5, LEN - 1]));
+        items.scatter(&places, &upload(device, &[7, 6, 4, 0]))?;
+        let sorted = merging::sorted(&items, 3).collect()?;
+        let ends = upload(device, &[0, 1, 2, 7, 8, 9, LEN - 2, LEN - 1]);
+        assert_holds(&*sorted.gather(&ends)?, &[4, 0, 2, 2, 6, 2, 2, 7]);
+        assert_eq!(sorted.count(2)?, LEN - 4);
+    }
+
     fn expand(device) {
         let (items, item_at) = patterned(device, LEN)?;
         assert_bytes(&items, LEN, item_at);

@@ -144,6 +144,8 @@ on_every_device! {
         assert_holds(&unlucky, &Vec::from_iter(every.into_iter().filter(|&[first, second]| !is_lucky(first, second, 3))));
         let wide = Vec::from_iter(lucky_among(&items[..40], 3).iter().map(|[first, second]| [first ^ second; 256]));
         assert_holds(&*wide_lucky_pairs(&numbers.slice(..40)?, 3).collect()?, &wide);
+        let pages = wide_lucky_pairs(&numbers.slice(..40)?, 3).pages(100).collect::<Result<Vec<_>>>()?;
+        assert_same(&Vec::from_iter(pages.iter().flat_map(|page| page.to_vec())), &wide);
     }
 
     fn an_expansion_can_be_paired(device) {

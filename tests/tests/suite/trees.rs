@@ -119,6 +119,14 @@ fn refusal<Children: IntoIterator<Item = u64>>(children: impl Fn(u64) -> Childre
 }
 
 on_every_device! {
+    fn payloads_and_keys_may_be_wide(device) {
+        let items = random::<[u32; 256]>(3, 1);
+        let tree = FlatTree::from_handles(device, 0, |&id| id, |&id| id + 1..(id + 2).min(3), |&id| (items[id], &items[id..]))?;
+        assert_holds(tree.payloads(), &items);
+        let keys = tree.to_host(|_, key, below: Vec<Vec<_>>| [key, &below.concat()].concat())?;
+        assert_same(&keys, &[&items[..], &items[1..], &items[2..]].concat());
+    }
+
     fn a_tree_goes_up_in_one_allocation_and_one_copy_and_comes_back(device) {
         for len in [1, 2, 20_000] {
             let (root, before) = (Boxed::of(&Arena::random(len, len), 0), device.counters());

@@ -1,7 +1,7 @@
 //! The merge sort.
 
 use upthrust::{Cause, Count, Device, DeviceSlice, DeviceVec, Jagged};
-use upthrust_tests::pipelines::merging::{sorted, sorted_ranks, sorted_rows, sorted_with_positions};
+use upthrust_tests::pipelines::merging::{order_of_floats, sorted, sorted_ranks, sorted_rows, sorted_with_positions};
 
 use super::*;
 
@@ -54,6 +54,11 @@ on_every_device! {
     fn tuples_sort_by_key_and_bad_items_are_named(device) {
         sorts_with_positions::<u32>(device, |items, at| sorted_with_positions(items, 0xFF).range(at..).collect())?;
         sorts_with_positions::<[u32; 9]>(device, |items, at| sorted_with_positions(items, 0xFF).range(at..).collect())?;
+    }
+
+    fn floats_can_go_in_the_order_of_the_radix_sort(device) {
+        let items = upload(device, &[0.0, -1.5, -0.0, 0.0, -0.0, 2.0]);
+        assert_holds(&*order_of_floats(&items).collect()?, &[1, 2, 4, 0, 3, 5]);
     }
 
     fn rows_sort_on_their_own(device) {

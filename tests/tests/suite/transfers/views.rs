@@ -32,6 +32,7 @@ fn views_every_selection<T: Plain>(device: &Device) -> Result<()> {
 on_every_device! {
     fn items_of_any_size_are_read_written_and_filled(device) {
         for_each_type!(views_every_selection(device): u8, u16, u32, u64, u128, [u8; 3], [u64; 5]);
+        views(device, &random::<[u32; 256]>(9, 1), Layout::strided(8, -3, 3).into(), &[8, 5, 2])?;
     }
 
     fn a_layout_is_viewed_without_the_host(device) {

@@ -39,7 +39,7 @@ fn conjugate_gradients(
 
 on_every_device! {
     fn conjugate_gradients_solve_a_poisson_problem(device) {
-        let side = if is_emulator(device) { 12 } else { 60 };
+        let side = if is_slow(device) { 12 } else { 60 };
         let (rows, solution) = (laplacian(side), small_numbers::<f64>(side * side, 1));
         let b = Vec::from_iter(rows.iter().map(|row| row.iter().map(|&(column, entry)| entry * solution[column as usize]).sum::<f64>()));
         let matrix = Jagged::from_rows(device, rows.iter().map(|row| Vec::from_iter(row.iter().map(|pair| pair.1))))?;
@@ -53,7 +53,7 @@ on_every_device! {
     }
 
     fn a_grid_of_cells_finds_every_particles_neighbours(device) {
-        let (len, side, radius) = (if is_emulator(device) { 400 } else { 3000 }, 6, 0.15);
+        let (len, side, radius) = (if is_slow(device) { 400 } else { 3000 }, 6, 0.15);
         // Squaring crowds one corner, and leaves some cells empty.
         let host = Vec::from_iter(random::<[u16; 3]>(len, 1).into_iter().map(|point| point.map(|at| (f32::from(at) / 65_536.0).powi(2))));
         let points = upload(device, &host);

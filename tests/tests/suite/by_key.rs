@@ -116,7 +116,7 @@ on_every_device! {
     }
 
     fn float_sums_by_key_repeat_bit_for_bit(device) {
-        let (len, runs) = if is_emulator(device) { (40_000, 4) } else { (1_000_000, 50) };
+        let (len, runs) = if is_slow(device) { (40_000, 4) } else { (1_000_000, 50) };
         let values = upload(device, &Vec::from_iter([1e8f32, 1.0, -1e8, 1.0].into_iter().cycle().take(len)));
         let keys = DeviceVec::filled(device, 7u32, len)?;
         let sums = || Ok::<_, upthrust::Error>((values.inclusive_scan_by_key(&keys, Sum)?.to_vec()?, values.reduce_by_key(&keys, Sum)?.1.to_vec()?));
@@ -156,7 +156,7 @@ on_every_device! {
     }
 
     fn a_long_run_is_counted_once(device) {
-        let len = if is_emulator(device) { 20_000 } else { 20_000_000 };
+        let len = if is_slow(device) { 20_000 } else { 20_000_000 };
         assert_eq!(lengths_of_expanded_runs(&upload(device, &[len, 1])).count()?, 2);
     }
 

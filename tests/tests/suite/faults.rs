@@ -27,7 +27,7 @@ on_every_device! {
     }
 
     fn every_float_total_repeats_bit_for_bit(device) {
-        let (len, runs) = if is_emulator(device) { (20_000, 3) } else { (1_000_000, 20) };
+        let (len, runs) = if is_slow(device) { (20_000, 3) } else { (1_000_000, 20) };
         let floats = upload(device, &Vec::from_iter(random::<i32>(len, 1).into_iter().map(|bits| bits as f32)));
         let rows = Offsets::from_host(device, &[0, 3, 3, 40, len / 3, len])?.over(&floats)?;
         let totals = || -> Result<_> {

@@ -145,7 +145,7 @@ on_every_device! {
     }
 
     fn memory_follows_what_is_kept(device) {
-        let len = if is_emulator(device) { 1500 } else { 20_000 };
+        let len = if is_slow(device) { 1500 } else { 20_000 };
         device.set_memory_cap(Some(256 << 10));
         let expected = Vec::from_iter((0..len - 9).step_by(10).map(|first| [first, first + 9]));
         assert_holds(&*spaced_pairs(device, len, 9, 10).collect()?, &expected);

@@ -97,7 +97,7 @@ on_every_device! {
         let mut output = upload(device, &[0]);
         items.compact_into(&all, &mut output)?;
         let (few, before) = (upload(device, &[true, false]), device.counters());
-        (0..if is_emulator(device) { 100 } else { 5000 }).try_for_each(|_| items.compact_into(&few, &mut output).map(drop))?;
+        (0..if is_slow(device) { 100 } else { 5000 }).try_for_each(|_| items.compact_into(&few, &mut output).map(drop))?;
         let after = device.counters();
         assert_eq!((after.waits, after.allocations), (before.waits, before.allocations));
         assert_refused(output.to_vec(), Cause::OutputTooSmall, 1);

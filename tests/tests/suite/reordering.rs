@@ -53,7 +53,7 @@ on_every_device! {
     }
 
     fn a_pipeline_retains_in_place(device) {
-        let len = if is_emulator(device) { 50_000 } else { 5_000_000 };
+        let len = if is_slow(device) { 50_000 } else { 5_000_000 };
         let (keys, values) = (random::<u32>(len, 1), random::<u8>(len, 2));
         for limit in [0, 1 << 31, u32::MAX - 4_000_000] {
             let (mut device_keys, mut device_values) = (upload(device, &keys), upload(device, &values));

@@ -165,7 +165,7 @@ on_every_device! {
     }
 
     fn float_sums_repeat_bit_for_bit(device) {
-        let (len, runs) = if is_emulator(device) { (600_000, 4) } else { (1 << 23, 12) };
+        let (len, runs) = if is_slow(device) { (600_000, 4) } else { (1 << 23, 12) };
         let items = upload(device, &random::<i32>(len, 1).into_iter().map(|bits| bits as f32).collect::<Vec<_>>());
         let (sums, total) = (float_sums(&items).collect()?.to_vec()?, items.reduce(Sum)?);
         for _ in 0..runs {

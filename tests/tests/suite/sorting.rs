@@ -54,7 +54,7 @@ fn assert_bits<K: Key>(actual: &DeviceSlice<K>, expected: &[K]) {
 }
 
 fn sorts_both_ways<K: Key>(device: &Device) -> Result<()> {
-    for len in [0, 1, 70, 1500, if is_emulator(device) { 7001 } else { 100_001 }] {
+    for len in [0, 1, 70, 1500, if is_slow(device) { 7001 } else { 100_001 }] {
         let keys = repeating::<K>(len);
         let (up, down) = (stable_order(&keys, false), stable_order(&keys, true));
         let mut on_device = upload(device, &keys);
@@ -137,7 +137,7 @@ on_every_device! {
     }
 
     fn lengths_around_tiles_stay_within_a_misaligned_output(device) {
-        let lens = match is_emulator(device) {
+        let lens = match is_slow(device) {
             true => vec![2, 64, 65, 1024, 1025, 2048, SHORT, SHORT + 1, 13_311, 13_312, 13_313, LONG],
             false => [all_edges(), vec![1 << 20, 3_000_001]].concat(),
         };
@@ -150,7 +150,7 @@ on_every_device! {
     }
 
     fn many_tiles_look_back(device) {
-        let keys = random::<u8>(if is_emulator(device) { 200_000 } else { 5_000_000 }, 1);
+        let keys = random::<u8>(if is_slow(device) { 200_000 } else { 5_000_000 }, 1);
         assert_holds(&upload(device, &keys).argsort()?, &stable_order(&keys, false));
     }
 

@@ -50,8 +50,13 @@ pub fn gpu(test: &str) -> Option<Device> {
     Device::cuda(0).inspect_err(report).ok()
 }
 
-pub fn is_emulator(device: &Device) -> bool {
-    device.name() == "emulator"
+/// Whether tests should keep small: in the emulator, and on a GPU under compute-sanitizer.
+pub fn is_slow(device: &Device) -> bool {
+    device.name() == "emulator" || is_sanitized()
+}
+
+fn is_sanitized() -> bool {
+    env::var_os("UPTHRUST_SANITIZED").is_some()
 }
 
 /// Another handle to the same processor.
@@ -215,9 +220,10 @@ pub fn lucky_among(items: &[u32], odds: u32) -> Vec<[u32; 2]> {
 
 /// Checks a property on a fixed series of random cases.
 #[track_caller]
-pub fn for_all<S: Strategy>(cases: S, property: impl Fn(S::Value) -> Result<()>) {
-    let config = Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-    TestRunner::new(config).run(&cases, |case| Ok(property(case)?)).unwrap();
+pub fn for_all<S: Strategy>(inputs: S, property: impl Fn(S::Value) -> Result<()>) {
+    let cases = if is_sanitized() { 8 } else { 48 };
+    let config = Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    TestRunner::new(config).run(&inputs, |case| Ok(property(case)?)).unwrap();
 }
 
 /// Calls a generic function for item types of every unit, with one part and with several, up to 1 KiB.

@@ -152,7 +152,7 @@ on_every_device! {
     }
 
     fn a_million_levels_or_children_are_ordinary(device) {
-        let len = if is_emulator(device) { 2000 } else { 1_000_001 };
+        let len = if is_slow(device) { 2000 } else { 1_000_001 };
         let chain = Arena::new(len, |id| id - 1);
         check_folds(device, &chain)?;
         check_folds(device, &Arena::new(len, |_| 0))?;

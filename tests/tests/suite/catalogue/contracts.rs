@@ -60,14 +60,14 @@ on_every_device! {
 
     fn misaligned_slices_and_sliced_rows_are_ordinary(device) {
         match device.name() {
-            "emulator" => check_skews(device, 2 * LONG, [3])?,
+            _ if is_slow(device) => check_skews(device, 2 * LONG, [3])?,
             "CPU" => check_skews(device, 100_000, [3])?,
             _ => check_skews(device, 100_000, [0, 1, 2, 3, 4, 7, 8, 15])?,
         }
     }
 
     fn nothing_waits_or_transfers_without_need_and_a_steady_loop_allocates_nothing(device) {
-        let len = if is_emulator(device) { 1200 } else { LONG };
+        let len = if is_slow(device) { 1200 } else { LONG };
         let mut memory = Memory::new(device, Shape { len, seed: 1, skew: 0 })?;
         for operation in operations() {
             let mut cost = || -> Result<_> {
@@ -86,7 +86,7 @@ on_every_device! {
     }
 
     fn results_outlive_their_arguments_and_the_handle_of_their_device(device) {
-        let shape = Shape { len: if is_emulator(device) { 90 } else { 100_000 }, seed: 1, skew: 0 };
+        let shape = Shape { len: if is_slow(device) { 90 } else { 100_000 }, seed: 1, skew: 0 };
         let own_device = twin(device)?;
         let mut memory = Memory::new(&own_device, shape)?;
         let run = |operation: &Operation| memory.restore().and_then(|()| (operation.run)(&mut memory.arguments()?));

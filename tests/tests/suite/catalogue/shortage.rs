@@ -49,6 +49,6 @@ on_every_device! {
     }
 
     fn one_refusal_is_an_error_or_makes_no_difference(device) {
-        check(device, Shape { len: if is_emulator(device) { 70 } else { LONG }, seed: 2, skew: 1 }, 1)?;
+        check(device, Shape { len: if is_slow(device) { 70 } else { LONG }, seed: 2, skew: 1 }, 1)?;
     }
 }

@@ -43,7 +43,7 @@ on_every_device! {
     fn random_operations_from_eight_threads_agree_with_the_cpu(device) {
         // On a GPU, 5 waves of 8 threads take 10 rounds of 5 chains: 10,000 operations.
         let (waves, rounds, chains, most_len) = match device.name() {
-            "emulator" => (1, 1, 3, LONG),
+            _ if is_slow(device) => (1, 1, 3, LONG),
             "CPU" => (2, 2, 3, 100_000),
             _ => (5, 10, 5, 100_000),
         };

@@ -73,7 +73,7 @@ on_every_device! {
     fn every_shape_matches_a_fixpoint(device) {
         shapes().iter().try_for_each(|sketch| check(device, sketch))?;
         check(device, &unfolded(&Sketch::random(30, 60, 2), 40))?;
-        if !is_emulator(device) {
+        if !is_slow(device) {
             check(device, &unfolded(&Sketch::random(2000, 5000, 1), 30))?;
             check(device, &Sketch::random(60_000, 120_000, 2))?;
         }
@@ -118,7 +118,7 @@ on_every_device! {
 
     // A round for each link. Visiting every node, or every edge of the hubs, in each would take hours.
     fn long_chains_under_hubs_finish(device) {
-        let len = if is_emulator(device) { 30 } else { 100_000 };
+        let len = if is_slow(device) { 30 } else { 100_000 };
         let links = (2..2 * len).map(|node| (node - 2, node));
         let spokes = (0..2 * len).map(|node| (2 * len + node % 2, node));
         let found = Sketch::unlabelled(2 * len + 2, links.chain(spokes)).on(device)?.bisimulation()?;

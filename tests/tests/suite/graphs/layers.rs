@@ -52,7 +52,7 @@ on_every_device! {
 
     fn every_shape_matches_the_rules(device) {
         shapes().iter().try_for_each(|sketch| check(device, sketch))?;
-        if !is_emulator(device) {
+        if !is_slow(device) {
             check(device, &Sketch::random(100_000, 1_000_000, 1).acyclic())?;
             check(device, &Sketch::random(300_000, 400_000, 1))?;
         }

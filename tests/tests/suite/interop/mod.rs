@@ -11,7 +11,7 @@ use crate::support::*;
 
 /// A vector that is no business of `device`'s, though in its kind of memory, and the vector's address.
 fn foreign<T: Item>(device: &Device, items: &[T]) -> Result<(DeviceVec<T>, *mut T)> {
-    let owner = if device.name() == "CPU" || is_emulator(device) { Device::cpu() } else { Device::cuda(0)? };
+    let owner = if matches!(device.name(), "CPU" | "emulator") { Device::cpu() } else { Device::cuda(0)? };
     let mut vec = upload(&owner, items);
     let first = owner.export_scope(ForeignStream::DEFAULT, |scope| scope.as_mut_ptr(&mut vec))?;
     Ok((vec, first))

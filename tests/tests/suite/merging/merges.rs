@@ -56,7 +56,7 @@ on_every_device! {
 
     fn a_warp_steps_from_span_to_span(device) {
         // Only a long merge gives a warp several spans.
-        let len = if is_emulator(device) { 5000 } else { 9_000_000 };
+        let len = if is_slow(device) { 5000 } else { 9_000_000 };
         let rising = |seed| running(random_below(5, len, seed), u32::wrapping_add);
         let (left, right) = (rising(1), rising(2));
         let (a, b) = (upload(device, &left), upload(device, &right));

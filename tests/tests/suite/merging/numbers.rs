@@ -81,7 +81,7 @@ on_every_device! {
     }
 
     fn a_long_slice_is_searched_through_guides(device) {
-        let (len, needles) = ((1 << 22) + 300, if is_emulator(device) { 100 } else { 70_000 });
+        let (len, needles) = ((1 << 22) + 300, if is_slow(device) { 100 } else { 70_000 });
         let items = running(random_below(3, len, 1).into_iter().map(u64::from), u64::wrapping_add);
         let drawn = random_below(len as u32, needles, 2).into_iter().map(u64::from);
         let needles: Vec<_> = drawn.chain([0, u64::MAX]).chain(items[len - 400..].iter().copied()).collect();
@@ -117,7 +117,7 @@ on_every_device! {
     }
 
     fn a_huge_join_is_paged_and_resumed(device) {
-        let keys = DeviceVec::filled(device, 7u8, if is_emulator(device) { 300 } else { 100_000 })?;
+        let keys = DeviceVec::filled(device, 7u8, if is_slow(device) { 300 } else { 100_000 })?;
         let first = keys.inner_join_pages(&keys, 1000).next().unwrap()?;
         let second = keys.inner_join_pages(&keys, 500).resume_from(&first.cursor())?.next().unwrap()?;
         let (left, right) = second.columns();

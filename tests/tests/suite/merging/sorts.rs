@@ -40,7 +40,7 @@ fn sorts_with_positions<T: Plain + Keyed>(
 on_every_device! {
     fn any_length_sorts_stably(device) {
         let mut lens = vec![0, 1, 2, 24, 25, 26, 799, 801, TILE - 1, TILE, TILE + 1, 4 * TILE + 77];
-        if !is_emulator(device) {
+        if !is_slow(device) {
             lens.extend([edges(3 * TILE), vec![8 * TILE, 1_000_003]].concat());
         }
         sorts::<u32>(device, &lens, |items, mask, output| sorted(items, mask).write_to(output))?;
@@ -69,7 +69,7 @@ on_every_device! {
             [random_below(4, 3000, 1), random_below(129, 120, 2), vec![0; 700], random_below(2000, 5, 3)].concat(),
             vec![tile, 1, tile - 2, 2, 0, 2 * tile + 5, 7],
         ];
-        if !is_emulator(device) {
+        if !is_slow(device) {
             shapes.extend(row_shapes().into_iter().chain([random_below(9 * tile, 20, 4)]));
         }
         for lengths in shapes {
@@ -81,7 +81,7 @@ on_every_device! {
 
     fn a_block_looks_through_many_tiles(device) {
         // Rows that are sorted but for a turn by one place need no slow oracle.
-        let lengths = random_below(3 * TILE as u32, if is_emulator(device) { 1 } else { 1500 }, 1);
+        let lengths = random_below(3 * TILE as u32, if is_slow(device) { 1 } else { 1500 }, 1);
         let turned = |len, turn| Vec::from_iter((0..len).map(|rank| (rank + len - turn) % len));
         let rows = |turn| lengths.iter().map(move |&len| turned(len, turn));
         let sorted = sorted_rows(&Jagged::from_rows(device, rows(1))?, !0).collect_rows()?;

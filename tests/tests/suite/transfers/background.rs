@@ -9,13 +9,13 @@ use crate::support::*;
 
 /// Enough that on a GPU a missing wait would show, and little elsewhere.
 fn len_for(device: &Device) -> usize {
-    if is_emulator(device) || device.name() == "CPU" { 3000 } else { 1 << 22 }
+    if is_slow(device) || device.name() == "CPU" { 3000 } else { 1 << 22 }
 }
 
 /// Queues a while of work, after which the vector holds `items`.
 fn slowly_written(device: &Device, items: &[u32]) -> Result<DeviceVec<u32>> {
     let (mut vec, last) = (DeviceVec::zeroed(device, items.len())?, upload(device, items));
-    (0..if is_emulator(device) { 1 } else { 200 }).try_for_each(|round| vec.fill(round))?;
+    (0..if is_slow(device) { 1 } else { 200 }).try_for_each(|round| vec.fill(round))?;
     vec.copy_from(&last)?;
     Ok(vec)
 }

@@ -62,7 +62,7 @@ on_every_device! {
 
     fn a_column_goes_up_whether_or_not_work_is_queued(device) {
         let (host, column) = (random::<u64>(60_000, 1), Layout::strided(1, 3, 20_000));
-        let mut busy_work = DeviceVec::zeroed(device, if is_emulator(device) { 1 } else { 1 << 22 })?;
+        let mut busy_work = DeviceVec::zeroed(device, if is_slow(device) { 1 } else { 1 << 22 })?;
         for fills in [0, 50] {
             device.synchronize()?;
             (0..fills).try_for_each(|round: u32| busy_work.fill(round))?;

@@ -122,13 +122,21 @@ fn a_failure_is_named_and_leaves_both_files_alone() {
     assert_eq!([sandbox.read("values"), sandbox.read("vectors")], ["old", "old"]);
 }
 
+fn assert_agrees_with_lapack_also_in_a_tenth_of_its_size(name: &str) {
+    let Some(stem) = real_file(&format!("matrices/{name}")) else { return };
+    let expected = numbers(fs::read_to_string(format!("{stem}.eigenvalues.txt")).unwrap().lines());
+    let (file, tenth) = (format!("{stem}.mtx"), 8 * expected.len() * (expected.len() + 1) / 2 / 10);
+    assert_close(&sandbox().succeeds(&[&file]), &expected, 1e-10);
+    assert_close(&sandbox().succeeds(&[&file, "--device-memory", &tenth.to_string()]), &expected, 1e-10);
+}
+
 #[test]
-fn real_matrices_agree_with_lapack_also_in_a_tenth_of_their_size() {
-    for name in ["GD97_b", "bcsstk02_converted", "494_bus"] {
-        let Some(stem) = real_file(&format!("matrices/{name}")) else { continue };
-        let expected = numbers(fs::read_to_string(format!("{stem}.eigenvalues.txt")).unwrap().lines());
-        let (file, tenth) = (format!("{stem}.mtx"), 8 * expected.len() * (expected.len() + 1) / 2 / 10);
-        assert_close(&sandbox().succeeds(&[&file]), &expected, 1e-10);
-        assert_close(&sandbox().succeeds(&[&file, "--device-memory", &tenth.to_string()]), &expected, 1e-10);
-    }
+fn small_real_matrices_agree_with_lapack() {
+    ["GD97_b", "bcsstk02_converted"].into_iter().for_each(assert_agrees_with_lapack_also_in_a_tenth_of_its_size);
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "takes most of a minute without --release")]
+fn a_real_matrix_of_order_494_agrees_with_lapack() {
+    assert_agrees_with_lapack_also_in_a_tenth_of_its_size("494_bus");
 }

@@ -157,11 +157,11 @@ const std::vector<Row> GENERALITY_ROWS = {
 
 inline std::vector<Row> size_rows() {
     std::vector<Row> rows;
-    for (int power = 10; power <= 32; power += 2) {
-        const std::string size = "@" + std::to_string(power);
-        const Extent extent{u64(1) << power};
-        rows.insert(rows.end(), {reduce_row<u32>("reduce" + size, extent), scan_row<u32>("scan" + size, extent),
-                                 compact_row<u32>("compact" + size, extent), sort_row("sort" + size, extent)});
-    }
+    const auto add = [&](const std::string& suffix, u64 len) {
+        rows.insert(rows.end(), {reduce_row<u32>("reduce" + suffix, {len}), scan_row<u32>("scan" + suffix, {len}),
+                                 compact_row<u32>("compact" + suffix, {len}), sort_row("sort" + suffix, {len})});
+    };
+    for (int power = 10; power <= 32; power += 2) add("@" + std::to_string(power), u64(1) << power);
+    for (u64 len : {4864, 6145, 13000, 100000}) add("-of-" + std::to_string(len), len);
     return rows;
 }

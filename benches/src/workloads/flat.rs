@@ -61,17 +61,21 @@ pub const GENERALITY: &[Row] = &[
 ];
 
 macro_rules! sweep {
-    ($($power:literal)*) => {
+    ($($suffix:expr => $len:expr),*) => {
         &[
-            $(row(concat!("reduce@", $power), 0.9, None, |device| reduce::<u32>(device, aligned(1 << $power))),)*
-            $(row(concat!("scan@", $power), 0.9, None, |device| scan::<u32>(device, aligned(1 << $power))),)*
-            $(row(concat!("compact@", $power), 0.9, None, |device| compact(device, aligned(1 << $power))),)*
-            $(row(concat!("sort@", $power), 0.9, None, |device| sort(device, aligned(1 << $power))),)*
+            $(row(concat!("reduce", $suffix), 0.9, None, |device| reduce::<u32>(device, aligned($len))),)*
+            $(row(concat!("scan", $suffix), 0.9, None, |device| scan::<u32>(device, aligned($len))),)*
+            $(row(concat!("compact", $suffix), 0.9, None, |device| compact(device, aligned($len))),)*
+            $(row(concat!("sort", $suffix), 0.9, None, |device| sort(device, aligned($len))),)*
         ]
     };
+    (powers: $($power:literal)*) => { sweep!($(concat!("@", $power) => 1 << $power),*) };
+    (lens: $($len:literal)*) => { sweep!($(concat!("-of-", $len) => $len),*) };
 }
 
-pub const SIZES: &[Row] = sweep!(10 12 14 16 18 20 22 24 26 28 30 32);
+pub const SIZES: &[Row] = sweep!(powers: 10 12 14 16 18 20 22 24 26 28 30 32);
+/// The most keys that CUB sorts in one launch, the fewest that we do not, and lengths whose last tile is nearly full.
+pub const AWKWARD_SIZES: &[Row] = sweep!(lens: 4864 6145 13000 100000);
 
 /// The pipelines that are built for an item type.
 trait Built: Sample {

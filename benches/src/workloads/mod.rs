@@ -60,7 +60,7 @@ pub fn rows() -> impl Iterator<Item = (&'static str, &'static Row)> {
 pub const GROUPS: &[(&str, &[&[Row]])] = &[
     ("algorithms", &[ROWS, runs::ROWS, sorting::ROWS, merging::ROWS]),
     ("generality", &[flat::GENERALITY]),
-    ("sizes", &[flat::SIZES]),
+    ("sizes", &[flat::SIZES, flat::AWKWARD_SIZES]),
     ("structures", &[graphs::ROWS, trees::ROWS]),
     ("transfers", &[transfers::ROWS]),
     ("latency", &[latency::ROWS]),

@@ -76,9 +76,9 @@ impl Shape {
         Self::fit(Budget { warps: 8, bytes, items: 56, resident_blocks }, source, held, 0)
     }
 
-    /// The same threads, with so few items that the code for them is quickly fetched.
-    pub(crate) const fn shortened(self) -> Self {
-        let items = min(self.items, 8);
+    /// The same threads, with fewer items.
+    pub(crate) const fn with_at_most(self, items: usize) -> Self {
+        let items = min(self.items, items);
         Self { items, run: min(self.run, 1 << items.ilog2()), ..self }
     }
 
@@ -185,8 +185,10 @@ pub(crate) const SPARSE_ROWS_PER_ITEM: u32 = 8;
 pub(crate) const WIDEST_INLINED_OPERAND: usize = 128;
 /// The widest item that a compaction lines up in shared memory before it writes.
 pub(crate) const WIDEST_STAGED_ITEM: usize = 128;
-/// The most items that a compaction takes in a loop over small tiles.
-pub(crate) const LONGEST_SHORT_COMPACTION: usize = 4096;
+/// A thread's items in each round of the loop over a tile that is not whole.
+pub(crate) const REMNANT_ITEMS: usize = 8;
+/// A thread's items in a scan that is short enough for one block to take it so.
+pub(crate) const SPREAD_SCAN_ITEMS: usize = 16;
 /// The shared memory in which a warp lines up what it keeps of many spans.
 pub(crate) const SIFT_STAGE_BYTES: u32 = 4096;
 /// The most spans in which a warp totals rows.

@@ -120,8 +120,9 @@ pub fn shift_span<T: Copy, L: Layout>(batch: &mut Batch<T, L>) {
 }
 
 /// Numbers the items whose bits are set in `chosen`, in the span's order, and calls `place` with each item and rank.
+/// Returns how many the warp has.
 #[inline(always)]
-pub fn rank_span<L: Layout>(chosen: u64, mut place: impl FnMut(usize, u32)) {
+pub fn rank_span<L: Layout>(chosen: u64, mut place: impl FnMut(usize, u32)) -> u32 {
     // One scan serves several rows, whose counts lie side by side in a word.
     let field_bits = if L::RUN * (WARP_SIZE as usize) < 256 { 8 } else { 16 };
     let (rows_per_word, field_mask) = (32 / field_bits, (1 << field_bits) - 1);
@@ -147,4 +148,5 @@ pub fn rank_span<L: Layout>(chosen: u64, mut place: impl FnMut(usize, u32)) {
             earlier_rows += totals >> (field * field_bits) & field_mask;
         }
     }
+    earlier_rows
 }

@@ -8,8 +8,8 @@ use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Jagged, Number, Result, Su
 
 use crate::support::*;
 
-/// The most keys that one launch sorts.
-const SHORT: usize = 4096;
+/// The most keys that one launch sorts, if they have under eight bytes.
+const SHORT: usize = 6144;
 /// More than two of the largest tiles.
 const LONG: usize = 27_001;
 
@@ -54,7 +54,7 @@ fn assert_bits<K: Key>(actual: &DeviceSlice<K>, expected: &[K]) {
 }
 
 fn sorts_both_ways<K: Key>(device: &Device) -> Result<()> {
-    for len in [0, 1, 70, 1500, if is_slow(device) { 7001 } else { 100_001 }] {
+    for len in [0, 1, 70, 1500, 4096, 4097, if is_slow(device) { 7001 } else { 100_001 }] {
         let keys = repeating::<K>(len);
         let (up, down) = (stable_order(&keys, false), stable_order(&keys, true));
         let mut on_device = upload(device, &keys);
@@ -138,7 +138,7 @@ on_every_device! {
 
     fn lengths_around_tiles_stay_within_a_misaligned_output(device) {
         let lens = match is_slow(device) {
-            true => vec![2, 64, 65, 1024, 1025, 2048, SHORT, SHORT + 1, 13_311, 13_312, 13_313, LONG],
+            true => vec![2, 64, 65, 1024, 1025, 2048, 2049, 4097, SHORT, SHORT + 1, 13_311, 13_312, 13_313, LONG],
             false => [all_edges(), vec![1 << 20, 3_000_001]].concat(),
         };
         for (skew, len) in lens.into_iter().enumerate().map(|(number, len)| (number % 5, len)) {

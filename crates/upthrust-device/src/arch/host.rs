@@ -169,6 +169,10 @@ pub fn pick_byte(word: u32, byte: u32) -> u32 {
 
 pub fn prefetch<T>(_address: *const T) {}
 
+pub fn anchored(address: u32) -> u32 {
+    address
+}
+
 #[track_caller]
 pub unsafe fn read_shared<T: Copy>(address: u32) -> T {
     assert!((address as usize).is_multiple_of(access_width(size_of::<T>())), "misaligned read of shared memory");

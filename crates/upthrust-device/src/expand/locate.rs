@@ -136,6 +136,21 @@ impl<E: Copy> PieceList<E> {
     #[inline(always)]
     unsafe fn hand_out<L: Layout>(&self, span: Span<L>) -> Batch<E, L> {
         let mut batch = Batch::unset();
+        if const { L::RUN == 1 && L::ITEMS.is_multiple_of(4) } {
+            // All lanes want the same words, and four of them take one read.
+            let (so_far, mut earlier) = (!0 >> (LAST_LANE - warp::lane()), 0);
+            for quad in 0..L::ITEMS / 4 {
+                // SAFETY: as below.
+                let words: [u32; 4] = unsafe { arch::read_shared(self.heads.address(4 * quad as u32)) };
+                for step in 0..4 {
+                    let slot = earlier + (words[step] & so_far).count_ones() - 1;
+                    // SAFETY: as below.
+                    batch.set(4 * quad + step, unsafe { self.entries.read(slot) });
+                    earlier += words[step].count_ones();
+                }
+            }
+            return batch;
+        }
         // SAFETY: the bits were cleared and set before the barrier.
         let heads = unsafe { self.heads.read(warp::lane()) };
         let earlier = warp::scan(heads.count_ones(), WARP_SIZE, u32::wrapping_add) - heads.count_ones();

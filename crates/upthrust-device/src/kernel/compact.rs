@@ -2,9 +2,11 @@
 //! tile's counts travel to the later tiles, and then writes them out contiguously.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use super::prefix::{Tile, prefetch_ahead};
-use super::{Grid, compact_short, context, workspace_bytes};
+use super::remnant::{self, Short};
+use super::{Grid, context, workspace_bytes};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::joining::Counts;
@@ -13,7 +15,7 @@ use crate::profile::max;
 use crate::sink::Sink;
 use crate::source::{Context, Source, Value};
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::{LONGEST_SHORT_COMPACTION, Shape, WIDEST_STAGED_ITEM};
+use crate::tuning::{Shape, WIDEST_STAGED_ITEM};
 use crate::warp;
 
 struct Tiling<T, S>(PhantomData<(T, S)>);
@@ -38,7 +40,7 @@ pub fn grid<T, S: Source, const SIDES: usize>(len: usize) -> Grid {
 /// # Safety
 /// As for [`Source::load`].
 #[inline(always)]
-pub(super) unsafe fn choose<T: Value, S: Source<Item = (T, bool)>, L: Layout>(
+unsafe fn choose<T: Value, S: Source<Item = (T, bool)>, L: Layout>(
     source: &S,
     span: Span<L>,
     context: &mut Context,
@@ -56,43 +58,95 @@ pub(super) unsafe fn choose<T: Value, S: Source<Item = (T, bool)>, L: Layout>(
     (items, chosen)
 }
 
+/// Where a warp lines up its items: those of the first side from the front, and those of the second from the back.
+struct Stage<T, S> {
+    items: Shared<T>,
+    source: PhantomData<S>,
+}
+
+impl<T: Value, S: Source<Item = (T, bool)>> Stage<T, S> {
+    #[inline(always)]
+    fn slot(side: usize, rank: u32) -> u32 {
+        if side == 0 { rank } else { Span::<Tiling<T, S>>::CAPACITY - 1 - rank }
+    }
+
+    /// Puts the chosen items after `earlier` ones of their side, and returns their number.
+    ///
+    /// # Safety
+    /// The items must be present, and fit. The whole warp must call it.
+    #[inline(always)]
+    unsafe fn append<L: Layout>(&self, side: usize, earlier: u32, items: &Batch<T, L>, chosen: u64) -> u32 {
+        warp::rank_span::<L>(
+            chosen,
+            #[inline(always)]
+            // SAFETY: the caller's promise; and ranks are distinct.
+            |item, rank| unsafe { self.items.write(Self::slot(side, earlier + rank), items.slot(item).assume_init()) },
+        )
+    }
+
+    /// Takes a warp's share of the remnant, and returns the count of each side.
+    ///
+    /// # Safety
+    /// As for [`Source::load`].
+    #[inline(always)]
+    unsafe fn fill_from<const SIDES: usize>(
+        &self,
+        source: &S,
+        share: Range<usize>,
+        context: &mut Context,
+    ) -> [usize; SIDES] {
+        let mut counts = [0; SIDES];
+        remnant::for_each_span(
+            share,
+            #[inline(always)]
+            // SAFETY: the caller's promise; and a share is no longer than the stage.
+            |span: Span<Short<Tiling<T, S>>>| unsafe {
+                let (items, chosen) = choose(source, span, context);
+                for side in 0..SIDES {
+                    counts[side] += self.append(side, counts[side] as u32, &items, chosen[side]) as usize;
+                }
+            },
+        );
+        counts
+    }
+}
+
 #[inline(always)]
 pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
     Work { source, range, launch }: Work<S>,
     sinks: [&impl Sink<T>; SIDES],
 ) {
     arch::launch_bounds::<Tiling<T, S>>();
-    if const { compact_short::suits::<T, S>() } && arch::grid_dim_x() == 1 && range.len() <= LONGEST_SHORT_COMPACTION {
-        // SAFETY: the caller's promise, and those conditions.
-        return unsafe { compact_short::run(Work { source, range, launch }, sinks) };
-    }
     let mut context = context(Tile::<[usize; SIDES], Tiling<T, S>>::FREE, Tiling::<T, S>::WARP_BYTES);
-    let stage = Shared::<T>::at(context.workspace);
+    let stage = Stage::<T, S> { items: Shared::at(context.workspace), source: PhantomData };
     // SAFETY: the launch is as `grid` asked. Only present items are chosen; their ranks are distinct, within the
     // warp's stage, and written only below the capacities.
     unsafe {
         let Some((tile, span)) = Tile::<[usize; SIDES], Tiling<T, S>>::draw(launch, &range, 1) else { return };
-        let span = Span::<Tiling<T, S>>::nth(&range, span);
-        prefetch_ahead(&source, span, range.end);
-        let (items, chosen) = span.specialise(
-            #[inline(always)]
-            |span| choose(&source, span, &mut context),
-        );
-        launch.report(context.faults);
-        let mut counts = [0; SIDES];
-        for side in 0..SIDES {
-            counts[side] = warp::sum(chosen[side].count_ones()) as usize;
+        let (mut items, mut chosen, mut counts) = (Batch::blank(), [0; 2], [0; SIDES]);
+        let loops = const { Tiling::<T, S>::IS_STAGED && remnant::suits::<S, Tiling<T, S>>() };
+        let share = if loops { remnant::share::<Tiling<T, S>>(&range, span) } else { None };
+        let is_remnant = share.is_some();
+        if let Some(share) = share {
+            counts = stage.fill_from(&source, share, &mut context);
+        } else {
+            let span = Span::<Tiling<T, S>>::nth(&range, span);
+            prefetch_ahead(&source, span, range.end);
+            (items, chosen) = span.specialise_if(
+                loops || span.len == Span::<Tiling<T, S>>::CAPACITY,
+                #[inline(always)]
+                |span| choose(&source, span, &mut context),
+            );
+            for side in 0..SIDES {
+                counts[side] = warp::sum(chosen[side].count_ones()) as usize;
+            }
         }
+        launch.report(context.faults);
         let published = tile.publish(Some(counts), &Counts);
 
-        let stage_starts = [0, counts[0] as u32];
         for side in 0..SIDES {
-            if Tiling::<T, S>::IS_STAGED && counts[side] > 0 {
-                warp::rank_span::<Tiling<T, S>>(
-                    chosen[side],
-                    #[inline(always)]
-                    |item, rank| stage.write(stage_starts[side] + rank, items.slot(item).assume_init()),
-                );
+            if Tiling::<T, S>::IS_STAGED && !is_remnant && counts[side] > 0 {
+                stage.append(side, 0, &items, chosen[side]);
             }
         }
         let finish = |totals: Option<[usize; SIDES]>| {
@@ -110,7 +164,7 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
                 let mut rank = warp::lane().wrapping_sub(start as u32 % WARP_SIZE);
                 for _ in 0..(fitting + start as u32 % WARP_SIZE).div_ceil(WARP_SIZE) {
                     if rank < fitting {
-                        let _ = sink.put(start + rank as usize, stage.read(stage_starts[side] + rank));
+                        let _ = sink.put(start + rank as usize, stage.items.read(Stage::<T, S>::slot(side, rank)));
                     }
                     rank = rank.wrapping_add(WARP_SIZE);
                 }

@@ -1,11 +1,11 @@
 //! The engines on a GPU. Each has a kernel, and says what grid and memory that kernel needs.
 
 mod compact;
-mod compact_short;
 mod head;
 mod map;
 pub(crate) mod prefix;
 mod reduce;
+pub(crate) mod remnant;
 mod scan;
 mod sift;
 

@@ -5,17 +5,25 @@ use core::marker::PhantomData;
 use super::head::Head;
 use super::prefix::{Tile, prefetch_ahead};
 use super::{Grid, context, workspace_bytes};
+use crate::block::{self, Shared};
 use crate::plan::{Start, Work};
 use crate::sink::Sink;
-use crate::source::Source;
+use crate::source::{Context, Source};
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::Shape;
+use crate::tuning::{SPREAD_SCAN_ITEMS, Shape};
 use crate::{arch, warp};
 
 struct Tiling<S>(PhantomData<S>);
 
 impl<S: Source> Layout for Tiling<S> {
     const SHAPE: Shape = Shape::scan(S::PROFILE, size_of::<S::Item>());
+}
+
+/// The layout of an input so short that it would leave most warps of the usual one idle.
+struct Spread<S>(PhantomData<S>);
+
+impl<S: Source> Layout for Spread<S> {
+    const SHAPE: Shape = Tiling::<S>::SHAPE.with_at_most(SPREAD_SCAN_ITEMS);
 }
 
 pub fn grid<S: Source>(work: &Work<S>, sink: &impl Sink<S::Item>) -> Grid {
@@ -29,9 +37,9 @@ pub fn aligned_grid<S: Source>(len: usize) -> Grid {
 
 /// A span with a fault is left out, and has no total: nobody will see the output.
 #[inline(always)]
-unsafe fn scan_unless_failed<S: Source>(
-    span: Span<Tiling<S>>,
-    batch: &mut Batch<S::Item, Tiling<S>>,
+unsafe fn scan_unless_failed<S: Source, L: Layout>(
+    span: Span<L>,
+    batch: &mut Batch<S::Item, L>,
     operator: &impl Fn(S::Item, S::Item) -> S::Item,
 ) -> Option<S::Item> {
     let failed = S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0;
@@ -60,6 +68,37 @@ fn add_prefix<T: Copy, L: Layout>(
     }
 }
 
+/// Scans in one block, whose warps have the whole range between them.
+#[inline(always)]
+unsafe fn run_spread<S: Source>(
+    Work { source, range, launch }: Work<S>,
+    mut context: Context,
+    start: Start<S::Item>,
+    operator: &impl Fn(S::Item, S::Item) -> S::Item,
+    sink: &impl Sink<S::Item>,
+    finish: impl Fn(Option<S::Item>),
+) {
+    let span = Span::<Spread<S>>::nth(&range, block::warp_index() as usize);
+    // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone.
+    unsafe {
+        let mut batch = source.load(span, &mut S::Cursor::default(), &mut context);
+        let scanned = if S::IS_PADDED { span.assume_full() } else { span };
+        let total = if span.len > 0 { scan_unless_failed::<S, _>(scanned, &mut batch, operator) } else { None };
+        let (before, all) = block::scan_warps::<_, Spread<S>>(Shared::at(0), total, operator);
+        if total.is_some() {
+            batch.dropped = 0;
+            if let Some(prefix) = warp::join(start.initial(), before, operator) {
+                add_prefix(scanned, &mut batch, prefix, matches!(start, Start::Exclusive(_)), operator);
+            }
+            sink.put_all(span, &batch, &mut context.faults);
+        }
+        if arch::thread_idx_x() == 0 {
+            finish(warp::join(start.initial(), all, operator));
+        }
+        launch.report(context.faults);
+    }
+}
+
 #[inline(always)]
 pub unsafe fn run<S: Source>(
     Work { source, range, launch }: Work<S>,
@@ -72,6 +111,13 @@ pub unsafe fn run<S: Source>(
     let mut context = context(Tile::<S::Item, Tiling<S>>::FREE, workspace_bytes::<S, Tiling<S>>());
     // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone.
     unsafe {
+        if const { Tiling::<S>::ITEMS >= 3 * SPREAD_SCAN_ITEMS } && range.end - range.start <= Spread::<S>::SHAPE.tile()
+        {
+            if arch::block_idx_x() == 0 {
+                run_spread(Work { source, range, launch }, context, start, operator, sink, finish);
+            }
+            return;
+        }
         let head = Head::of::<_, Tiling<S>>(sink, &range).within_grid::<Tiling<S>>(&range);
         let slots = 0..head.padded_len::<Tiling<S>>(&range);
         let Some((tile, span)) = Tile::<S::Item, Tiling<S>>::draw(launch, &slots, 1) else { return };
@@ -82,12 +128,12 @@ pub unsafe fn run<S: Source>(
             |span| {
                 let mut batch = source.load(span, &mut S::Cursor::default(), &mut context);
                 let total =
-                    if const { S::IS_PADDED } { None } else { scan_unless_failed::<S>(span, &mut batch, operator) };
+                    if const { S::IS_PADDED } { None } else { scan_unless_failed::<S, _>(span, &mut batch, operator) };
                 (batch, total)
             },
         );
         if const { S::IS_PADDED } && span.len > 0 {
-            total = scan_unless_failed::<S>(span.assume_full(), &mut batch, operator);
+            total = scan_unless_failed::<S, _>(span.assume_full(), &mut batch, operator);
         }
         let prefix = tile.resolve(tile.publish(total, operator), start.initial(), operator, finish);
         let is_exclusive = matches!(start, Start::Exclusive(_));

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use super::BINS;
 use super::coding::{Coding, Key};
+use super::ends::Ends;
 use super::pieces::Piece;
 use super::short::{REACH, SortShortRows, WINDOW, is_short};
 use super::sweep::{Carried, Digit, Sweep};
@@ -111,17 +112,17 @@ unsafe fn distribute<K: Key, V: Carried>(sweep: &Sweep<K, V>, digit: Digit, piec
 /// The sort must be as its fields say, in the host's memory.
 pub unsafe fn sort_short_rows<K: Key>(sort: &SortShortRows<K>, cores: &dyn Cores) {
     const { assert!(KEYS_PER_TASK.is_multiple_of(WINDOW)) };
-    cores.for_each(sort.keys.len().div_ceil(KEYS_PER_TASK), &|task| {
-        let (own_start, own_end) = (task * KEYS_PER_TASK, ((task + 1) * KEYS_PER_TASK).min(sort.keys.len()));
+    cores.for_each(sort.ends.keys.len().div_ceil(KEYS_PER_TASK), &|task| {
+        let (own_start, own_end) = (task * KEYS_PER_TASK, ((task + 1) * KEYS_PER_TASK).min(sort.ends.keys.len()));
         let mut marks = (own_start / 32..(own_end + REACH) / 32).flat_map(|word| {
             let rests = iter::successors(Some(sort.marks_word(word)), |&rest| Some(rest & rest.wrapping_sub(1)));
             rests.take_while(|&rest| rest != 0).map(move |rest| 32 * word + rest.trailing_zeros() as usize)
         });
         let (Some(mut start), mut row) = (marks.next(), Vec::new()) else { return };
         for end in marks {
-            if start < own_end && (is_short(start, end) || sort.fills_reach()) {
+            if start < own_end && is_short(start, end) {
                 // SAFETY: the marks lie within the keys, and only this task has a row that starts here.
-                unsafe { sort_row(sort, start, end, &mut row) };
+                unsafe { sort_row(&sort.ends, start, end, &mut row) };
             }
             start = end;
         }
@@ -130,17 +131,17 @@ pub unsafe fn sort_short_rows<K: Key>(sort: &SortShortRows<K>, cores: &dyn Cores
 
 /// # Safety
 /// The positions must be those of keys, and this thread's to write.
-unsafe fn sort_row<K: Key>(sort: &SortShortRows<K>, start: usize, end: usize, row: &mut Vec<(K, u32)>) {
+pub unsafe fn sort_row<K: Key>(ends: &Ends<K>, start: usize, end: usize, row: &mut Vec<(K, u32)>) {
     row.clear();
-    row.extend(iter::zip(sort.keys.slice_within(start..end).iter().map(|key| sort.coding.encode(key)), 0..));
+    row.extend(iter::zip(ends.keys.slice_within(start..end).iter().map(|key| ends.coding.encode(key)), 0..));
     // With its rank, each key is distinct, so an unstable sort gives the stable order.
     match size_of::<K>() {
-        _ if sort.ranks.is_empty() => row.sort_unstable_by_key(|&(code, _)| code),
+        _ if ends.ranks.is_empty() => row.sort_unstable_by_key(|&(code, _)| code),
         8 => row.sort_unstable_by_key(|&(code, rank)| u128::from(code.to_bits()) << 32 | u128::from(rank)),
         _ => row.sort_unstable_by_key(|&(code, rank)| code.to_bits() << 32 | u64::from(rank)),
     }
     for (position, &(code, rank)) in iter::zip(start.., &*row) {
         // SAFETY: the caller's promise.
-        unsafe { sort.put(position, code, rank) };
+        unsafe { ends.put(position, code, rank) };
     }
 }

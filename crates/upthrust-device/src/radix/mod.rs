@@ -1,12 +1,14 @@
 //! Radix sort, a byte at a time from the lowest.
 //!
 //! Long rows, of which a whole slice is one, are read once to `count` every digit, and then moved by one `sweep` for
-//! each digit. `short` rows are sorted by one launch, in shared memory.
+//! each digit. `short` rows, or a `lone` one, are sorted by one launch, in shared memory.
 
 mod coding;
 mod count;
 #[cfg(not(target_arch = "nvptx64"))]
 mod cpu;
+mod ends;
+mod lone;
 mod look_back;
 mod packed;
 mod permutation;
@@ -23,8 +25,10 @@ const BINS: u32 = 256;
 pub mod internal {
     pub use super::coding::{Coding, Key};
     pub use super::count::{CountDigits, counts_per_row};
+    pub use super::ends::Ends;
+    pub use super::lone::{SortLoneRow, longest_lone_row};
     pub use super::permutation::Permutation;
     pub use super::pieces::Piece;
-    pub use super::short::{SortShortRows, is_short, is_short_alone, long_rows};
+    pub use super::short::{SortShortRows, is_short, long_rows};
     pub use super::sweep::{Cargo, Carried, Digit, Sweep, piece_len};
 }

@@ -9,12 +9,20 @@ use crate::block::{self, Shared};
 use crate::tile::Layout;
 use crate::warp;
 
-const WARPS: u32 = BINS / WARP_SIZE;
 /// For each warp and bin: first the number of its items, and then the slot for the next of them.
 const COUNTERS: Shared<u32> = Shared::at(0);
-const WARP_TOTALS: Shared<Option<u32>> = Shared::at(COUNTERS.end(WARPS * BINS));
+
+const fn warp_totals(warps: u32) -> Shared<Option<u32>> {
+    Shared::at(COUNTERS.end(warps * BINS))
+}
+
 /// Where the shared memory that this module uses ends.
-pub const RANKING_END: u32 = WARP_TOTALS.end(WARPS);
+pub const fn ranking_end(warps: u32) -> u32 {
+    warp_totals(warps).end(warps)
+}
+
+/// That end in a block that has a thread for each bin, and no more.
+pub const RANKING_END: u32 = ranking_end(BINS / WARP_SIZE);
 
 /// A thread's share of a tile. Each warp has consecutive items, and its lanes take them in turn.
 pub struct Share<L> {
@@ -33,30 +41,32 @@ pub struct Bin {
 }
 
 impl<L: Layout> Share<L> {
+    const THREADS: u32 = L::SHAPE.threads();
+
     #[inline(always)]
     pub fn of(tile_len: u32) -> Self {
-        const { assert!(L::SHAPE.warps == WARPS && L::ITEMS.is_multiple_of(GROUP)) };
-        let (items, warp) = (tile_len.div_ceil(BINS * GROUP as u32) * GROUP as u32, block::warp_index());
+        const { assert!(Self::THREADS >= BINS && L::ITEMS.is_multiple_of(GROUP)) };
+        let (items, warp) = (tile_len.div_ceil(Self::THREADS * GROUP as u32) * GROUP as u32, block::warp_index());
         let (first, counters) = (warp * items * WARP_SIZE + warp::lane(), Shared::at(COUNTERS.address(warp * BINS)));
         // As in `warp_index`, the shuffle tells ptxas that the lanes agree.
         Self { items: arch::warp_shuffle_idx(items, 0), first, counters, layout: PhantomData }
     }
 
-    /// The tile must be full.
-    #[inline(always)]
-    pub fn assume_full(&self) -> Self {
-        Self { items: L::ITEMS as u32, ..*self }
-    }
-
     /// The items of the tile, with its padding.
     #[inline(always)]
     pub fn padded_len(&self) -> u32 {
-        self.items * BINS
+        self.items * Self::THREADS
     }
 
     #[inline(always)]
     pub fn offset(&self, item: usize) -> u32 {
         self.first + item as u32 * WARP_SIZE
+    }
+
+    /// How far beyond this thread's first item the tile ends, or else its share.
+    #[inline(always)]
+    pub fn remaining(&self, tile_len: u32) -> u32 {
+        tile_len.saturating_sub(self.first).min(self.items * WARP_SIZE)
     }
 
     /// Calls `visit` with the first item of each group.
@@ -65,6 +75,16 @@ impl<L: Layout> Share<L> {
         for group in 0..L::ITEMS / GROUP {
             if ((group * GROUP) as u32) < self.items {
                 visit(group * GROUP);
+            }
+        }
+    }
+
+    /// Calls `visit` with each warp's counter for this thread's bin, if it has one.
+    #[inline(always)]
+    fn for_each_counter(mut visit: impl FnMut(u32)) {
+        if Self::THREADS == BINS || arch::thread_idx_x() < BINS {
+            for warp in 0..L::SHAPE.warps {
+                visit(warp * BINS + arch::thread_idx_x());
             }
         }
     }
@@ -91,9 +111,7 @@ impl<L: Layout> Share<L> {
             );
             arch::sync_threads();
             let mut len = 0;
-            for warp in 0..WARPS {
-                len += COUNTERS.read(warp * BINS + arch::thread_idx_x());
-            }
+            Self::for_each_counter(|counter| len += COUNTERS.read(counter));
             len
         }
     }
@@ -106,14 +124,13 @@ impl<L: Layout> Share<L> {
     pub unsafe fn lay_out(&self, len: u32) -> Bin {
         // SAFETY: between barriers, a thread has its bin's counters to itself.
         unsafe {
-            let start = sum_over_threads::<u32, L>(WARP_TOTALS, len).0;
+            let start = sum_over_threads::<u32, L>(warp_totals(L::SHAPE.warps), len).0;
             let mut slot = start;
-            for warp in 0..WARPS {
-                let counter = warp * BINS + arch::thread_idx_x();
+            Self::for_each_counter(|counter| {
                 let count = COUNTERS.read(counter);
                 COUNTERS.write(counter, slot);
                 slot += count;
-            }
+            });
             arch::sync_threads();
             Bin { start, len }
         }

@@ -5,7 +5,8 @@
 use core::ops::Range;
 
 use super::BINS;
-use super::coding::{Coding, Key};
+use super::coding::Key;
+use super::ends::Ends;
 use super::rank::{RANKING_END, Share, sum_over_threads};
 use super::tuning::{self, GROUP, LONGEST_COMPARED_ROW, SHORT_ROW_ITEMS};
 use crate::arch::{self, WARP_SIZE};
@@ -13,7 +14,6 @@ use crate::block::Shared;
 use crate::expand::Segments;
 use crate::kernel::Grid;
 use crate::launch::Launch;
-use crate::output::SliceMut;
 use crate::plan::Kernel;
 use crate::source::{Slice, Source, counting};
 use crate::tile::Layout;
@@ -39,12 +39,6 @@ pub fn is_short(start: usize, end: usize) -> bool {
     end < start / WINDOW * WINDOW + REACH
 }
 
-/// Whether it takes this many keys, if they are one row and have no marks. Their end then needs none either.
-#[inline(always)]
-pub fn is_short_alone(len: usize) -> bool {
-    len <= REACH
-}
-
 /// The bounds of the other rows. Only the last to start in a window can be one, which spares reading all offsets.
 #[inline(always)]
 pub fn long_rows(rows: Segments<'_>) -> impl Source<Item = (usize, usize)> {
@@ -58,16 +52,10 @@ pub fn long_rows(rows: Segments<'_>) -> impl Source<Item = (usize, usize)> {
 
 /// Sorts the rows that are [short](is_short), and leaves the outputs' other positions alone.
 pub struct SortShortRows<'a, K> {
-    /// The keys of all rows.
-    pub keys: Slice<'a, K>,
-    /// What puts them in order.
-    pub coding: Coding,
+    /// The keys of all rows, and where they go.
+    pub ends: Ends<'a, K>,
     /// A bit for each key, set where a row starts. Missing words count as zeros, and the first key as marked.
     pub marks: Slice<'a, u32>,
-    /// Room for each key, or for none. It may be the input.
-    pub sorted: SliceMut<'a, K>,
-    /// Room for the rank in its row that each sorted key came from, or for none.
-    pub ranks: SliceMut<'a, usize>,
 }
 
 impl<K> Layout for SortShortRows<'_, K> {
@@ -101,32 +89,11 @@ unsafe fn start_of(row: u32) -> u32 {
 impl<K: Key> SortShortRows<'_, K> {
     const CODES: Shared<K> = Shared::at(TAGS.end(REACH as u32));
 
-    /// Whether the keys are one row whose end lies just beyond the first block's marks.
-    #[inline(always)]
-    pub(super) fn fills_reach(&self) -> bool {
-        self.marks.is_empty() && self.keys.len() == REACH
-    }
-
     /// A word of the marks, with one added for each end of the keys.
     #[inline(always)]
     pub(super) fn marks_word(&self, word: usize) -> u32 {
-        let end = u32::from(word == self.keys.len() / 32) << (self.keys.len() % 32);
+        let end = u32::from(word == self.ends.keys.len() / 32) << (self.ends.keys.len() % 32);
         self.marks.get(word).unwrap_or(0) | u32::from(word == 0) | end
-    }
-
-    /// # Safety
-    /// The position must be that of a key, and this thread's to write.
-    #[inline(always)]
-    pub(super) unsafe fn put(&self, position: usize, code: K, rank: u32) {
-        // SAFETY: an output that has any room has room for every key.
-        unsafe {
-            if !self.sorted.is_empty() {
-                arch::write(self.sorted.items.add(position), self.coding.decode(code));
-            }
-            if !self.ranks.is_empty() {
-                arch::write(self.ranks.items.add(position), rank as usize);
-            }
-        }
     }
 
     /// Lists the block's rows in shared memory. Empty rows have no marks, so they cost nothing.
@@ -136,8 +103,8 @@ impl<K: Key> SortShortRows<'_, K> {
         let (window_start, thread) = (arch::block_idx_x() as usize * WINDOW, arch::thread_idx_x());
         // The keys can be on their way while the rows are found.
         let line = window_start + thread as usize * PREFETCH_BYTES / size_of::<K>();
-        if line < self.keys.len().min(window_start + WINDOW) {
-            arch::prefetch(self.keys.items.wrapping_add(line));
+        if line < self.ends.keys.len().min(window_start + WINDOW) {
+            arch::prefetch(self.ends.keys.items.wrapping_add(line));
         }
         let mut marks = self.marks_word(window_start / 32 + thread as usize / 2) >> (thread % 2 * MARKS) & 0xFFFF;
         // SAFETY: each thread writes cells of its own before the barrier, and only those are read after it.
@@ -148,14 +115,9 @@ impl<K: Key> SortShortRows<'_, K> {
                 STARTS.write(number, (thread * MARKS + marks.trailing_zeros()) as u16);
                 (number, marks) = (number + 1, marks & (marks - 1));
             }
-            let fills_reach = self.fills_reach() && window_start == 0;
-            if fills_reach && thread == 0 {
-                STARTS.write(1, REACH as u16);
-            }
             arch::sync_threads();
             // A row needs a mark for its end as well.
-            let rows = (MARKED.read(WINDOW as u32 / MARKS) >> MARKS)
-                .min((in_reach + u32::from(fills_reach)).saturating_sub(1));
+            let rows = (MARKED.read(WINDOW as u32 / MARKS) >> MARKS).min(in_reach.saturating_sub(1));
             if rows == 0 {
                 return None;
             }
@@ -167,7 +129,7 @@ impl<K: Key> SortShortRows<'_, K> {
     #[inline(always)]
     unsafe fn stage(&self, Stretch { window_start, rows, first, len }: Stretch) -> u32 {
         let (thread, mut keys) = (arch::thread_idx_x(), [K::zeroed(); SHORT_ROW_ITEMS]);
-        let own = self.keys.items.wrapping_add(window_start + (first + thread) as usize);
+        let own = self.ends.keys.items.wrapping_add(window_start + (first + thread) as usize);
         // SAFETY: the stretch lies within the keys, and fits in the stage.
         unsafe {
             for item in 0..Self::ITEMS {
@@ -182,7 +144,7 @@ impl<K: Key> SortShortRows<'_, K> {
             }
             for item in 0..Self::ITEMS {
                 if item as u32 * BINS < len {
-                    Self::CODES.write(thread + item as u32 * BINS, self.coding.encode(keys[item]));
+                    Self::CODES.write(thread + item as u32 * BINS, self.ends.coding.encode(keys[item]));
                 }
             }
             sum_over_threads::<u32, Self>(WORK_TOTALS, work).1
@@ -203,7 +165,7 @@ impl<K: Key> SortShortRows<'_, K> {
                     place += u32::from(goes_before((Self::CODES.read(other), other), (code, slot)));
                     other += 1;
                 }
-                self.put(window_start + (first + place) as usize, code, slot - start);
+                self.ends.put(window_start + (first + place) as usize, code, slot - start);
             }
             slot += BINS;
         }
@@ -215,7 +177,7 @@ impl<K: Key> SortShortRows<'_, K> {
         // The compiler would copy the loop's body for each digit that it knew of.
         let (share, key_places) = (Share::<Self>::of(len), arch::opaque(size_of::<K>() as u32));
         let places = key_places + u32::from(rows > 1) + u32::from(rows > BINS);
-        let has_tags = rows > 1 || !self.ranks.is_empty();
+        let has_tags = rows > 1 || !self.ends.ranks.is_empty();
         // SAFETY: the keys are staged; every item has a slot of its own; and barriers part reads from writes.
         unsafe {
             let mut slot = arch::thread_idx_x() + if has_tags { 0 } else { len };
@@ -263,8 +225,8 @@ impl<K: Key> SortShortRows<'_, K> {
             let mut slot = arch::thread_idx_x();
             while slot < len {
                 let rank = |tag: u32| (tag & 0xFFFF) - start_of(tag >> 16);
-                let rank = if self.ranks.is_empty() { 0 } else { rank(TAGS.read(slot)) };
-                self.put(window_start + (first + slot) as usize, Self::CODES.read(slot), rank);
+                let rank = if self.ends.ranks.is_empty() { 0 } else { rank(TAGS.read(slot)) };
+                self.ends.put(window_start + (first + slot) as usize, Self::CODES.read(slot), rank);
                 slot += BINS;
             }
         }
@@ -283,7 +245,7 @@ fn goes_before<K: Key>(left: (K, u32), right: (K, u32)) -> bool {
 
 impl<K: Key> Kernel for SortShortRows<'_, K> {
     fn grid(&self) -> Grid {
-        let (blocks, shared_bytes) = (self.keys.len().div_ceil(WINDOW).max(1), Self::CODES.end(REACH as u32));
+        let (blocks, shared_bytes) = (self.ends.keys.len().div_ceil(WINDOW).max(1), Self::CODES.end(REACH as u32));
         Grid { blocks, threads: BINS, shared_bytes, ..Grid::default() }
     }
 

@@ -134,17 +134,12 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
                 items[item] = read(item);
             }
         } else {
-            let remaining = arch::opaque((piece.len as u32).saturating_sub(share.first));
-            share.for_each_group(
-                #[inline(always)]
-                |first| {
-                    for item in first..first + GROUP {
-                        if item as u32 * WARP_SIZE < remaining {
-                            items[item] = read(item);
-                        }
-                    }
-                },
-            );
+            let remaining = arch::opaque(share.remaining(piece.len as u32));
+            for item in 0..Self::ITEMS {
+                if item as u32 * WARP_SIZE < remaining {
+                    items[item] = read(item);
+                }
+            }
         }
         items
     }
@@ -160,37 +155,57 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
         }
     }
 
-    /// Writes a staged tile to the output. `finish` gives the bin of this thread's item, and what to write for it.
+    /// Writes `count` of this thread's items of a staged tile, from `first` on, to the output. `finish` gives the bin of an
+    /// item, and what to write for it. `remaining` is how far the tile's end lies beyond the thread's first slot.
     ///
     /// # Safety
-    /// The ordered tile and its shifts must be in shared memory, with a barrier since.
+    /// The ordered tile and its shifts must be in shared memory, with a barrier since. The items must be the tile's,
+    /// or its padding.
     #[inline(always)]
     unsafe fn write_out<T: Item + Pod>(
         (stage, output): (Shared<T>, &SliceMut<T>),
-        share: &Share<Self>,
-        tile_len: Option<u32>,
+        (first, count): (usize, usize),
+        remaining: Option<u32>,
         mut finish: impl FnMut(usize, T) -> (u32, T),
     ) {
-        let thread = arch::thread_idx_x();
-        let output = output.items.wrapping_add(thread as usize);
-        let remaining = tile_len.map_or(!0, |len| arch::opaque(len.saturating_sub(thread)));
-        share.for_each_group(
-            #[inline(always)]
-            // SAFETY: padding has slots too. The counts are of these keys, so each has a position of its own.
-            |first| unsafe {
-                let mut moves = [(0, T::zeroed()); GROUP];
-                for item in first..first + GROUP {
-                    let (bin, finished) = finish(item, stage.read(thread + item as u32 * BINS));
-                    moves[item - first] = (SHIFTS.read(bin), finished);
+        let (slot, mut moves) = (arch::thread_idx_x() + first as u32 * BINS, [(0, T::zeroed()); MAX_ITEMS]);
+        let output = output.items.wrapping_add(arch::thread_idx_x() as usize).wrapping_add(first * BINS as usize);
+        // SAFETY: padding has slots too. The counts are of these keys, so each has a position of its own.
+        unsafe {
+            for step in 0..count {
+                let (bin, finished) = finish(first + step, stage.read(slot + step as u32 * BINS));
+                moves[step] = (SHIFTS.read(bin), finished);
+            }
+            for step in 0..count {
+                let (shift, finished) = moves[step];
+                if remaining.is_none_or(|remaining| (first + step) as u32 * BINS < remaining) {
+                    arch::write(output.wrapping_add(shift).wrapping_add(step * BINS as usize), finished);
                 }
-                for item in first..first + GROUP {
-                    let (distance, (shift, finished)) = (item * BINS as usize, moves[item - first]);
-                    if (distance as u32) < remaining {
-                        arch::write(output.wrapping_add(shift).wrapping_add(distance), finished);
-                    }
-                }
-            },
-        );
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn slots_left(tile_len: u32) -> u32 {
+        arch::opaque(tile_len.saturating_sub(arch::thread_idx_x()))
+    }
+
+    /// Keys with no values leave nothing in registers, so this loop need not be unrolled. A full tile has no length.
+    ///
+    /// # Safety
+    /// As for `write_out`.
+    #[inline(always)]
+    unsafe fn write_bare_keys(&self, at_once: usize, tile_len: Option<u32>, writing: Coding) {
+        let (remaining, end) = (tile_len.map(Self::slots_left), arch::opaque(tile_len.unwrap_or(Self::TILE as u32)));
+        let finish = |_, code: K| (code.digit(self.digit.place as u32), writing.decode(code));
+        let mut first = 0;
+        while first * BINS < end {
+            // SAFETY: the caller's promise.
+            unsafe {
+                Self::write_out((Self::STAGED_KEYS, &self.moved_keys), (first as usize, at_once), remaining, finish)
+            };
+            first += at_once as u32;
+        }
     }
 
     /// Returns the bins of the slots that this thread wrote.
@@ -198,24 +213,25 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
     /// # Safety
     /// As for `write_out`.
     #[inline(always)]
-    unsafe fn write_keys(&self, share: &Share<Self>, tile_len: Option<u32>, writing: Coding) -> Packed<8> {
-        let mut bins = Packed::ZEROS;
-        // SAFETY: the caller's promise.
-        unsafe {
-            Self::write_out(
-                (Self::STAGED_KEYS, &self.moved_keys),
-                share,
-                tile_len,
-                #[inline(always)]
-                |item, code| {
-                    let bin = code.digit(self.digit.place as u32);
-                    if Self::HAS_VALUES {
+    unsafe fn write_keys(&self, share: &Share<Self>, tile_len: u32) -> Packed<8> {
+        let (mut bins, remaining) = (Packed::ZEROS, Some(Self::slots_left(tile_len)));
+        share.for_each_group(
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            |first| unsafe {
+                Self::write_out(
+                    (Self::STAGED_KEYS, &self.moved_keys),
+                    (first, GROUP),
+                    remaining,
+                    #[inline(always)]
+                    |item, code| {
+                        let bin = code.digit(self.digit.place as u32);
                         bins.set(item, bin);
-                    }
-                    (bin, writing.decode(code))
-                },
-            );
-        }
+                        (bin, self.digit.writing.decode(code))
+                    },
+                );
+            },
+        );
         bins
     }
 
@@ -245,8 +261,12 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
                 },
             );
             arch::sync_threads();
-            let (route, tile_len) = ((Self::STAGED_VALUES, &self.cargo.moved), Some(piece.len as u32));
-            Self::write_out(route, share, tile_len, |item, value| (bins.get(item), value));
+            let (route, remaining) =
+                ((Self::STAGED_VALUES, &self.cargo.moved), Some(Self::slots_left(piece.len as u32)));
+            share.for_each_group(
+                #[inline(always)]
+                |first| Self::write_out(route, (first, GROUP), remaining, |item, value| (bins.get(item), value)),
+            );
         }
     }
 }
@@ -305,14 +325,14 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
             }
             SHIFTS.write(arch::thread_idx_x(), start.wrapping_sub(bin.start as usize));
             arch::sync_threads();
-            // Without its tests, ptxas reads the whole tile ahead, for which only bare keys leave the registers.
-            let bins = match !Self::HAS_VALUES && piece.len == Self::TILE && !writing.changes_keys() {
-                true => self.write_keys(&share.assume_full(), None, Coding::NONE),
-                false => self.write_keys(&share, Some(piece.len as u32), writing),
-            };
             if Self::HAS_VALUES {
+                let bins = self.write_keys(&share, piece.len as u32);
                 // Finding the piece again spares the registers that would have kept it.
                 self.move_values(self.pieces_of(Self::TILE).nth(TILE_NUMBER.read(0)), &share, &slots, &bins);
+            } else if piece.len == Self::TILE && !writing.changes_keys() {
+                self.write_bare_keys(tuning::plain_keys_at_once(Self::ITEMS), None, Coding::NONE);
+            } else {
+                self.write_bare_keys(GROUP, Some(piece.len as u32), writing);
             }
         }
     }

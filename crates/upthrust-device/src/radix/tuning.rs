@@ -18,6 +18,11 @@ pub const fn sweep(key_size: usize, value_size: usize) -> Shape {
     }
 }
 
+/// How many of its bare keys a thread writes in each round of a loop. It must divide their number.
+pub const fn plain_keys_at_once(items: usize) -> usize {
+    if items > 24 { items / GROUP } else { items }
+}
+
 pub const COUNT: Shape = shape(16, 4);
 /// Counting shares a slice among about this many blocks, each of which ends with an atomic for every bin.
 pub const COUNTING_BLOCKS: usize = 2048;
@@ -26,6 +31,12 @@ pub const fn short_rows(key_size: usize) -> Shape {
     shape(SHORT_ROW_ITEMS, if key_size <= 4 { 4 } else { 3 })
 }
 
+/// One block is bound by latency, which more warps hide. Its keys and their ranks must fit in 64 KiB of shared memory.
+pub const fn lone_row(key_size: usize) -> Shape {
+    Shape { warps: 16, ..shape(if key_size <= 4 { LONE_ROW_ITEMS } else { 8 }, 1) }
+}
+
+pub const LONE_ROW_ITEMS: usize = 12;
 pub const SHORT_ROW_ITEMS: usize = 16;
 /// Up to this mean length of an item's row, comparing it with the whole row beats sorting by digits.
 pub const LONGEST_COMPARED_ROW: u32 = 64;

@@ -7,7 +7,9 @@ mod rows;
 mod scan;
 mod short_rows;
 mod span;
+mod stage;
 mod tail;
+mod tally;
 
 pub use heads::Heads;
 use keyed::TotallingKeys;

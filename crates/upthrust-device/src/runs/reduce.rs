@@ -1,52 +1,22 @@
 //! The total of each run. A head is where the run before it is written out, and where its own key is.
 
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
 
 use super::span::load_runs;
+use super::stage::Stage;
+use super::tally::{Tallies, Tally};
 use crate::arch::{self, WARP_SIZE};
-use crate::block::Shared;
 use crate::fault::Faults;
-use crate::joining::{Joining, fold_few, if_wanted};
 use crate::kernel::prefix::{Tile, prefetch_ahead};
-use crate::kernel::{Grid, context, sized_for_gpu, workspace_bytes};
+use crate::kernel::{Grid, context, remnant, sized_for_gpu, workspace_bytes};
 use crate::launch::Launch;
 use crate::plan::{Kernel, Work};
 use crate::profile::max;
 use crate::sink::Sink;
 use crate::source::{Source, Value, View};
-use crate::tile::{Layout, Span};
+use crate::tile::{Batch, Layout, Span};
 use crate::tuning::Shape;
 use crate::warp;
-
-/// The number of heads in a stretch, and its total from the last of them on.
-#[derive(Clone, Copy)]
-struct Tally<T> {
-    heads: usize,
-    total: T,
-}
-
-/// Joins tallies, with an operator on their totals.
-struct Tallies<F>(F);
-
-impl<T: Copy, F: Fn(T, T) -> T> Joining<Tally<T>> for Tallies<F> {
-    #[inline(always)]
-    fn join(&self, left: Tally<T>, right: Tally<T>) -> Tally<T> {
-        let total = if right.heads > 0 { right.total } else { self.0(left.total, right.total) };
-        Tally { heads: left.heads + right.heads, total }
-    }
-
-    #[inline(always)]
-    unsafe fn fold(&self, total: Tally<T>, value: MaybeUninit<Tally<T>>, wanted: u32) -> Tally<T> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let heads = if_wanted(value, wanted).map_or(0, |tally| tally.heads as u32);
-            let from_last_head = wanted & !0 << (arch::warp_vote_ballot(heads > 0) | 1).ilog2();
-            let last = fold_few(total, value, from_last_head, |left, right| self.join(left, right));
-            Tally { heads: total.heads + warp::sum(heads) as usize, total: last.total }
-        }
-    }
-}
 
 /// For each run of `(is_head, value)`, gives `starts` its first position and `totals` its total, as far as the launch's
 /// capacity allows. It counts them all.
@@ -63,11 +33,9 @@ impl<V: Source, T> Layout for Tiling<V, T> {
     const SHAPE: Shape = Shape::run_totals(V::PROFILE, size_of::<T>());
 }
 
-impl<V: Source, T> Tiling<V, T> {
-    const OFFSET_BYTES: usize = Self::SHAPE.span() * size_of::<u16>();
+impl<V: Source, T: Copy> Tiling<V, T> {
     /// The stage takes the place of the source's workspace.
-    const WARP_BYTES: u32 =
-        max(Self::OFFSET_BYTES + Self::SHAPE.span() * size_of::<T>(), workspace_bytes::<V, Self>() as usize) as u32;
+    const WARP_BYTES: u32 = max(Stage::<T>::bytes(Self::SHAPE), workspace_bytes::<V, Self>() as usize) as u32;
 }
 
 impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize>, K: Sink<T>>
@@ -123,36 +91,38 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
         arch::launch_bounds::<Tiling<V, T>>();
         let (Work { source, range, .. }, operator) = (&self.work, &sized_for_gpu(self.operator));
         let mut context = context(Tile::<Tally<T>, Tiling<V, T>>::FREE, Tiling::<V, T>::WARP_BYTES);
-        let offsets = Shared::<u16>::at(context.workspace);
-        let totals_before = Shared::<MaybeUninit<T>>::at(context.workspace + Tiling::<V, T>::OFFSET_BYTES as u32);
+        let stage = Stage::<T>::at(context.workspace, Tiling::<V, T>::SHAPE);
         let join = &Tallies(operator);
         // SAFETY: the launch is as `grid` asked. Ranks are distinct and within the warp's stage, and each head but one
         // at the span's start has a total before it.
         unsafe {
             let Some((tile, span)) = Tile::<Tally<T>, Tiling<V, T>>::draw(launch, range, 1) else { return };
+            let loops = const { remnant::suits::<V, Tiling<V, T>>() };
+            let share = if loops { remnant::share::<Tiling<V, T>>(range, span) } else { None };
             let span = Span::<Tiling<V, T>>::nth(range, span);
-            prefetch_ahead(source, span, range.end);
-            let (mut batch, heads, ends) = load_runs(source, span, range.start, &mut context, operator);
-            let count = warp::sum(heads.count_ones());
-            let published =
-                tile.publish(ends.map(|ends| Tally { heads: count as usize, total: ends.last_total }), join);
-            if count > 0 {
-                warp::shift_span(&mut batch);
-                warp::rank_span::<Tiling<V, T>>(
-                    heads,
+            let (is_remnant, origin) = (share.is_some(), share.as_ref().map_or(span.origin, |share| share.start));
+            let (batch, heads, tally) = if let Some(share) = share {
+                let tally = stage.fill_from::<V, Tiling<V, T>>(source, share, range.start, &mut context, operator);
+                (Batch::blank(), 0, tally)
+            } else {
+                prefetch_ahead(source, span, range.end);
+                let (batch, heads, ends) = span.specialise_if(
+                    loops || span.len == Span::<Tiling<V, T>>::CAPACITY,
                     #[inline(always)]
-                    |item, rank| {
-                        offsets.write(rank, span.offset(item) as u16);
-                        totals_before.write(rank, batch.slot(item));
-                    },
+                    |span| load_runs(source, span, range.start, &mut context, operator),
                 );
+                let count = warp::sum(heads.count_ones()) as usize;
+                (batch, heads, ends.map(|ends| Tally { heads: count, total: ends.last_total }))
+            };
+            let (published, count) = (tile.publish(tally, join), tally.map_or(0, |tally| tally.heads as u32));
+            if !is_remnant && count > 0 {
+                stage.append(0, origin, span, batch, heads);
             }
             let prefix = tile.resolve(published, None, join, |all| self.finish(all));
             let mut rank = warp::lane();
             while rank < count {
-                let (run, offset) = (prefix.map_or(0, |prefix| prefix.heads) + rank as usize, offsets.read(rank));
-                context.faults = context.faults.and(self.put_start(run, span.origin + usize::from(offset)));
-                let own = if offset > 0 { Some(totals_before.read(rank).assume_init()) } else { None };
+                let (run, (offset, own)) = (prefix.map_or(0, |prefix| prefix.heads) + rank as usize, stage.head(rank));
+                context.faults = context.faults.and(self.put_start(run, origin + offset));
                 if let Some(total) = warp::join(prefix.filter(|_| rank == 0).map(|prefix| prefix.total), own, operator)
                 {
                     self.put_total_before(run, total);
@@ -165,6 +135,8 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
 
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn crate::plan::Cores) {
+        use crate::joining::Joining;
+
         let (chunks, first) = (self.work.chunks(crate::tuning::CPU_CHUNK), self.work.range.start);
         let join = &|left, right| Tallies(self.operator).join(left, right);
         let mut all = None;

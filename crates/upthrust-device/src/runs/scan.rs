@@ -77,7 +77,10 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
             let Some((tile, span)) = Tile::<Tail<T>, Tiling<V, T>>::draw(launch, range, 1) else { return };
             let span = Span::<Tiling<V, T>>::nth(range, span);
             prefetch_ahead(source, span, range.end);
-            let (mut batch, heads, ends) = load_runs(source, span, range.start, &mut context, operator);
+            let (mut batch, heads, ends) = span.specialise(
+                #[inline(always)]
+                |span| load_runs(source, span, range.start, &mut context, operator),
+            );
             let own = ends.as_ref().map(|ends| Tail::new(ends.first_head < span.len, ends.last_total));
             let prefix = tile.resolve(tile.publish(own, join), None, join, |_| {}).map(|tail| tail.total);
             let Some(ends) = ends else { return launch.report(context.faults) };

@@ -92,29 +92,24 @@ pub unsafe fn load_runs<T: Copy, S: View<Item = (bool, T)>, L: Layout>(
     context: &mut Context,
     operator: &impl Fn(T, T) -> T,
 ) -> (Batch<T, L>, u64, Option<Ends<T>>) {
-    span.specialise(
-        #[inline(always)]
-        |span| {
-            // SAFETY: the caller's promise.
-            let mut batch = unsafe { source.load(span, &mut S::Cursor::default(), context) };
-            if !S::PROFILE.fallible {
-                // In a span that is not full, the compiler cannot see this for itself.
-                batch.dropped = 0;
-            }
-            let (mut values, mut heads) = (Batch::for_span(span), [0u32; 2]);
-            for item in 0..L::ITEMS {
-                if let Some((is_head, value)) = batch.get(span, item) {
-                    values.set(item, value);
-                    heads[item / 32] |= u32::from(is_head) << (item % 32);
-                }
-            }
-            if span.len == 0 || S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0 {
-                return (values, 0, None);
-            }
-            let heads = u64::from(heads[1]) << 32 | u64::from(heads[0]) | u64::from(span.position(0) == first_position);
-            // SAFETY: the span has items, and none is dropped.
-            let ends = unsafe { scan_runs(span, &mut values, heads, operator) };
-            (values, heads, Some(ends))
-        },
-    )
+    // SAFETY: the caller's promise.
+    let mut batch = unsafe { source.load(span, &mut S::Cursor::default(), context) };
+    if !S::PROFILE.fallible {
+        // In a span that is not full, the compiler cannot see this for itself.
+        batch.dropped = 0;
+    }
+    let (mut values, mut heads) = (Batch::for_span(span), [0u32; 2]);
+    for item in 0..L::ITEMS {
+        if let Some((is_head, value)) = batch.get(span, item) {
+            values.set(item, value);
+            heads[item / 32] |= u32::from(is_head) << (item % 32);
+        }
+    }
+    if span.len == 0 || S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0 {
+        return (values, 0, None);
+    }
+    let heads = u64::from(heads[1]) << 32 | u64::from(heads[0]) | u64::from(span.position(0) == first_position);
+    // SAFETY: the span has items, and none is dropped.
+    let ends = unsafe { scan_runs(span, &mut values, heads, operator) };
+    (values, heads, Some(ends))
 }

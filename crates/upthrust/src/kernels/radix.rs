@@ -1,7 +1,7 @@
 //! Pipelines for sorting by digits, and for what is built on that. An unsigned `K` stands for any number of its size.
 
 use upthrust::internal::radix::{
-    Cargo, Carried, Coding, CountDigits, Digit, Key, Permutation, Piece, SortShortRows, Sweep,
+    Cargo, Carried, Coding, CountDigits, Digit, Ends, Key, Permutation, Piece, SortLoneRow, SortShortRows, Sweep,
 };
 use upthrust::internal::{Divisor, Format, Integers, radix, standalone};
 use upthrust::prelude::*;
@@ -55,7 +55,20 @@ pub unsafe fn sort_short_rows<K: Key>(
     ranks: SliceMut<usize>,
 ) -> impl Store {
     // SAFETY: the caller's promise.
-    unsafe { standalone(SortShortRows { keys, coding, marks, sorted, ranks }) }
+    unsafe { standalone(SortShortRows { ends: Ends { keys, coding, sorted, ranks }, marks }) }
+}
+
+/// # Safety
+/// The arguments must be as the fields of [`Ends`] say, with no more keys than [`SortLoneRow`] takes.
+#[pipeline(K = [u8, u16, u32, u64])]
+pub unsafe fn sort_lone_row<K: Key>(
+    keys: Slice<K>,
+    coding: Coding,
+    sorted: SliceMut<K>,
+    ranks: SliceMut<usize>,
+) -> impl Store {
+    // SAFETY: the caller's promise.
+    unsafe { standalone(SortLoneRow(Ends { keys, coding, sorted, ranks })) }
 }
 
 /// Sets a bit, among zeros, for the first item of each row that has one.

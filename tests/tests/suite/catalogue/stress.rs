@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{iter, thread};
+use std::{env, iter, thread};
 
 use super::*;
 
@@ -45,7 +45,7 @@ on_every_device! {
         let (waves, rounds, chains, most_len) = match device.name() {
             _ if is_slow(device) => (1, 1, 3, LONG),
             "CPU" => (2, 2, 3, 100_000),
-            _ => (5, 10, 5, 100_000),
+            _ => (env::var("UPTHRUST_STRESS_WAVES").map_or(5, |waves| waves.parse().unwrap()), 10, 5, 100_000),
         };
         for wave in 0..waves {
             let (sender, receiver) = mpsc::channel();

@@ -84,6 +84,13 @@ pub(super) fn shared_base() -> u32 {
     base
 }
 
+/// The same address, on which the lanes must agree. It is held in a register together with the base of shared memory,
+/// which ptxas would otherwise find afresh in every branch that uses it.
+#[inline(always)]
+pub fn anchored(address: u32) -> u32 {
+    super::warp_shuffle_idx(shared_base() + address, 0).wrapping_sub(shared_base())
+}
+
 #[inline(always)]
 pub unsafe fn read_shared<T: Copy>(address: u32) -> T {
     let mut value = MaybeUninit::<T>::uninit();

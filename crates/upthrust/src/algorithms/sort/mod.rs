@@ -13,7 +13,7 @@ use crate::{DeviceSlice, DeviceVec, Error, Item, Number, Result};
 
 /// Sorting numbers. Every sort is stable, in both directions, and none waits. Floats are ordered as by `total_cmp`.
 ///
-/// Up to 4,096 keys take one launch. More take scratch: a second copy of the keys and values, or for `argsort` two of
+/// Up to 6,144 keys take one launch, or 4,096 of eight bytes. More take scratch: a second copy of the keys and values, or for `argsort` two of
 /// the keys and one of the indices.
 ///
 /// ```

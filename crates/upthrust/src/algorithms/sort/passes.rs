@@ -1,6 +1,6 @@
 //! Chooses and launches the kernels of a sort.
 
-use upthrust_device::internal::radix::{Coding, Digit, Piece, counts_per_row, is_short, is_short_alone, piece_len};
+use upthrust_device::internal::radix::{Coding, Digit, Piece, counts_per_row, is_short, longest_lone_row, piece_len};
 use upthrust_device::internal::{Divisor, Format};
 
 use super::route::{Route, overwriting};
@@ -68,10 +68,11 @@ impl<'a> Sort<'a> {
         let len = keys.len();
         Error::unless_equal(len, values.len())?;
         keys.device().expect_same(values.device())?;
-        if !is_short_alone(len) && matches!(values.item_size, 4 | 8) {
+        let is_short = len <= longest_lone_row(self.key_size);
+        if !is_short && matches!(values.item_size, 4 | 8) {
             return self.sweep(&keys, &values, &LongRows::one(&keys));
         }
-        let format = if is_short_alone(len) || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
+        let format = if is_short || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
         let ranks = Route::fresh(keys.device(), len, format.bytes())?;
         let input = DeviceSlice::<u8>::wrap(&values.from);
         let copy = values.is_in_place.then(|| input.to_device_vec()).transpose()?;
@@ -88,8 +89,8 @@ impl<'a> Sort<'a> {
     fn with_ranks(self, keys: &Route, ranks: &Route) -> Result<()> {
         let (device, len) = (keys.device(), keys.len());
         let Some(rows) = self.rows.filter(|rows| rows.len() > 1) else {
-            return match is_short_alone(len) {
-                true => self.sort_short_rows(keys, ranks, &DeviceVec::new(device)),
+            return match len <= longest_lone_row(self.key_size) {
+                true => self.in_one_launch(keys, ranks, None),
                 false => self.sweep(keys, ranks, &LongRows::one(keys)),
             };
         };
@@ -99,17 +100,23 @@ impl<'a> Sort<'a> {
         // The short rows come last, since they need no buffers.
         let _for_short_rows = Reserve::new(device, 0)?;
         long_rows.map_or(Ok(()), |long_rows| self.sweep(keys, ranks, &long_rows))?;
-        self.sort_short_rows(keys, ranks, &marks)
+        self.in_one_launch(keys, ranks, Some(&marks))
     }
 
-    fn sort_short_rows(self, keys: &Route, ranks: &Route, marks: &DeviceSlice<u32>) -> Result<()> {
+    /// Sorts the short rows among those that are marked. With no marks, the keys are one row, and few enough.
+    fn in_one_launch(self, keys: &Route, ranks: &Route, marks: Option<&DeviceSlice<u32>>) -> Result<()> {
         let (sorted, found) = (&mut keys.to.clone(), &mut ranks.to.clone());
         overwriting([keys], || {
             with_bits!(self.key_size, K => {
                 let (input, sorted) = (DeviceSlice::<K>::wrap(&keys.from), DeviceSlice::wrap_mut(sorted));
                 let found = DeviceSlice::wrap_mut(found);
                 // SAFETY: the marks are of these keys' rows, and each output is as long as the keys, or empty.
-                unsafe { kernels::sort_short_rows(input, self.coding, marks, sorted, found) }.run()
+                unsafe {
+                    match marks {
+                        Some(marks) => kernels::sort_short_rows(input, self.coding, marks, sorted, found).run(),
+                        None => kernels::sort_lone_row(input, self.coding, sorted, found).run(),
+                    }
+                }
             })
             .map(drop)
         })

@@ -1,0 +1,47 @@
+//! The last tile of a launch, where it is not whole. Its warps share it evenly, and loop over short spans.
+//!
+//! Unrolled, its bounds tests would be half of a kernel. The driver would have to compile them at the first call, and a
+//! short launch would spend most of its time on fetching them.
+
+use core::marker::PhantomData;
+use core::ops::Range;
+
+use crate::block;
+use crate::source::Source;
+use crate::tile::{Layout, Span};
+use crate::tuning::{REMNANT_ITEMS, Shape};
+
+/// The layout of the short spans.
+pub struct Short<L>(PhantomData<L>);
+
+impl<L: Layout> Layout for Short<L> {
+    const SHAPE: Shape = L::SHAPE.with_at_most(REMNANT_ITEMS);
+}
+
+/// Whether the loop makes for less code, and leaves shared memory to the kernel.
+pub const fn suits<S: Source, L: Layout>() -> bool {
+    !S::PROFILE.steps && Short::<L>::ITEMS < L::ITEMS
+}
+
+/// This warp's positions, if the tile with the span of that number is not whole. They are at most a span's.
+#[inline(always)]
+pub fn share<L: Layout>(range: &Range<usize>, span: usize) -> Option<Range<usize>> {
+    let warp = block::warp_index();
+    let origin = range.start + (span - warp as usize) * L::SHAPE.span();
+    if range.end - origin >= L::SHAPE.tile() {
+        return None;
+    }
+    let len = (range.end - origin) as u32;
+    let each = len.div_ceil(L::SHAPE.warps).next_multiple_of(Span::<Short<L>>::CAPACITY).min(Span::<L>::CAPACITY);
+    let bound = |warp: u32| origin + (warp * each).min(len) as usize;
+    Some(bound(warp)..bound(warp + 1))
+}
+
+/// Calls `visit` with each short span of a share, in order.
+#[inline(always)]
+pub fn for_each_span<L: Layout>(mut share: Range<usize>, mut visit: impl FnMut(Span<Short<L>>)) {
+    while share.start < share.end {
+        visit(Span::nth(&share, 0));
+        share.start += Short::<L>::SHAPE.span();
+    }
+}

@@ -12,6 +12,7 @@ use crate::pipelines::*;
 
 const LARGE: usize = 1 << 26;
 const SMALL: usize = 4096;
+const TURNS: usize = 21;
 const LIMIT: u32 = 1 << 31;
 
 pub const ROWS: &[Row] = &[
@@ -51,10 +52,18 @@ fn inputs(len: usize) -> Result<(Vec<u32>, DeviceVec<u32>)> {
     Ok((items.to_vec()?, items))
 }
 
+/// Both sides are bound by memory, whose speed drifts by more than they differ, so they take turns.
 fn reduce(len: usize, peer: &'static str, peers_sum: fn(&[u32]) -> u32) -> Result<Measurement> {
     let (host, items) = inputs(len)?;
-    let ((ms, sum), (peer_ms, expected)) = (time(len, || items.sum())?, time(len, || Ok(peers_sum(black_box(&host))))?);
-    ensure!(sum == expected, "the sums differ");
+    let mut turns = Vec::new();
+    for _ in 0..TURNS {
+        let ((ms, sum), (peer_ms, expected)) =
+            (time(len, || items.sum())?, time(len, || Ok(peers_sum(black_box(&host))))?);
+        ensure!(sum == expected, "the sums differ");
+        turns.push((ms, peer_ms, sum));
+    }
+    turns.sort_by(|a, b| (a.1 / a.0).total_cmp(&(b.1 / b.0)));
+    let (ms, peer_ms, sum) = turns[TURNS / 2];
     Ok(Measurement::new(ms, sum.into()).beside(peer, peer_ms))
 }
 

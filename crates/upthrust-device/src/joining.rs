@@ -43,6 +43,26 @@ impl<T: Copy, F: Fn(T, T) -> T> Joining<T> for F {
     }
 }
 
+/// An operator, and its identity if grouping cannot change a bit of its results. A window is then folded as a tree.
+pub struct Regrouping<F, T>(pub F, pub Option<T>);
+
+impl<T: Copy, F: Fn(T, T) -> T> Joining<T> for Regrouping<F, T> {
+    #[inline(always)]
+    fn join(&self, left: T, right: T) -> T {
+        self.0(left, right)
+    }
+
+    #[inline(always)]
+    unsafe fn fold(&self, total: T, value: MaybeUninit<T>, wanted: u32) -> T {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let Some(identity) = self.1 else { return self.0.fold(total, value, wanted) };
+            let through = warp::scan(if_wanted(value, wanted).unwrap_or(identity), WARP_SIZE, &self.0);
+            self.0(total, arch::warp_shuffle_idx(through, warp::LAST_LANE))
+        }
+    }
+}
+
 /// [`Joining::fold`], in time that follows the number of wanted lanes.
 ///
 /// # Safety

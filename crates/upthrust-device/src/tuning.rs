@@ -82,6 +82,11 @@ impl Shape {
         Self { items, run: min(self.run, 1 << items.ilog2()), ..self }
     }
 
+    /// Where a thread has few items they are wide, and as many of them would spill.
+    pub(crate) const fn of_remnant(self) -> Self {
+        self.with_at_most(if self.items < 3 * REMNANT_ITEMS { REMNANT_ITEMS / 2 } else { REMNANT_ITEMS })
+    }
+
     pub(crate) const fn run_scan(source: Profile, held: usize) -> Self {
         Self::fit(Budget { warps: 8, bytes: 256, items: 32, resident_blocks: 2 }, source, held, held)
     }

@@ -38,7 +38,8 @@ where
 }
 
 fn check_built_in<K: Number + Debug, T: Number + Debug, O: Operator>(device: &Device, operator: O) -> Result<()> {
-    let lengths = [random_below(9, 500, 1), vec![9000, 1, 1]].concat();
+    let lengths =
+        [random_below(9, 500, 1), vec![9000, 1, 1], random_below(300, 30, 2), random_below(9, 200, 3)].concat();
     let keys = Vec::from_iter(keys_in_runs(&lengths).into_iter().map(|key| K::from(key / 10).unwrap()));
     let (values, initial) = (small_numbers::<T>(keys.len(), 2), T::from(3).unwrap());
     let (runs, skewed_keys, skewed_values) =

@@ -118,7 +118,7 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
 ) {
     arch::launch_bounds::<Tiling<T, S>>();
     let mut context = context(Tile::<[usize; SIDES], Tiling<T, S>>::FREE, Tiling::<T, S>::WARP_BYTES);
-    let stage = Stage::<T, S> { items: Shared::at(context.workspace), source: PhantomData };
+    let stage = Stage::<T, S> { items: Shared::at(arch::anchored(context.workspace)), source: PhantomData };
     // SAFETY: the launch is as `grid` asked. Only present items are chosen; their ranks are distinct, within the
     // warp's stage, and written only below the capacities.
     unsafe {

@@ -15,12 +15,12 @@ use crate::tuning::{REMNANT_ITEMS, Shape};
 pub struct Short<L>(PhantomData<L>);
 
 impl<L: Layout> Layout for Short<L> {
-    const SHAPE: Shape = L::SHAPE.with_at_most(REMNANT_ITEMS);
+    const SHAPE: Shape = L::SHAPE.of_remnant();
 }
 
 /// Whether the loop makes for less code, and leaves shared memory to the kernel.
 pub const fn suits<S: Source, L: Layout>() -> bool {
-    !S::PROFILE.steps && Short::<L>::ITEMS < L::ITEMS
+    !S::PROFILE.steps && L::ITEMS > REMNANT_ITEMS
 }
 
 /// This warp's positions, if the tile with the span of that number is not whole. They are at most a span's.

@@ -6,6 +6,7 @@ use super::head::Head;
 use super::prefix::{Tile, prefetch_ahead};
 use super::{Grid, context, workspace_bytes};
 use crate::block::{self, Shared};
+use crate::joining::Regrouping;
 use crate::plan::{Start, Work};
 use crate::sink::Sink;
 use crate::source::{Context, Source};
@@ -135,7 +136,8 @@ pub unsafe fn run<S: Source>(
         if const { S::IS_PADDED } && span.len > 0 {
             total = scan_unless_failed::<S, _>(span.assume_full(), &mut batch, operator);
         }
-        let prefix = tile.resolve(tile.publish(total, operator), start.initial(), operator, finish);
+        let joining = &Regrouping(operator, source.exact_identity());
+        let prefix = tile.resolve(tile.publish(total, joining), start.initial(), joining, finish);
         let is_exclusive = matches!(start, Start::Exclusive(_));
         if total.is_some() {
             batch.dropped = 0;

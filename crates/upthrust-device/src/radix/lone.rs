@@ -3,7 +3,7 @@
 use super::coding::Key;
 use super::ends::Ends;
 use super::rank::{Share, ranking_end};
-use super::tuning::{self, GROUP, LONE_ROW_ITEMS};
+use super::tuning::{self, LONE_ROW_ITEMS};
 use crate::arch;
 use crate::block::Shared;
 use crate::kernel::Grid;
@@ -74,7 +74,7 @@ impl<K: Key> Kernel for SortLoneRow<'_, K> {
                 share.for_each_group(
                     #[inline(always)]
                     |first| {
-                        for item in first..first + GROUP {
+                        for item in first..first + Self::RUN {
                             codes[item] = Self::CODES.read(share.offset(item));
                             if has_ranks {
                                 ranks[item] = Self::RANKS.read(share.offset(item));

@@ -3,10 +3,11 @@
 use core::marker::PhantomData;
 
 use super::BINS;
-use super::tuning::GROUP;
+use super::coding::Key;
 use crate::arch::{self, WARP_SIZE};
 use crate::block::{self, Shared};
-use crate::tile::Layout;
+use crate::tile::{Layout, MAX_ITEMS};
+use crate::tuning::Shape;
 use crate::warp;
 
 /// For each warp and bin: first the number of its items, and then the slot for the next of them.
@@ -24,7 +25,8 @@ pub const fn ranking_end(warps: u32) -> u32 {
 /// That end in a block that has a thread for each bin, and no more.
 pub const RANKING_END: u32 = ranking_end(BINS / WARP_SIZE);
 
-/// A thread's share of a tile. Each warp has consecutive items, and its lanes take them in turn.
+/// A thread's share of a tile. Each warp has consecutive items, and its lanes take them in turn. A tile that is not
+/// full skips each thread's items in groups, whose size is the layout's `RUN`.
 pub struct Share<L> {
     /// The items of each thread. Those past the tile's end are padding, which must be in the last bin.
     items: u32,
@@ -34,19 +36,13 @@ pub struct Share<L> {
     layout: PhantomData<L>,
 }
 
-/// What a tile has in the bin whose number is this thread's.
-pub struct Bin {
-    pub start: u32,
-    pub len: u32,
-}
-
 impl<L: Layout> Share<L> {
     const THREADS: u32 = L::SHAPE.threads();
 
     #[inline(always)]
     pub fn of(tile_len: u32) -> Self {
-        const { assert!(Self::THREADS >= BINS && L::ITEMS.is_multiple_of(GROUP)) };
-        let (items, warp) = (tile_len.div_ceil(Self::THREADS * GROUP as u32) * GROUP as u32, block::warp_index());
+        const { assert!(Self::THREADS >= BINS && L::ITEMS.is_multiple_of(L::RUN)) };
+        let (items, warp) = (tile_len.div_ceil(Self::THREADS * L::RUN as u32) * L::RUN as u32, block::warp_index());
         let (first, counters) = (warp * items * WARP_SIZE + warp::lane(), Shared::at(COUNTERS.address(warp * BINS)));
         // As in `warp_index`, the shuffle tells ptxas that the lanes agree.
         Self { items: arch::warp_shuffle_idx(items, 0), first, counters, layout: PhantomData }
@@ -72,9 +68,9 @@ impl<L: Layout> Share<L> {
     /// Calls `visit` with the first item of each group.
     #[inline(always)]
     pub fn for_each_group(&self, mut visit: impl FnMut(usize)) {
-        for group in 0..L::ITEMS / GROUP {
-            if ((group * GROUP) as u32) < self.items {
-                visit(group * GROUP);
+        for group in 0..L::ITEMS / L::RUN {
+            if ((group * L::RUN) as u32) < self.items {
+                visit(group * L::RUN);
             }
         }
     }
@@ -104,7 +100,7 @@ impl<L: Layout> Share<L> {
             self.for_each_group(
                 #[inline(always)]
                 |first| {
-                    for item in first..first + GROUP {
+                    for item in first..first + L::RUN {
                         arch::add_shared(self.counters.address(digit(item)), 1);
                     }
                 },
@@ -116,12 +112,12 @@ impl<L: Layout> Share<L> {
         }
     }
 
-    /// Lays the bins end to end.
+    /// Lays the bins end to end, and returns where this thread's starts.
     ///
     /// # Safety
     /// It must follow [`Self::count`], which gave `len`.
     #[inline(always)]
-    pub unsafe fn lay_out(&self, len: u32) -> Bin {
+    pub unsafe fn lay_out(&self, len: u32) -> u32 {
         // SAFETY: between barriers, a thread has its bin's counters to itself.
         unsafe {
             let start = sum_over_threads::<u32, L>(warp_totals(L::SHAPE.warps), len).0;
@@ -132,7 +128,7 @@ impl<L: Layout> Share<L> {
                 slot += count;
             });
             arch::sync_threads();
-            Bin { start, len }
+            start
         }
     }
 
@@ -146,7 +142,7 @@ impl<L: Layout> Share<L> {
         self.for_each_group(
             #[inline(always)]
             |first| {
-                for item in first..first + GROUP {
+                for item in first..first + L::RUN {
                     let digit = digit(item);
                     // SAFETY: the counters are this warp's, and only the last lane with a digit writes its counter.
                     unsafe {
@@ -164,6 +160,43 @@ impl<L: Layout> Share<L> {
             },
         );
     }
+
+    /// [`Self::place`], for a `put` that needs only the key. A loop over two halves spares the driver compiling one.
+    ///
+    /// # Safety
+    /// As for `place`.
+    #[inline(always)]
+    pub unsafe fn place_keys<K: Key>(&self, mut codes: [K; MAX_ITEMS], place: u32, put: impl Fn(K, u32)) {
+        let Self { items, first, counters, .. } = *self;
+        let mut rest = Share::<Half<L>> { items, first, counters, layout: PhantomData };
+        loop {
+            // SAFETY: the caller's promise.
+            unsafe {
+                rest.place(
+                    #[inline(always)]
+                    |item| codes[item].digit(place),
+                    #[inline(always)]
+                    |item, slot| put(codes[item], slot),
+                );
+            }
+            if rest.items <= Half::<L>::ITEMS as u32 {
+                return;
+            }
+            rest.items -= Half::<L>::ITEMS as u32;
+            for item in Half::<L>::ITEMS..L::ITEMS {
+                // Seeing that only two rounds differ, the compiler would copy the loop for each.
+                let bits = arch::opaque_usize(codes[item].to_bits() as usize);
+                codes[item - Half::<L>::ITEMS] = K::from_bits(bits as u64);
+            }
+        }
+    }
+}
+
+/// The larger half of each thread's items.
+struct Half<L>(PhantomData<L>);
+
+impl<L: Layout> Layout for Half<L> {
+    const SHAPE: Shape = Shape { items: (L::ITEMS / 2).next_multiple_of(L::RUN), ..L::SHAPE };
 }
 
 /// The sum of the values of the threads before this one, and that of all.

@@ -305,25 +305,30 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
             } else {
                 states.publish_own(tile, len);
             }
-            let bin = share.lay_out(len);
+            // What is known of the shift waits in shared memory, which spares registers.
+            let thread = arch::thread_idx_x();
+            SHIFTS.write(thread, start.wrapping_sub(share.lay_out(len) as usize));
             // Finding each digit again is cheaper than a register to keep it in.
             let (place, mut slots) = (arch::opaque(place), Packed::ZEROS);
-            share.place(
-                #[inline(always)]
-                |item| codes[item].digit(place),
-                #[inline(always)]
-                |item, slot| {
-                    Self::STAGED_KEYS.write(slot, codes[item]);
-                    if Self::HAS_VALUES {
+            if Self::HAS_VALUES {
+                share.place(
+                    #[inline(always)]
+                    |item| codes[item].digit(place),
+                    #[inline(always)]
+                    |item, slot| {
+                        Self::STAGED_KEYS.write(slot, codes[item]);
                         slots.set(item, slot);
-                    }
-                },
-            );
-            if !opens_row {
-                start = states.look_back(tile);
-                states.publish_end(tile, start + bin.len as usize);
+                    },
+                );
+            } else {
+                share.place_keys(codes, place, |code, slot| Self::STAGED_KEYS.write(slot, code));
             }
-            SHIFTS.write(arch::thread_idx_x(), start.wrapping_sub(bin.start as usize));
+            if !opens_row {
+                let tile = TILE_NUMBER.read(0);
+                let start = states.look_back(tile);
+                states.publish_end(tile, start + len as usize);
+                SHIFTS.write(thread, SHIFTS.read(thread).wrapping_add(start));
+            }
             arch::sync_threads();
             if Self::HAS_VALUES {
                 let bins = self.write_keys(&share, piece.len as u32);

@@ -5,7 +5,7 @@ use crate::arch::WARP_SIZE;
 use crate::tuning::Shape;
 
 const fn shape(items: usize, resident_blocks: u32) -> Shape {
-    Shape { warps: BINS / WARP_SIZE, items, run: 1, resident_blocks }
+    Shape { warps: BINS / WARP_SIZE, items, run: GROUP, resident_blocks }
 }
 
 /// A larger tile writes longer runs, but its keys, and then its values, must fit in 52 KiB of shared memory.
@@ -33,7 +33,7 @@ pub const fn short_rows(key_size: usize) -> Shape {
 
 /// One block is bound by latency, which more warps hide. Its keys and their ranks must fit in 64 KiB of shared memory.
 pub const fn lone_row(key_size: usize) -> Shape {
-    Shape { warps: 16, ..shape(if key_size <= 4 { LONE_ROW_ITEMS } else { 8 }, 1) }
+    Shape { warps: 16, run: 2, ..shape(if key_size <= 4 { LONE_ROW_ITEMS } else { 8 }, 1) }
 }
 
 pub const LONE_ROW_ITEMS: usize = 12;

@@ -126,6 +126,13 @@ pub trait Source: Value + Sealed {
         row
     }
 
+    /// The identity of its scan's operator, if it has one and gives the same bits however operands are grouped.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn exact_identity(&self) -> Option<Self::Item> {
+        None
+    }
+
     /// Hints that the start of a row will be read soon.
     #[doc(hidden)]
     #[inline(always)]

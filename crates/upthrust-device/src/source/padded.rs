@@ -1,10 +1,11 @@
-//! A source for a scan whose operator has an identity.
+//! A source for a scan of numbers, by an operator that has an identity and is exact on integers.
 
 use core::ops::Range;
 
 use super::stage::same_shape_as;
 use super::{Context, Source, View};
 use crate::fault::{Fault, Faults};
+use crate::number::Number;
 use crate::plan::Prepare;
 use crate::profile::Profile;
 use crate::sealed::Sealed;
@@ -17,15 +18,20 @@ pub struct Padded<V: View>(pub V, pub V::Item);
 
 impl<V: View> Sealed for Padded<V> {}
 
-impl<V: View> View for Padded<V> {}
+impl<V: View<Item: Number>> View for Padded<V> {}
 
-impl<V: View> Source for Padded<V> {
+impl<V: View<Item: Number>> Source for Padded<V> {
     type Item = V::Item;
     type Cursor = V::Cursor;
     const PROFILE: Profile = V::PROFILE;
     const IS_PADDED: bool = true;
 
     same_shape_as!(0);
+
+    #[inline(always)]
+    fn exact_identity(&self) -> Option<V::Item> {
+        (!V::Item::FORMAT.is_float()).then_some(self.1)
+    }
 
     #[inline(always)]
     unsafe fn read(&self, position: usize) -> Result<Option<V::Item>, Fault> {

@@ -16,7 +16,7 @@ use upthrust::{Device, Result};
 use crate::support::*;
 
 /// Enough items for a sort to take sweeps, also of one row.
-const LONG: usize = 4700;
+const LONG: usize = 6700;
 
 /// Runs an operation on fresh arguments, and downloads all that it returned or could have changed.
 fn observe(memory: &mut Memory, operation: &Operation) -> Result<Parts> {

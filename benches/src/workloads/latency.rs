@@ -59,12 +59,18 @@ fn replay(device: &Device) -> Result<Measurement> {
     Ok(Measurement::new(ms, check(&[&output], expected())?).beside("the calls", direct_ms))
 }
 
+/// The median of three processes.
 fn first_call(row: &str) -> Result<Measurement> {
     let mut process = Command::new(env::current_exe()?);
-    let output =
-        process.args(["--first-call", row]).env("CUDA_CACHE_DISABLE", "1").stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "its process failed");
-    Ok(Measurement::new(str::from_utf8(&output.stdout)?.trim().parse()?, 0).beside("the limit", FIRST_CALL_LIMIT_MS))
+    process.args(["--first-call", row]).env("CUDA_CACHE_DISABLE", "1").stderr(Stdio::inherit());
+    let mut times = [0.0; 3];
+    for time in &mut times {
+        let output = process.output()?;
+        ensure!(output.status.success(), "its process failed");
+        *time = str::from_utf8(&output.stdout)?.trim().parse()?;
+    }
+    times.sort_by(f64::total_cmp);
+    Ok(Measurement::new(times[1], 0).beside("the limit", FIRST_CALL_LIMIT_MS))
 }
 
 /// The milliseconds until the answer is on the host. The device must have launched nothing yet.

@@ -21,7 +21,7 @@ pub struct Profile {
     /// The size of the widest entry that a search for rows lists, or zero if there is no search.
     pub(crate) entry: usize,
     /// The size of the widest item that is read contiguously, or zero.
-    pub(crate) stream: usize,
+    pub stream: usize,
     /// The bytes of registers that loading one item takes.
     pub(crate) loaded: usize,
     /// The size of the widest item between stages.

@@ -22,6 +22,8 @@ pub trait Layout {
     const ITEMS: usize = Self::SHAPE.items;
     const RUN: usize = Self::SHAPE.run;
     const ROWS: usize = Self::ITEMS / Self::RUN;
+    /// Whether there are registers to spare for each item's bounds test, which then need not be repeated.
+    const KEEPS_TESTS: bool = false;
 }
 
 /// The consecutive positions that a warp takes at once, as seen by one of its threads.
@@ -80,7 +82,7 @@ impl<L: Layout> Span<L> {
     /// Makes the compiler repeat its bounds tests, where it would hold one result for each item in registers.
     #[inline(always)]
     pub fn refreshed(self) -> Self {
-        if self.known_full { self } else { Self { len: arch::opaque(self.len), ..self } }
+        if self.known_full || L::KEEPS_TESTS { self } else { Self { len: arch::opaque(self.len), ..self } }
     }
 
     /// How far a thread's `item` lies from its first.

@@ -167,7 +167,14 @@ pub fn pick_byte(word: u32, byte: u32) -> u32 {
     word >> (8 * byte) & 0xFF
 }
 
-pub fn prefetch<T>(_address: *const T) {}
+#[inline(always)]
+pub fn prefetch<T>(_address: *const T) {
+    // SAFETY: a prefetch changes nothing that a program can see.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}
 
 pub fn anchored(address: u32) -> u32 {
     address

@@ -16,6 +16,7 @@ pub struct Short<L>(PhantomData<L>);
 
 impl<L: Layout> Layout for Short<L> {
     const SHAPE: Shape = L::SHAPE.of_remnant();
+    const KEEPS_TESTS: bool = true;
 }
 
 /// Whether the loop makes for less code, and leaves shared memory to the kernel.

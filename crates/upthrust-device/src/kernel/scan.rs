@@ -18,6 +18,7 @@ struct Tiling<S>(PhantomData<S>);
 
 impl<S: Source> Layout for Tiling<S> {
     const SHAPE: Shape = Shape::scan(S::PROFILE, size_of::<S::Item>());
+    const KEEPS_TESTS: bool = S::IS_PADDED && Self::ITEMS <= 24;
 }
 
 /// The layout of an input so short that it would leave most warps of the usual one idle.
@@ -25,6 +26,7 @@ struct Spread<S>(PhantomData<S>);
 
 impl<S: Source> Layout for Spread<S> {
     const SHAPE: Shape = Tiling::<S>::SHAPE.with_at_most(SPREAD_SCAN_ITEMS);
+    const KEEPS_TESTS: bool = true;
 }
 
 pub fn grid<S: Source>(work: &Work<S>, sink: &impl Sink<S::Item>) -> Grid {

@@ -11,6 +11,11 @@ use upthrust_device::prelude::Source;
 
 /// The widest item that is cheaper to copy in vain than to branch on.
 const WIDEST_UNBRANCHED: usize = 16;
+/// A reduction reads this much at a time, having asked for the lines that lie this far ahead. The processor's own
+/// prefetching stops at the end of each page.
+const PIECE_BYTES: usize = 2048;
+const PREFETCH_DISTANCE_BYTES: usize = 8192;
+const LINE_BYTES: usize = 64;
 
 pub unsafe fn put_chunk<S: Source>(source: S, chunk: Range<usize>, sink: &impl Sink<S::Item>) -> Faults {
     let mut refused = Faults::default();
@@ -35,7 +40,7 @@ pub unsafe fn put_items<T: Copy>(
 
 /// Totals `initial` and a chunk's items. It visits each position with the totals before and through its item.
 #[inline(always)]
-pub unsafe fn run_totals<S: Source>(
+unsafe fn run_totals<S: Source>(
     source: S,
     chunk: Range<usize>,
     initial: Option<S::Item>,
@@ -61,6 +66,28 @@ pub unsafe fn run_totals<S: Source>(
             (total, faults)
         }
     }
+}
+
+/// The total of a chunk. It prefetches no further than `horizon`.
+pub unsafe fn total_chunk<S: Source>(
+    source: S,
+    mut chunk: Range<usize>,
+    horizon: usize,
+    operator: &impl Fn(S::Item, S::Item) -> S::Item,
+) -> (Option<S::Item>, Faults) {
+    let items_in = |bytes: usize| bytes.div_ceil(S::PROFILE.stream.max(1));
+    let (mut total, mut faults) = (None, Faults::default());
+    while !chunk.is_empty() {
+        let (mut end, ahead) = (chunk.end, chunk.start + items_in(PREFETCH_DISTANCE_BYTES));
+        if S::PROFILE.streams() && ahead + items_in(PIECE_BYTES) <= horizon {
+            (0..items_in(PIECE_BYTES)).step_by(items_in(LINE_BYTES)).for_each(|step| source.prefetch(ahead + step));
+            end = end.min(chunk.start + items_in(PIECE_BYTES));
+        }
+        // SAFETY: the caller's promise.
+        let (through, found) = unsafe { run_totals(source, chunk.start..end, total, operator, |_, _, _| {}) };
+        (total, faults, chunk.start) = (through, faults.and(found), end);
+    }
+    (total, faults)
 }
 
 /// Scans a chunk straight into the sink, and returns its total.

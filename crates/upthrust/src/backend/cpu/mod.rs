@@ -6,7 +6,7 @@ mod chunks;
 mod loops;
 
 use chunks::{Chunks, in_parallel};
-use loops::{Scanned, Sorted, put_chunk, put_items, put_running_totals, run_totals};
+use loops::{Scanned, Sorted, put_chunk, put_items, put_running_totals, total_chunk};
 use upthrust_device::internal::{Cores, Engine, Kernel, Launch, Sink, Start, Value, Work, join};
 use upthrust_device::prelude::Source;
 
@@ -41,12 +41,14 @@ impl Engine for Cpu {
         operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
         finish: impl Fn(Option<S::Item>),
     ) {
-        let mut total = None;
-        Chunks::new::<S::Item>(range).fold(
+        let (mut total, chunks) = (None, Chunks::new::<S::Item>(range.clone()));
+        // One chunk is likely to be in the cache already.
+        let horizon = if chunks.count() > 1 { range.end } else { 0 };
+        chunks.fold(
             // SAFETY: the chunk is part of the range.
             &|of_chunk: &mut Option<S::Item>, chunk| unsafe {
                 let faults;
-                (*of_chunk, faults) = run_totals(source, chunk, None, operator, |_, _, _| {});
+                (*of_chunk, faults) = total_chunk(source, chunk, horizon, operator);
                 launch.report(faults);
             },
             &mut |of_chunk| total = join(total, *of_chunk, operator),

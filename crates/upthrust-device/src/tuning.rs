@@ -72,7 +72,9 @@ impl Shape {
 
     /// The kept items of a tile must fit in the 64 KiB of shared memory that every supported GPU has.
     pub(crate) const fn compact(source: Profile, held: usize) -> Self {
-        let (bytes, resident_blocks) = if source.loaded > held { (192, 2) } else { (224, 3) };
+        // Wide items that are computed, not loaded, need registers to be made in.
+        let is_made = held >= 16 && source.loaded < held;
+        let (bytes, resident_blocks) = if source.loaded > held || is_made { (192, 2) } else { (224, 3) };
         Self::fit(Budget { warps: 8, bytes, items: 56, resident_blocks }, source, held, 0)
     }
 

@@ -61,6 +61,12 @@ impl<L: Layout> Span<L> {
         Self { origin, len, known_full: false, lane, first, layout: PhantomData }
     }
 
+    /// The position after its last.
+    #[inline(always)]
+    pub fn end(self) -> usize {
+        self.origin + self.len as usize
+    }
+
     /// Calls `work` from one of two places, so that a full span gets code with no bounds tests.
     #[inline(always)]
     pub fn specialise<R>(self, work: impl FnOnce(Self) -> R) -> R {

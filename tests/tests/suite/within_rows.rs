@@ -62,6 +62,8 @@ on_every_device! {
         for len in edges(4100) {
             check_totals::<Affine>(device, &[len as u32, 0, len as u32 / 3])?;
         }
+        // These end where the short spans of a last span do.
+        check_totals::<Affine>(device, &[512, 128, 0, 256, 100])?;
         check_totals::<[u8; 3]>(device, &random_below(50, 500, 1))?;
         check_totals::<[Affine; 128]>(device, &[3, 0, 1, 70, 1, 200, 33])?;
     }
@@ -114,6 +116,16 @@ on_every_device! {
         assert_holds(&*looked_up_row_sums(&rows, &table).range(1..4).collect()?, &[2, 7, 0]);
         assert_refused(looked_up_row_sums(&rows, &table).collect()?.to_vec(), Cause::OutOfRange, 5);
         assert_refused(looked_up_row_sums(&rows, &table).count(), Cause::OutOfRange, 5);
+    }
+
+    fn totals_report_their_first_fault_in_any_span(device) {
+        let table = upload(device, &[1, 2, 3]);
+        for first_bad in [0, 511, 512, 700, 999] {
+            let mut indices = [2; 1000];
+            (indices[first_bad], indices[999]) = (3, 9);
+            let rows = Jagged::from_rows(device, indices.chunks(70))?;
+            assert_refused(looked_up_row_sums(&rows, &table).collect()?.to_vec(), Cause::OutOfRange, first_bad);
+        }
     }
 
     fn filtered_loops_are_totalled_by_their_outer_index(device) {

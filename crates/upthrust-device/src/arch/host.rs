@@ -135,6 +135,8 @@ pub fn nanosleep(_nanoseconds: u32) {
     machine().pause();
 }
 
+pub fn keep_rolled() {}
+
 pub fn opaque(value: u32) -> u32 {
     value
 }

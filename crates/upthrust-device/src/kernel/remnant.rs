@@ -1,4 +1,5 @@
-//! The last tile of a launch, where it is not whole. Its warps share it evenly, and loop over short spans.
+//! The last tile of a launch, where it is not whole. Warps loop over short spans of it, and most kernels
+//! first share it evenly among them.
 //!
 //! Unrolled, its bounds tests would be half of a kernel. The driver would have to compile them at the first call, and a
 //! short launch would spend most of its time on fetching them.

@@ -204,7 +204,7 @@ where
                 Some(split) if split.position() == span.origin => split,
                 _ => inputs.split_in_units::<true>(span.origin, inputs.whole().start, unit, faults),
             };
-            let end = inputs.split_in_units::<true>(span.origin + span.len as usize, start, 1, faults);
+            let end = inputs.split_in_units::<true>(span.end(), start, 1, faults);
             *cursor = Some(end);
             if const { Self::IS_STAGED } {
                 self.merge_span(span, start, end, context)

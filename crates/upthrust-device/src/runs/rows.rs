@@ -15,7 +15,7 @@ use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::expand::{self, RowFinder};
 use crate::kernel::prefix::{Tile, prefetch_span};
-use crate::kernel::{Grid, context, sized_for_gpu, spans_per_warp, specialise, workspace_bytes};
+use crate::kernel::{Grid, context, remnant, sized_for_gpu, spans_per_warp, specialise, workspace_bytes};
 use crate::launch::Launch;
 use crate::plan::{Engine, Kernel, Length, Plan, Work, kind};
 use crate::profile::max;
@@ -171,6 +171,48 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
         unsafe { self.work.source.row_start(row + 1) }.min(self.work.range.end)
     }
 
+    /// Takes the next span, and says whether it was free of faults.
+    ///
+    /// # Safety
+    /// As for `Source::load` and `take_rows`.
+    #[inline(always)]
+    unsafe fn take_span<L: Layout>(
+        &self,
+        span: Span<L>,
+        progress: &mut Progress<S::Item>,
+        (cursor, row_cursor): (&mut S::Cursor, &mut expand::Cursor<()>),
+        context: &mut Context,
+        operator: &impl Fn(S::Item, S::Item) -> S::Item,
+    ) -> bool {
+        // SAFETY: the caller's promise, and no item was dropped.
+        unsafe {
+            let mut batch = self.work.source.load(span, cursor, context);
+            if S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0 {
+                return false;
+            }
+            if span.known_full && progress.row_end >= span.end() {
+                let total = warp::scan_span(span, &mut batch, operator);
+                progress.total = join(progress.total, Some(total), operator);
+            } else {
+                self.take_rows((span, batch), (progress, row_cursor), context, operator);
+            }
+        }
+        true
+    }
+
+    /// Closes the open row if it ends with the span that was just taken.
+    ///
+    /// # Safety
+    /// That span must end at `span_end`, and be this warp's alone.
+    #[inline(always)]
+    unsafe fn close_at(&self, span_end: usize, progress: &mut Progress<S::Item>) {
+        if progress.row_end == span_end {
+            let total = progress.close();
+            // SAFETY: a row ends in one span only.
+            unsafe { self.put(progress.row, total.filter(|_| warp::lane() == 0)) };
+        }
+    }
+
     /// Takes a span in which the open row may end, and others begin.
     ///
     /// # Safety
@@ -203,6 +245,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
                 (progress.row, progress.total) = (rows.entry(0), join(progress.total, Some(totals.read(0)), operator));
                 let (first_total, mut rank) = (progress.close(), warp::lane());
                 while rank < rows.len() - 1 {
+                    arch::keep_rolled();
                     self.put(rows.entry(rank), if rank == 0 { first_total } else { Some(totals.read(rank)) });
                     rank += WARP_SIZE;
                 }
@@ -267,7 +310,21 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
                     span.origin + ROW_TOTAL_SPANS_AHEAD * Tiling::<S>::SHAPE.span(),
                     own_end,
                 );
-                let span_end = span.origin + span.len as usize;
+                if const { remnant::suits::<S, Tiling<S>>() } && span.len < Span::<Tiling<S>>::CAPACITY {
+                    let mut is_sound = true;
+                    remnant::for_each_span::<Tiling<S>>(
+                        span.origin..span.end(),
+                        #[inline(always)]
+                        |span| {
+                            let cursors = (&mut cursor, &mut row_cursor);
+                            is_sound = is_sound && self.take_span(span, &mut progress, cursors, &mut context, operator);
+                            if is_sound {
+                                self.close_at(span.end(), &mut progress);
+                            }
+                        },
+                    );
+                    break;
+                }
                 let is_sound = span.len > 0
                     && specialise(
                         source,
@@ -275,26 +332,13 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
                         &mut cursor,
                         #[inline(always)]
                         |span, cursor| {
-                            let mut batch = source.load(span, cursor, &mut context);
-                            if S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0 {
-                                return false;
-                            }
-                            if span.known_full && progress.row_end >= span_end {
-                                let total = warp::scan_span(span, &mut batch, operator);
-                                progress.total = join(progress.total, Some(total), operator);
-                            } else {
-                                self.take_rows((span, batch), (&mut progress, &mut row_cursor), &mut context, operator);
-                            }
-                            true
+                            self.take_span(span, &mut progress, (cursor, &mut row_cursor), &mut context, operator)
                         },
                     );
                 if !is_sound {
                     break;
                 }
-                if progress.row_end == span_end {
-                    let total = progress.close();
-                    self.put(progress.row, total.filter(|_| warp::lane() == 0));
-                }
+                self.close_at(span.end(), &mut progress);
             }
             launch.report(context.faults);
             let then = &Tails(|left, right| join(left, right, operator));

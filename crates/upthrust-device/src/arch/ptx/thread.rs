@@ -144,6 +144,13 @@ pub fn nanosleep(nanoseconds: u32) {
     unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nostack)) }
 }
 
+/// Placed first in a loop, it stops the driver from unrolling that loop, which would only take time to compile.
+#[inline(always)]
+pub fn keep_rolled() {
+    // SAFETY: it is a hint.
+    unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
+}
+
 /// Hides a value from the optimiser, which then neither unrolls by it nor keeps what it derived from it earlier.
 #[inline(always)]
 pub fn opaque(mut value: u32) -> u32 {

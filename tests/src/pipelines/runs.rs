@@ -32,6 +32,11 @@ pub fn looked_up_sums_by_key(keys: Slice<u32>, table: Slice<u32>) -> impl Totals
 }
 
 #[pipeline]
+pub fn looked_up_running_sums_by_key(keys: Slice<u32>, table: Slice<u32>) -> impl Scan<Item = u32> {
+    table.permute(keys).by_key(keys).inclusive_scan(Sum::apply)
+}
+
+#[pipeline]
 pub fn firsts_by_key(keys: Slice<u32>, values: Slice<u16>) -> impl Source<Item = (u32, u16)> {
     values.by_key_with(keys, |a, b| a / 10 == b / 10).dedup()
 }

@@ -161,6 +161,15 @@ on_every_device! {
         assert_eq!(lengths_of_expanded_runs(&upload(device, &[len, 1])).count()?, 2);
     }
 
+    fn a_scan_by_key_reports_its_first_fault_in_any_tile(device) {
+        let table = upload(device, &[1u32, 2, 3]);
+        for first_bad in [0, 300, 8191, 16_384, 16_700, 19_999] {
+            let mut keys = vec![2; 20_000];
+            (keys[first_bad], keys[19_999]) = (3, 9);
+            assert_refused(looked_up_running_sums_by_key(&upload(device, &keys), &table).collect()?.to_vec(), Cause::OutOfRange, first_bad);
+        }
+    }
+
     fn bad_keys_and_short_outputs_are_refused(device) {
         let (keys, mut indices) = (upload(device, &[1u32, 2, 3]), vec![0; 20_000]);
         assert_refused(keys.reduce_by_key(&*keys.slice(1..)?, Sum), Cause::UnequalLengths, 2);

@@ -1,17 +1,20 @@
 //! The scan that starts again at each head.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
-use super::span::load_runs;
+use super::span::{Ends, load_runs};
 use super::tail::{Tail, Tails};
+use crate::fault::Faults;
+use crate::joining::Joining;
 use crate::kernel::prefix::{Tile, prefetch_ahead};
-use crate::kernel::{Grid, context, sized_for_gpu, workspace_bytes};
+use crate::kernel::{Grid, context, remnant, sized_for_gpu, workspace_bytes};
 use crate::launch::Launch;
 use crate::plan::{Engine, Kernel, Length, Plan, Scan, Work, kind};
 use crate::sealed::Sealed;
 use crate::sink::Sink;
-use crate::source::{Source, Value, View};
-use crate::tile::{Layout, Span};
+use crate::source::{Context, Source, Value, View};
+use crate::tile::{Batch, Layout, Span};
 use crate::tuning::Shape;
 use crate::{arch, warp};
 
@@ -60,6 +63,81 @@ impl<V: Source, T> Layout for Tiling<V, T> {
     const SHAPE: Shape = Shape::run_scan(V::PROFILE, size_of::<T>());
 }
 
+impl<V: View<Item = (bool, T)>, T: Value, F, K: Sink<T>> RunScan<'_, V, T, F, K> {
+    /// Completes a scanned span with the tail of all that came before it, and writes it.
+    ///
+    /// # Safety
+    /// The span must be this warp's alone, and [`load_runs`] must have given the rest for it.
+    #[inline(always)]
+    unsafe fn write<L: Layout>(
+        &self,
+        span: Span<L>,
+        (mut batch, heads, ends): (Batch<T, L>, u64, &Ends<T>),
+        prefix: Option<Tail<T>>,
+        faults: &mut Faults,
+        operator: &impl Fn(T, T) -> T,
+    ) {
+        let prefix = prefix.map(|tail| tail.total);
+        let open = ends.first_head.min(span.len) as i32 - span.offset(0) as i32;
+        // SAFETY: a span that has ends has all its items, and the shift leaves only the first without one.
+        unsafe {
+            if let Some(prefix) = prefix {
+                for item in 0..L::ITEMS {
+                    if (Span::<L>::distance(item) as i32) < open {
+                        batch.set(item, operator(prefix, batch.slot(item).assume_init()));
+                    }
+                }
+            }
+            if let Some(initial) = self.plan.exclusive_from {
+                warp::shift_span(&mut batch);
+                for item in 0..L::ITEMS {
+                    if span.covers(item) {
+                        let is_first = item == 0 && warp::lane() == 0;
+                        let before = if is_first { prefix } else { Some(batch.slot(item).assume_init()) };
+                        let before = before.filter(|_| heads >> item & 1 == 0);
+                        batch.set(item, before.map_or(initial, |before| operator(initial, before)));
+                    }
+                }
+            }
+            self.sink.put_all(span, &batch, faults);
+        }
+    }
+
+    /// Joins a warp's share of the remnant to `tail`. A warp goes through its share twice: for its own tail, and after
+    /// the look-back to write. A span with a fault is left out, since nobody will see the output.
+    ///
+    /// # Safety
+    /// As for [`load_runs`], with a share that is this warp's alone.
+    #[inline(always)]
+    unsafe fn scan_share<const WRITES: bool>(
+        &self,
+        share: Range<usize>,
+        mut tail: Option<Tail<T>>,
+        context: &mut Context,
+        operator: &impl Fn(T, T) -> T,
+    ) -> Option<Tail<T>> {
+        let Work { source, range, .. } = &self.work;
+        remnant::for_each_span::<Tiling<V, T>>(
+            share,
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            |span| unsafe {
+                let (batch, heads, Some(ends)) = load_runs(source, span, range.start, context, operator) else {
+                    return;
+                };
+                if WRITES {
+                    self.write(span, (batch, heads, &ends), tail, &mut context.faults, operator);
+                }
+                let own = Tail::new(ends.first_head < span.len, ends.last_total);
+                // If the compiler knew that there is now a tail, it would make a copy of the loop for the first span.
+                let own = Some(own).filter(|_| arch::opaque(1) > 0);
+                tail = warp::join(tail, own, &|left, right| Tails(operator).join(left, right));
+            },
+        );
+        tail
+    }
+}
+
 impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> Kernel for RunScan<'_, V, T, F, K> {
     fn grid(&self) -> Grid {
         Tile::<Tail<T>, Tiling<V, T>>::grid(self.work.range.len(), 1, workspace_bytes::<V, Tiling<V, T>>())
@@ -71,44 +149,35 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
         let (Work { source, range, .. }, operator) = (&self.work, &sized_for_gpu(&self.plan.operator));
         let mut context = context(Tile::<Tail<T>, Tiling<V, T>>::FREE, workspace_bytes::<V, Tiling<V, T>>());
         let join = &Tails(operator);
-        // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone. A span that
-        // has ends has all its items, and the shift leaves only the first without one.
+        // SAFETY: the launch is as `grid` asked, and the span or the share is within the range and this warp's alone.
         unsafe {
             let Some((tile, span)) = Tile::<Tail<T>, Tiling<V, T>>::draw(launch, range, 1) else { return };
+            let loops = const { remnant::suits::<V, Tiling<V, T>>() };
+            let share = if loops { remnant::share::<Tiling<V, T>>(range, span) } else { None };
             let span = Span::<Tiling<V, T>>::nth(range, span);
-            prefetch_ahead(source, span, range.end);
-            let (mut batch, heads, ends) = span.specialise(
-                #[inline(always)]
-                |span| load_runs(source, span, range.start, &mut context, operator),
-            );
-            let own = ends.as_ref().map(|ends| Tail::new(ends.first_head < span.len, ends.last_total));
-            let prefix = tile.resolve(tile.publish(own, join), None, join, |_| {}).map(|tail| tail.total);
-            let Some(ends) = ends else { return launch.report(context.faults) };
-            span.specialise(
-                #[inline(always)]
-                |span| {
-                    let open = ends.first_head.min(span.len) as i32 - span.offset(0) as i32;
-                    if let Some(prefix) = prefix {
-                        for item in 0..Tiling::<V, T>::ITEMS {
-                            if (Span::<Tiling<V, T>>::distance(item) as i32) < open {
-                                batch.set(item, operator(prefix, batch.slot(item).assume_init()));
-                            }
-                        }
-                    }
-                    if let Some(initial) = self.plan.exclusive_from {
-                        warp::shift_span(&mut batch);
-                        for item in 0..Tiling::<V, T>::ITEMS {
-                            if span.covers(item) {
-                                let is_first = item == 0 && warp::lane() == 0;
-                                let before = if is_first { prefix } else { Some(batch.slot(item).assume_init()) };
-                                let before = before.filter(|_| heads >> item & 1 == 0);
-                                batch.set(item, before.map_or(initial, |before| operator(initial, before)));
-                            }
-                        }
-                    }
-                    self.sink.put_all(span, &batch, &mut context.faults);
-                },
-            );
+            let is_plain = loops || span.len == Span::<Tiling<V, T>>::CAPACITY;
+            let (batch, heads, ends, own) = if let Some(share) = share.clone() {
+                (Batch::blank(), 0, None, self.scan_share::<false>(share, None, &mut context, operator))
+            } else {
+                prefetch_ahead(source, span, range.end);
+                let (batch, heads, ends) = span.specialise_if(
+                    is_plain,
+                    #[inline(always)]
+                    |span| load_runs(source, span, range.start, &mut context, operator),
+                );
+                let own = ends.as_ref().map(|ends| Tail::new(ends.first_head < span.len, ends.last_total));
+                (batch, heads, ends, own)
+            };
+            let prefix = tile.resolve(tile.publish(own, join), None, join, |_| {});
+            if let Some(share) = share {
+                self.scan_share::<true>(share, prefix, &mut context, operator);
+            } else if let Some(ends) = ends {
+                span.specialise_if(
+                    is_plain,
+                    #[inline(always)]
+                    |span| self.write(span, (batch, heads, &ends), prefix, &mut context.faults, operator),
+                );
+            }
             launch.report(context.faults);
         }
     }
@@ -117,7 +186,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn crate::plan::Cores) {
         let (source, chunks, operator) =
             (self.work.source, self.work.chunks(crate::tuning::CPU_CHUNK), &self.plan.operator);
-        let join = &|left, right| crate::joining::Joining::join(&Tails(operator), left, right);
+        let join = &|left, right| Tails(operator).join(left, right);
         // The last chunk's tail is not needed, so a short input is read once.
         let mut prefixes = crate::plan::map_on(cores, chunks.len().saturating_sub(1), |number| {
             let mut tail = None;

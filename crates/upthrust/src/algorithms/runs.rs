@@ -198,6 +198,13 @@ macro_rules! with_arithmetic {
     };
 }
 
+/// The same, for what marks the heads. A kernel for both keys and flags would take the driver longer to compile.
+macro_rules! with_marks {
+    ($format:expr, $alias:ident => $work:expr) => {
+        with_type!($format.bytes(), $alias in [4 => u32, _ => u8] => $work)
+    };
+}
+
 fn head_flags(keys: &DeviceSlice<u8>, format: Format) -> Result<DeviceVec<bool>> {
     kernels::head_flags(keys, format).collect()
 }
@@ -214,9 +221,10 @@ fn scan_runs(
     output: &mut DeviceSlice<u8>,
 ) -> Result<()> {
     let ((heads, format), initial) = (heads.as_arguments(), exclusive_from.unwrap_or(0));
-    with_arithmetic!(combine, A => {
-        kernels::scan_runs::<A>(heads, format, values.cast(), combine, initial, exclusive_from.is_some()).write_to(output.cast_mut())
-    })
+    with_marks!(format, H => with_arithmetic!(combine, A => {
+        kernels::scan_runs::<A, H>(heads.cast(), format, values.cast(), combine, initial, exclusive_from.is_some())
+            .write_to(output.cast_mut())
+    }))
     .map(drop)
 }
 
@@ -233,12 +241,13 @@ unsafe fn reduce_runs(
     let (heads, format) = heads.as_arguments();
     // SAFETY: the caller's promise.
     unsafe {
-        match values {
+        with_marks!(format, H => match values {
             Some((values, combine)) => with_arithmetic!(combine, A => {
-                kernels::reduce_runs::<A>(heads, format, values.cast(), combine, keys, key_format, firsts).write_to(totals.cast_mut())
+                kernels::reduce_runs::<A, H>(heads.cast(), format, values.cast(), combine, keys, key_format, firsts)
+                    .write_to(totals.cast_mut())
             }),
-            None => kernels::count_runs(heads, format, keys, key_format, firsts).write_to(totals.cast_mut()),
-        }
+            None => kernels::count_runs::<H>(heads.cast(), format, keys, key_format, firsts).write_to(totals.cast_mut()),
+        })
     }
 }
 

@@ -58,17 +58,18 @@ impl<T: Number + Ord> Arithmetic for Ranking<T> {
     }
 }
 
-/// Declares pipelines that are built for every arithmetic.
+/// Declares a pipeline that is built for every arithmetic, and for the types in the parentheses.
 macro_rules! for_every_arithmetic {
-    ($($function:item)*) => {$(
-        #[pipeline(A = [Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>, Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>])]
+    (($($more:tt)*) $function:item) => {
+        #[pipeline(A = [Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>, Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>], $($more)*)]
         $function
-    )*};
+    };
 }
 
 for_every_arithmetic! {
-    pub fn scan_runs<A: Arithmetic>(
-        heads: Slice<u8>,
+    (H = [u8, u32])
+    pub fn scan_runs<A: Arithmetic, H: Number>(
+        heads: Slice<H>,
         format: Format,
         values: Slice<<A as Arithmetic>::Number>,
         combine: Combine,
@@ -82,11 +83,14 @@ for_every_arithmetic! {
         };
         Finished(scan, move |total| A::leave(combine, total))
     }
+}
 
+for_every_arithmetic! {
+    (H = [u8, u32])
     /// # Safety
     /// The keys must be as many as the values, and their output as long as the totals'. Both must be aligned.
-    pub unsafe fn reduce_runs<A: Arithmetic>(
-        heads: Slice<u8>,
+    pub unsafe fn reduce_runs<A: Arithmetic, H: Number>(
+        heads: Slice<H>,
         format: Format,
         values: Slice<<A as Arithmetic>::Number>,
         combine: Combine,
@@ -99,7 +103,10 @@ for_every_arithmetic! {
         let totals = unsafe { total_runs(items, move |left, right| A::join(combine, left, right), (keys, key_format, first_keys)) };
         Finished(totals, move |total| A::leave(combine, total))
     }
+}
 
+for_every_arithmetic! {
+    ()
     pub fn reduce_rows<A: Arithmetic>(
         values: Slice<<A as Arithmetic>::Number>,
         segments: Segments,
@@ -114,9 +121,9 @@ for_every_arithmetic! {
 
 /// # Safety
 /// As for `reduce_runs`.
-#[pipeline]
-pub unsafe fn count_runs(
-    heads: Slice<u8>,
+#[pipeline(H = [u8, u32])]
+pub unsafe fn count_runs<H: Number>(
+    heads: Slice<H>,
     format: Format,
     keys: Slice<u8>,
     key_format: Format,

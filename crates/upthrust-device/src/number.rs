@@ -81,10 +81,21 @@ impl Format {
         }
     }
 
+    /// Whether an integer of this format, whose bits are in the unsigned `T`, is below zero.
+    #[inline(always)]
+    pub fn is_negative<T: Number>(self, value: T) -> bool {
+        value.to_bits() & self.sign_bit::<T>() != 0
+    }
+
+    #[inline(always)]
+    fn sign_bit<T>(self) -> u64 {
+        u64::from(self.is_signed()) << (8 * size_of::<T>() - 1)
+    }
+
     /// The 64-bit value of an integer of this format, whose bits are in the unsigned `T`.
     #[inline(always)]
     pub fn extend<T: Number>(self, value: T) -> u64 {
-        let sign = u64::from(self.is_signed()) << (8 * size_of::<T>() - 1);
+        let sign = self.sign_bit::<T>();
         (value.to_bits() ^ sign).wrapping_sub(sign)
     }
 }

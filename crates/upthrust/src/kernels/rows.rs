@@ -7,7 +7,10 @@ use upthrust::prelude::*;
 /// One kernel for all widths would take the driver twice as long to compile.
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn rows_of_lengths<T: Number>(lengths: Slice<T>, format: Format) -> impl View<Item = ()> {
-    lengths.expand(move |&length| format.extend(length) as usize, |_, _| ())
+    lengths.expand(
+        move |&length| if format.is_negative(length) { usize::MAX } else { length.to_bits() as usize },
+        |_, _| (),
+    )
 }
 
 #[pipeline]

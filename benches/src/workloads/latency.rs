@@ -24,7 +24,7 @@ pub const ROWS: &[Row] = with_first_calls![
     row("compact-small", 2.0, None, small_compact),
     beside_rust("replay", Some(2.0), replay);
     "first-reduce" "first-scan" "first-compact" "first-expand" "first-row-sums" "first-by-key" "first-sort"
-    "first-merge" "first-product"
+    "first-merge" "first-product" "first-scan-by-key" "first-sort-pairs"
 ];
 
 fn small_input() -> impl Iterator<Item = u32> {
@@ -90,6 +90,8 @@ pub fn time_first_call(device: &Device, row: &str) -> Result<f64> {
         "first-sort" => (last(&ones.sorted()?)?, 1),
         "first-merge" => (last(&ones.merge(&ones)?)?, 1),
         "first-product" => (last(rows.cartesian_concat(&rows)?.values())?, 1),
+        "first-scan-by-key" => (last(&ones.inclusive_scan_by_key(&ones, Sum)?)?, LEN as u32),
+        "first-sort-pairs" => (last(&ones.sorted_with_values(&ones)?.1)?, 1),
         _ => bail!("{row} is no first call"),
     };
     ensure!(found == expected, "the answer ends with {found}");

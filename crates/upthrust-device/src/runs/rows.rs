@@ -200,7 +200,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
         true
     }
 
-    /// Closes the open row if it ends with the span that was just taken.
+    /// Closes the open row if it ends with the span that was just taken. As part of `take_span`, it would make the
+    /// kernels of fallible sources over a third larger, and spill more.
     ///
     /// # Safety
     /// That span must end at `span_end`, and be this warp's alone.

@@ -7,6 +7,7 @@ use upthrust::prelude::*;
 /// One kernel for all widths would take the driver twice as long to compile.
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn rows_of_lengths<T: Number>(lengths: Slice<T>, format: Format) -> impl View<Item = ()> {
+    // The scan's cap on sizes folds into this test, and would not into `Format::extend`.
     lengths.expand(
         move |&length| if format.is_negative(length) { usize::MAX } else { length.to_bits() as usize },
         |_, _| (),

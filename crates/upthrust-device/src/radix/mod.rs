@@ -10,11 +10,11 @@ mod cpu;
 mod ends;
 mod lone;
 mod look_back;
-mod packed;
 mod permutation;
 mod pieces;
 mod rank;
 mod short;
+mod slots;
 mod sweep;
 mod tuning;
 

@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use super::BINS;
 use super::coding::Key;
+use super::slots::Slots;
 use crate::arch::{self, WARP_SIZE};
 use crate::block::{self, Shared};
 use crate::tile::{Layout, MAX_ITEMS};
@@ -162,25 +163,42 @@ impl<L: Layout> Share<L> {
     }
 
     /// [`Self::place`], for a `put` that needs only the key. A loop over two halves spares the driver compiling one.
+    /// The result means nothing unless it `keeps_slots`.
     ///
     /// # Safety
     /// As for `place`.
     #[inline(always)]
-    pub unsafe fn place_keys<K: Key>(&self, mut codes: [K; MAX_ITEMS], place: u32, put: impl Fn(K, u32)) {
+    pub unsafe fn place_keys<K: Key>(
+        &self,
+        mut codes: [K; MAX_ITEMS],
+        place: u32,
+        keeps_slots: bool,
+        put: impl Fn(K, u32),
+    ) -> Slots {
         let Self { items, first, counters, .. } = *self;
         let mut rest = Share::<Half<L>> { items, first, counters, layout: PhantomData };
+        let mut earlier = Slots::ZEROS;
         loop {
+            let mut latest = Slots::ZEROS;
             // SAFETY: the caller's promise.
             unsafe {
                 rest.place(
                     #[inline(always)]
                     |item| codes[item].digit(place),
                     #[inline(always)]
-                    |item, slot| put(codes[item], slot),
+                    |item, slot| {
+                        put(codes[item], slot);
+                        if keeps_slots {
+                            latest.set(item, slot);
+                        }
+                    },
                 );
             }
+            if keeps_slots && arch::opaque(rest.items) == items {
+                earlier = latest;
+            }
             if rest.items <= Half::<L>::ITEMS as u32 {
-                return;
+                return earlier.followed_by(Half::<L>::ITEMS, latest);
             }
             rest.items -= Half::<L>::ITEMS as u32;
             for item in Half::<L>::ITEMS..L::ITEMS {

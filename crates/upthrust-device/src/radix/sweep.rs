@@ -5,9 +5,9 @@ use bytemuck::{Pod, Zeroable};
 use super::coding::{Coding, Key};
 use super::count::counts_per_row;
 use super::look_back::BinStates;
-use super::packed::Packed;
 use super::pieces::{Piece, Pieces};
 use super::rank::{RANKING_END, Share, sum_over_threads};
+use super::slots::Slots;
 use super::tuning::GROUP;
 use super::{BINS, tuning};
 use crate::arch::{self, WARP_SIZE};
@@ -17,14 +17,13 @@ use crate::launch::Launch;
 use crate::number::Item;
 use crate::output::SliceMut;
 use crate::plan::Kernel;
+use crate::profile::max;
 use crate::source::Slice;
 use crate::tile::{Layout, MAX_ITEMS};
 use crate::tuning::Shape;
 
-const TILE_NUMBER: Shared<usize> = Shared::at(RANKING_END);
-const WARP_TOTALS: Shared<Option<usize>> = Shared::at(TILE_NUMBER.end(1));
-/// For each bin, what turns a slot of the ordered tile into a position in the output.
-const SHIFTS: Shared<usize> = Shared::at(WARP_TOTALS.end(BINS / WARP_SIZE));
+/// The bins of each group of keys that a thread wrote, for their values to follow. They take the ranking's place.
+const WRITTEN_BINS: Shared<u32> = Shared::at(0);
 
 /// The bits of a value that moves with its key, or nothing.
 pub trait Carried: Item + Pod {
@@ -113,9 +112,15 @@ impl<K, V> Layout for Sweep<'_, K, V> {
 impl<K: Key, V: Carried> Sweep<'_, K, V> {
     const TILE: usize = Self::SHAPE.tile();
     const HAS_VALUES: bool = size_of::<V>() > 0;
-    const STAGED_KEYS: Shared<K> = Shared::at(SHIFTS.end(BINS));
+    /// It follows the ranking, and the written bins, which take a byte each.
+    const TILE_NUMBER: Shared<usize> =
+        Shared::at(max(RANKING_END as usize, if Self::HAS_VALUES { Self::TILE } else { 0 }) as u32);
+    const WARP_TOTALS: Shared<Option<usize>> = Shared::at(Self::TILE_NUMBER.end(1));
+    /// For each bin, what turns a slot of the ordered tile into a position in the output.
+    const SHIFTS: Shared<usize> = Shared::at(Self::WARP_TOTALS.end(BINS / WARP_SIZE));
+    const STAGED_KEYS: Shared<K> = Shared::at(Self::SHIFTS.end(BINS));
     /// The values take the keys' place, once those are written.
-    const STAGED_VALUES: Shared<V> = Shared::at(SHIFTS.end(BINS));
+    const STAGED_VALUES: Shared<V> = Shared::at(Self::SHIFTS.end(BINS));
 
     #[inline(always)]
     pub(super) fn pieces_of(&self, piece_len: usize) -> Pieces<'_> {
@@ -151,12 +156,13 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
         // SAFETY: the row has counts, and nothing else uses these totals.
         unsafe {
             let count = arch::read(self.counts.items.add(piece.row * counts_per_row(size_of::<K>()) + bin));
-            piece.start + sum_over_threads::<usize, Self>(WARP_TOTALS, count).0
+            piece.start + sum_over_threads::<usize, Self>(Self::WARP_TOTALS, count).0
         }
     }
 
-    /// Writes `count` of this thread's items of a staged tile, from `first` on, to the output. `finish` gives the bin of an
-    /// item, and what to write for it. `remaining` is how far the tile's end lies beyond the thread's first slot.
+    /// Writes `count` of this thread's items of a staged tile, from `first` on, to the output. Given a step and its
+    /// item, `finish` gives the bin and what to write. `remaining` is how far the tile's end lies beyond the thread's
+    /// first slot.
     ///
     /// # Safety
     /// The ordered tile and its shifts must be in shared memory, with a barrier since. The items must be the tile's,
@@ -173,8 +179,8 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
         // SAFETY: padding has slots too. The counts are of these keys, so each has a position of its own.
         unsafe {
             for step in 0..count {
-                let (bin, finished) = finish(first + step, stage.read(slot + step as u32 * BINS));
-                moves[step] = (SHIFTS.read(bin), finished);
+                let (bin, finished) = finish(step, stage.read(slot + step as u32 * BINS));
+                moves[step] = (Self::SHIFTS.read(bin), finished);
             }
             for step in 0..count {
                 let (shift, finished) = moves[step];
@@ -185,63 +191,59 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
         }
     }
 
+    /// Calls `write` with the first of each `at_once` of this thread's slots, and with `write_out`'s `remaining`.
+    /// A full tile has no length. The loop is not unrolled, which spares the driver compiling it.
     #[inline(always)]
-    fn slots_left(tile_len: u32) -> u32 {
-        arch::opaque(tile_len.saturating_sub(arch::thread_idx_x()))
-    }
-
-    /// Keys with no values leave nothing in registers, so this loop need not be unrolled. A full tile has no length.
-    ///
-    /// # Safety
-    /// As for `write_out`.
-    #[inline(always)]
-    unsafe fn write_bare_keys(&self, at_once: usize, tile_len: Option<u32>, writing: Coding) {
-        let (remaining, end) = (tile_len.map(Self::slots_left), arch::opaque(tile_len.unwrap_or(Self::TILE as u32)));
-        let finish = |_, code: K| (code.digit(self.digit.place as u32), writing.decode(code));
-        let mut first = 0;
+    fn for_each_round(at_once: usize, tile_len: Option<u32>, mut write: impl FnMut(usize, Option<u32>)) {
+        let remaining = tile_len.map(|len| arch::opaque(len.saturating_sub(arch::thread_idx_x())));
+        let (mut first, end) = (0, arch::opaque(tile_len.unwrap_or(Self::TILE as u32)));
         while first * BINS < end {
-            // SAFETY: the caller's promise.
-            unsafe {
-                Self::write_out((Self::STAGED_KEYS, &self.moved_keys), (first as usize, at_once), remaining, finish)
-            };
+            if Self::HAS_VALUES {
+                arch::keep_rolled();
+            }
+            write(first as usize, remaining);
             first += at_once as u32;
         }
     }
 
-    /// Returns the bins of the slots that this thread wrote.
-    ///
-    /// # Safety
-    /// As for `write_out`.
     #[inline(always)]
-    unsafe fn write_keys(&self, share: &Share<Self>, tile_len: u32) -> Packed<8> {
-        let (mut bins, remaining) = (Packed::ZEROS, Some(Self::slots_left(tile_len)));
-        share.for_each_group(
-            #[inline(always)]
-            // SAFETY: the caller's promise.
-            |first| unsafe {
-                Self::write_out(
-                    (Self::STAGED_KEYS, &self.moved_keys),
-                    (first, GROUP),
-                    remaining,
-                    #[inline(always)]
-                    |item, code| {
-                        let bin = code.digit(self.digit.place as u32);
-                        bins.set(item, bin);
-                        (bin, self.digit.writing.decode(code))
-                    },
-                );
-            },
-        );
-        bins
+    fn word_of_bins(first: usize) -> u32 {
+        first as u32 * (BINS / GROUP as u32) + arch::thread_idx_x()
     }
 
-    /// Sends the values the way that their keys went. All threads must call it.
+    /// # Safety
+    /// As for `write_out`. Keys with values must go a [`GROUP`] at once.
+    #[inline(always)]
+    unsafe fn write_keys(&self, at_once: usize, tile_len: Option<u32>, writing: Coding) {
+        Self::for_each_round(
+            at_once,
+            tile_len,
+            #[inline(always)]
+            |first, remaining| {
+                let mut bins = [0; GROUP];
+                let finish = |step, code: K| {
+                    let bin = code.digit(self.digit.place as u32);
+                    bins[step % GROUP] = bin as u8;
+                    (bin, writing.decode(code))
+                };
+                // SAFETY: the caller's promise. The word is this thread's, and the ranking is over.
+                unsafe {
+                    Self::write_out((Self::STAGED_KEYS, &self.moved_keys), (first, at_once), remaining, finish);
+                    if Self::HAS_VALUES {
+                        WRITTEN_BINS.write(Self::word_of_bins(first), u32::from_le_bytes(bins));
+                    }
+                }
+            },
+        );
+    }
+
+    /// Sends the values the way that their keys went. All threads must call it. Loading them earlier is slower.
     ///
     /// # Safety
-    /// The slots and the bins must be those of the keys, whose shifts must still be in shared memory.
+    /// It must follow `write_keys`, with the slots that the keys had.
     #[inline(always)]
-    unsafe fn move_values(&self, piece: Piece, share: &Share<Self>, slots: &Packed<16>, bins: &Packed<8>) {
-        // SAFETY: the piece lies within the values, and barriers part the uses of the stage.
+    unsafe fn move_values(&self, piece: Piece, share: &Share<Self>, slots: Slots) {
+        // SAFETY: the piece lies within the values, barriers part the uses of the stage, and the bins are its own.
         unsafe {
             let mut values = [V::zeroed(); MAX_ITEMS];
             if self.cargo.values.is_empty() {
@@ -261,11 +263,15 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
                 },
             );
             arch::sync_threads();
-            let (route, remaining) =
-                ((Self::STAGED_VALUES, &self.cargo.moved), Some(Self::slots_left(piece.len as u32)));
-            share.for_each_group(
+            Self::for_each_round(
+                GROUP,
+                Some(piece.len as u32),
                 #[inline(always)]
-                |first| Self::write_out(route, (first, GROUP), remaining, |item, value| (bins.get(item), value)),
+                |first, remaining| {
+                    let bins = WRITTEN_BINS.read(Self::word_of_bins(first));
+                    let finish = |step: usize, value| (arch::pick_byte(bins, step as u32), value);
+                    Self::write_out((Self::STAGED_VALUES, &self.cargo.moved), (first, GROUP), remaining, finish);
+                },
             );
         }
     }
@@ -285,7 +291,7 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
         // SAFETY: the launch is as `grid` asks, pieces lie within the keys, and every item has a slot of its own.
         unsafe {
             let states = BinStates::new(launch.scratch);
-            let tile = block::broadcast(TILE_NUMBER, || states.draw());
+            let tile = block::broadcast(Self::TILE_NUMBER, || states.draw());
             let piece = self.pieces_of(Self::TILE).nth(tile);
             let share = Share::<Self>::of(piece.len as u32);
 
@@ -307,37 +313,25 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
             }
             // What is known of the shift waits in shared memory, which spares registers.
             let thread = arch::thread_idx_x();
-            SHIFTS.write(thread, start.wrapping_sub(share.lay_out(len) as usize));
+            Self::SHIFTS.write(thread, start.wrapping_sub(share.lay_out(len) as usize));
+            let stage = |code, slot| Self::STAGED_KEYS.write(slot, code);
             // Finding each digit again is cheaper than a register to keep it in.
-            let (place, mut slots) = (arch::opaque(place), Packed::ZEROS);
-            if Self::HAS_VALUES {
-                share.place(
-                    #[inline(always)]
-                    |item| codes[item].digit(place),
-                    #[inline(always)]
-                    |item, slot| {
-                        Self::STAGED_KEYS.write(slot, codes[item]);
-                        slots.set(item, slot);
-                    },
-                );
-            } else {
-                share.place_keys(codes, place, |code, slot| Self::STAGED_KEYS.write(slot, code));
-            }
+            let slots = share.place_keys(codes, arch::opaque(place), Self::HAS_VALUES, stage);
             if !opens_row {
-                let tile = TILE_NUMBER.read(0);
+                let tile = Self::TILE_NUMBER.read(0);
                 let start = states.look_back(tile);
                 states.publish_end(tile, start + len as usize);
-                SHIFTS.write(thread, SHIFTS.read(thread).wrapping_add(start));
+                Self::SHIFTS.write(thread, Self::SHIFTS.read(thread).wrapping_add(start));
             }
             arch::sync_threads();
             if Self::HAS_VALUES {
-                let bins = self.write_keys(&share, piece.len as u32);
+                self.write_keys(GROUP, Some(piece.len as u32), writing);
                 // Finding the piece again spares the registers that would have kept it.
-                self.move_values(self.pieces_of(Self::TILE).nth(TILE_NUMBER.read(0)), &share, &slots, &bins);
+                self.move_values(self.pieces_of(Self::TILE).nth(Self::TILE_NUMBER.read(0)), &share, slots);
             } else if piece.len == Self::TILE && !writing.changes_keys() {
-                self.write_bare_keys(tuning::plain_keys_at_once(Self::ITEMS), None, Coding::NONE);
+                self.write_keys(tuning::plain_keys_at_once(Self::ITEMS), None, Coding::NONE);
             } else {
-                self.write_bare_keys(GROUP, Some(piece.len as u32), writing);
+                self.write_keys(GROUP, Some(piece.len as u32), writing);
             }
         }
     }

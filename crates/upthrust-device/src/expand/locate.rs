@@ -131,12 +131,14 @@ impl<E: Copy> PieceList<E> {
 
     /// Gives each item its entry. Those beyond the span get the last.
     ///
+    /// Reading `by_quads` takes fewer instructions, which a product gains by, but more registers, which slow a gather.
+    ///
     /// # Safety
     /// The list must cover the span, with every entry written before a barrier.
     #[inline(always)]
-    unsafe fn hand_out<L: Layout>(&self, span: Span<L>) -> Batch<E, L> {
+    unsafe fn hand_out<L: Layout>(&self, span: Span<L>, by_quads: bool) -> Batch<E, L> {
         let mut batch = Batch::unset();
-        if const { L::RUN == 1 && L::ITEMS.is_multiple_of(4) } {
+        if by_quads && const { L::RUN == 1 && L::ITEMS.is_multiple_of(4) } {
             // All lanes want the same words, and four of them take one read.
             let (so_far, mut earlier) = (!0 >> (LAST_LANE - warp::lane()), 0);
             for quad in 0..L::ITEMS / 4 {
@@ -269,7 +271,7 @@ impl<R: RowSet, F> Expansion<R, F> {
             if R::PROFILE.fallible && arch::warp_vote_ballot(failed) != 0 {
                 batch.dropped = !0;
             } else {
-                batch = list.hand_out(span).then(
+                batch = list.hand_out(span, R::PIECES > 1).then(
                     span,
                     &mut context.faults,
                     #[inline(always)]

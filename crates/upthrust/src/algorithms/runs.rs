@@ -186,10 +186,12 @@ impl Heads<'_> {
 macro_rules! with_arithmetic {
     ($combine:expr, $alias:ident => $work:expr) => {
         with_type!(($combine.is_sum(), $combine.format().is_float(), $combine.format().bytes()), $alias in [
-            (_, _, 1) => Ranking<u8>,
-            (_, _, 2) => Ranking<u16>,
+            (false, _, 1) => Ranking<u8>,
+            (false, _, 2) => Ranking<u16>,
             (false, _, 4) => Ranking<u32>,
             (false, _, _) => Ranking<u64>,
+            (true, false, 1) => Adding<u8>,
+            (true, false, 2) => Adding<u16>,
             (true, false, 4) => Adding<u32>,
             (true, false, _) => Adding<u64>,
             (true, true, 4) => Adding<f32>,

@@ -10,11 +10,11 @@ pub trait Arithmetic: 'static {
     type Number: Number;
 
     fn enter(combine: Combine, number: Self::Number) -> Self::Number;
-    fn join(combine: Combine, left: Self::Number, right: Self::Number) -> Self::Number;
+    fn join(left: Self::Number, right: Self::Number) -> Self::Number;
     fn leave(combine: Combine, total: Self::Number) -> Self::Number;
 }
 
-/// Sums alone, which spares the common types any test of the operator.
+/// Sums. A kernel that also found extremes would take the driver much longer to compile.
 pub struct Adding<T>(PhantomData<T>);
 
 impl<T: Number> Arithmetic for Adding<T> {
@@ -26,7 +26,7 @@ impl<T: Number> Arithmetic for Adding<T> {
     }
 
     #[inline(always)]
-    fn join(_: Combine, left: T, right: T) -> T {
+    fn join(left: T, right: T) -> T {
         Sum::apply(left, right)
     }
 
@@ -36,7 +36,7 @@ impl<T: Number> Arithmetic for Adding<T> {
     }
 }
 
-/// Integer sums, and the extremes of any numbers of this size.
+/// The extremes of any numbers of this size.
 pub struct Ranking<T>(PhantomData<T>);
 
 impl<T: Number + Ord> Arithmetic for Ranking<T> {
@@ -44,24 +44,30 @@ impl<T: Number + Ord> Arithmetic for Ranking<T> {
 
     #[inline(always)]
     fn enter(combine: Combine, number: T) -> T {
-        if size_of::<T>() < 4 && combine.is_sum() { number } else { combine.rank(number) }
+        combine.rank(number)
     }
 
     #[inline(always)]
-    fn join(combine: Combine, left: T, right: T) -> T {
-        if size_of::<T>() < 4 && combine.is_sum() { Sum::apply(left, right) } else { left.min(right) }
+    fn join(left: T, right: T) -> T {
+        left.min(right)
     }
 
     #[inline(always)]
     fn leave(combine: Combine, total: T) -> T {
-        if size_of::<T>() < 4 && combine.is_sum() { total } else { combine.unrank(total) }
+        combine.unrank(total)
     }
 }
 
 /// Declares a pipeline that is built for every arithmetic, and for the types in the parentheses.
 macro_rules! for_every_arithmetic {
     (($($more:tt)*) $function:item) => {
-        #[pipeline(A = [Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>, Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>], $($more)*)]
+        #[pipeline(
+            A = [
+                Adding<u8>, Adding<u16>, Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>,
+                Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>
+            ],
+            $($more)*
+        )]
         $function
     };
 }
@@ -79,7 +85,7 @@ for_every_arithmetic! {
         let scan = ScanningRuns {
             view: Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value))),
             exclusive_from: is_exclusive.then(|| A::enter(combine, Number::from_bits(initial))),
-            operator: move |left, right| A::join(combine, left, right),
+            operator: A::join,
         };
         Finished(scan, move |total| A::leave(combine, total))
     }
@@ -100,7 +106,7 @@ for_every_arithmetic! {
     ) -> impl Totals<Item = A::Number> {
         let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
         // SAFETY: the caller's promise.
-        let totals = unsafe { total_runs(items, move |left, right| A::join(combine, left, right), (keys, key_format, first_keys)) };
+        let totals = unsafe { total_runs(items, A::join, (keys, key_format, first_keys)) };
         Finished(totals, move |total| A::leave(combine, total))
     }
 }
@@ -114,7 +120,7 @@ for_every_arithmetic! {
         initial: u64,
     ) -> impl Totals<Item = A::Number> {
         let rows = values.in_rows(segments).map(move |value| A::enter(combine, value));
-        let totals = rows.reduce(A::enter(combine, Number::from_bits(initial)), move |left, right| A::join(combine, left, right));
+        let totals = rows.reduce(A::enter(combine, Number::from_bits(initial)), A::join);
         Finished(totals, move |total| A::leave(combine, total))
     }
 }

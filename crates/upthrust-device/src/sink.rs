@@ -8,6 +8,8 @@ use crate::tile::{Batch, Layout, Span};
 pub trait Sink<T: Copy>: Send + Sync {
     /// The size of the widest item that it writes contiguously, or zero.
     const STREAM: usize = 0;
+    /// Whether putting takes so much code that full spans should not get a copy of it, for the driver to compile.
+    const IS_INTRICATE: bool = false;
 
     /// How many items lie between a position and the next from which it can write whole runs. It is below 32.
     #[inline(always)]
@@ -47,6 +49,7 @@ pub unsafe fn put_each<T: Copy, L: Layout>(
 
 impl<T: Copy, K: Sink<T>> Sink<T> for &K {
     const STREAM: usize = K::STREAM;
+    const IS_INTRICATE: bool = K::IS_INTRICATE;
 
     #[inline(always)]
     fn items_to_boundary(&self, position: usize) -> usize {
@@ -71,6 +74,7 @@ pub struct MapSink<K, F>(pub K, pub F);
 
 impl<T: Copy, U: Copy, K: Sink<U>, F: Fn(T) -> U + Value> Sink<T> for MapSink<K, F> {
     const STREAM: usize = K::STREAM;
+    const IS_INTRICATE: bool = K::IS_INTRICATE;
 
     #[inline(always)]
     fn items_to_boundary(&self, position: usize) -> usize {

@@ -8,7 +8,7 @@ use super::{Grid, context, spans_per_warp, specialise, workspace_bytes};
 use crate::plan::Work;
 use crate::sink::Sink;
 use crate::source::Source;
-use crate::tile::Layout;
+use crate::tile::{Layout, Span};
 use crate::tuning::Shape;
 use crate::{arch, block};
 
@@ -38,14 +38,26 @@ pub unsafe fn run<S: Source, K: Sink<S::Item>>(Work { source, range, launch }: W
     let spans = if S::PROFILE.steps { launch.spans_per_warp } else { 1 };
     let head = head::<S, K>(sink, &range).within_grid::<Tiling<S, K>>(&range);
     for number in warp * spans..(warp + 1) * spans {
-        specialise(
-            &source,
-            head.span::<Tiling<S, K>>(&range, number),
-            &mut cursor,
-            #[inline(always)]
-            // SAFETY: the span is within the range, and no other warp takes it.
-            |span, cursor| unsafe { sink.put_all(span, &source.load(span, cursor, &mut context), &mut context.faults) },
-        );
+        let span = head.span::<Tiling<S, K>>(&range, number);
+        // SAFETY: the span is within the range, and no other warp takes it.
+        unsafe {
+            if const { K::IS_INTRICATE && !S::PROFILE.steps } {
+                let batch = span.specialise_if(
+                    S::PROFILE.streams() && span.len == Span::<Tiling<S, K>>::CAPACITY,
+                    #[inline(always)]
+                    |span| source.load(span, &mut cursor, &mut context),
+                );
+                sink.put_all(span, &batch, &mut context.faults);
+            } else {
+                specialise(
+                    &source,
+                    span,
+                    &mut cursor,
+                    #[inline(always)]
+                    |span, cursor| sink.put_all(span, &source.load(span, cursor, &mut context), &mut context.faults),
+                );
+            }
+        }
     }
     // SAFETY: the launch is valid.
     unsafe { launch.report(context.faults) };

@@ -17,6 +17,8 @@ struct Indexed<F> {
 }
 
 impl<T: Copy, F: Fn(usize, usize, T) + Send + Sync> Sink<(usize, T)> for Indexed<F> {
+    const IS_INTRICATE: bool = true;
+
     #[inline(always)]
     unsafe fn put(&self, position: usize, (index, value): (usize, T)) -> Result<(), Fault> {
         if index >= self.len {

@@ -78,9 +78,11 @@ impl<V: View, U: Value, F: Fn(V::Item, usize) -> U + Value> Source for InParts<V
 
     #[inline(always)]
     unsafe fn load<L: Layout>(&self, span: Span<L>, cursor: &mut V::Cursor, context: &mut Context) -> Batch<U, L> {
+        // A view that reads item by item anyway is not worth a second copy of its code.
+        let loads_better = V::PROFILE.stream > 0 || V::PROFILE.steps;
         // SAFETY: as in `read`.
         unsafe {
-            if self.parts.get() == 1 {
+            if loads_better && self.parts.get() == 1 {
                 let batch = self.view.load(span, cursor, context);
                 batch.then(span, &mut context.faults, |_, item| Ok(Some((self.make)(item, 0))))
             } else {

@@ -41,8 +41,7 @@ impl<T: Item> DeviceSlice<T> {
     /// Writes each value to its index. Where an index repeats, the last value wins.
     pub fn scatter<I: Integer>(&mut self, indices: &DeviceSlice<I>, values: &Self) -> Result<()> {
         Error::unless_equal(indices.len(), values.len())?;
-        // SAFETY: it does not claim that the indices are unique.
-        unsafe { scatter(values.erased(), indices.indices(), self.cast_mut(), false) }
+        scatter_where(values.erased(), indices.indices(), &DeviceVec::new(self.device()), self.cast_mut())
     }
 
     /// [`scatter`](Self::scatter), without the extra pass and memory that settle repeated indices.
@@ -52,7 +51,7 @@ impl<T: Item> DeviceSlice<T> {
     pub unsafe fn scatter_unique<I: Integer>(&mut self, indices: &DeviceSlice<I>, values: &Self) -> Result<()> {
         Error::unless_equal(indices.len(), values.len())?;
         // SAFETY: the caller's promise.
-        unsafe { scatter(values.erased(), indices.indices(), self.cast_mut(), true) }
+        unsafe { scatter_unique(values.erased(), indices.indices(), self.cast_mut()) }
     }
 
     /// The items whose flag is set, in order. It waits for their number.
@@ -106,15 +105,29 @@ pub(super) fn gather(
     .map(drop)
 }
 
-unsafe fn scatter(
+/// An empty mask flags all.
+pub(super) fn scatter_where(
+    Erased { bytes, item_size }: Erased,
+    indices: Indices,
+    mask: &DeviceSlice<bool>,
+    output: &mut DeviceSlice<u8>,
+) -> Result<()> {
+    with_unit!(item_size, U => {
+        kernels::scatter_where::<U>(bytes.cast(), parts(item_size), indices.bytes, indices.format, mask, output.cast_mut()).run()
+    })
+    .map(drop)
+}
+
+/// # Safety
+/// No index may occur twice.
+unsafe fn scatter_unique(
     Erased { bytes, item_size }: Erased,
     indices: Indices,
     output: &mut DeviceSlice<u8>,
-    is_unique: bool,
 ) -> Result<()> {
-    // SAFETY: the caller vouches for `is_unique`.
+    // SAFETY: the caller's promise.
     with_unit!(item_size, U => unsafe {
-        kernels::scatter::<U>(bytes.cast(), parts(item_size), indices.bytes, indices.format, output.cast_mut(), is_unique).run()
+        kernels::scatter_unique::<U>(bytes.cast(), parts(item_size), indices.bytes, indices.format, output.cast_mut()).run()
     })
     .map(drop)
 }

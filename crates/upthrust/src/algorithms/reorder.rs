@@ -2,9 +2,9 @@
 
 use std::ops::Bound::{Excluded, Unbounded};
 
+use super::moves::scatter_where;
 use super::{Erased, Indices, parts, with_unit};
-use crate::kernels::{self, Route};
-use crate::{DeviceSlice, DeviceVec, Error, Integer, Item, Number, Result};
+use crate::{DeviceSlice, DeviceVec, Error, Integer, Item, Number, Result, kernels};
 
 /// Reversing, and moving the items whose flag is set. An index is not looked at where its flag is clear.
 ///
@@ -24,9 +24,7 @@ use crate::{DeviceSlice, DeviceVec, Error, Integer, Item, Number, Result};
 impl<T: Item> DeviceSlice<T> {
     /// The items from last to first.
     pub fn reversed(&self) -> Result<DeviceVec<T>> {
-        DeviceVec::written_by(self.device(), self.len(), |output| {
-            route(Route::REVERSE, self.erased(), None, None, output.cast_mut())
-        })
+        DeviceVec::written_by(self.device(), self.len(), |output| reverse(self.erased(), output.cast_mut()))
     }
 
     /// Reverses the items, by way of a copy.
@@ -38,7 +36,7 @@ impl<T: Item> DeviceSlice<T> {
     #[doc(alias = "replace_if")]
     pub fn fill_where(&mut self, mask: &DeviceSlice<bool>, value: T) -> Result<()> {
         Error::unless_equal(self.len(), mask.len())?;
-        route(Route::FILL, DeviceVec::from_slice(self.device(), &[value])?.erased(), None, Some(mask), self.cast_mut())
+        fill_where(DeviceVec::from_slice(self.device(), &[value])?.erased(), mask, self.cast_mut())
     }
 
     /// [`gather_into`](Self::gather_into), at the positions whose flag is set. The rest of the output stays as it was.
@@ -51,7 +49,7 @@ impl<T: Item> DeviceSlice<T> {
     ) -> Result<()> {
         Error::unless_equal(indices.len(), mask.len())?;
         Error::unless_equal(indices.len(), output.len())?;
-        route(Route::GATHER, self.erased(), Some(indices.indices()), Some(mask), output.cast_mut())
+        gather_where(self.erased(), indices.indices(), mask, output.cast_mut())
     }
 
     /// [`scatter`](Self::scatter), of the values whose flag is set.
@@ -64,7 +62,7 @@ impl<T: Item> DeviceSlice<T> {
     ) -> Result<()> {
         Error::unless_equal(indices.len(), mask.len())?;
         Error::unless_equal(indices.len(), values.len())?;
-        route(Route::SCATTER, values.erased(), Some(indices.indices()), Some(mask), self.cast_mut())
+        scatter_where(values.erased(), indices.indices(), mask, self.cast_mut())
     }
 }
 
@@ -108,17 +106,28 @@ impl<T: Number> DeviceSlice<T> {
     }
 }
 
-fn route(
-    route: Route,
+fn reverse(Erased { bytes, item_size }: Erased, output: &mut DeviceSlice<u8>) -> Result<()> {
+    with_unit!(item_size, U => kernels::reverse::<U>(bytes.cast(), parts(item_size)).write_to(output.cast_mut()))
+        .map(drop)
+}
+
+fn fill_where(
     Erased { bytes, item_size }: Erased,
-    indices: Option<Indices>,
-    mask: Option<&DeviceSlice<bool>>,
+    mask: &DeviceSlice<bool>,
     output: &mut DeviceSlice<u8>,
 ) -> Result<()> {
-    let nothing = DeviceVec::<u8>::new(bytes.device());
-    let (indices, mask) = (indices.unwrap_or(nothing.indices()), mask.unwrap_or(nothing.cast()));
+    with_unit!(item_size, U => kernels::fill_where::<U>(bytes.cast(), parts(item_size), mask, output.cast_mut()).run())
+        .map(drop)
+}
+
+fn gather_where(
+    Erased { bytes, item_size }: Erased,
+    indices: Indices,
+    mask: &DeviceSlice<bool>,
+    output: &mut DeviceSlice<u8>,
+) -> Result<()> {
     with_unit!(item_size, U => {
-        kernels::route::<U>(bytes.cast(), parts(item_size), route, indices.bytes, indices.format, mask, output.cast_mut()).run()
+        kernels::gather_where::<U>(bytes.cast(), parts(item_size), indices.bytes, indices.format, mask, output.cast_mut()).run()
     })
     .map(drop)
 }

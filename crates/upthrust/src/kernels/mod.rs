@@ -6,20 +6,20 @@
 pub mod graph;
 mod histograms;
 pub mod layouts;
+mod masked;
 pub mod merge;
 mod moves;
 mod numbers;
 mod queries;
 pub mod radix;
-mod routes;
 mod rows;
 mod runs;
 
 pub use histograms::*;
+pub use masked::*;
 pub use moves::*;
 pub use numbers::*;
 pub use queries::*;
-pub use routes::*;
 pub use rows::*;
 pub use runs::*;
 use upthrust::internal::{Post, standalone};

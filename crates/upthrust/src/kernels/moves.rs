@@ -1,6 +1,6 @@
 //! Pipelines that move items of any type.
 
-use upthrust::internal::{Divisor, Format, Integers, Scatter, in_parts};
+use upthrust::internal::{Divisor, Format, Integers, in_parts};
 use upthrust::prelude::*;
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]
@@ -25,20 +25,27 @@ pub fn gather<U: Item>(values: Slice<U>, parts: Divisor, indices: Slice<u8>, for
     values.permute(unit_indices(Integers::new(indices, format), parts.divide(values.len()).0, parts))
 }
 
-/// # Safety
-/// If `is_unique`, no index may occur twice.
 #[pipeline(U = [u8, u16, u32, u64, u128])]
-pub unsafe fn scatter<U: Item>(
+pub fn reverse<U: Item + Default>(values: Slice<U>, parts: Divisor) -> impl View<Item = U> {
+    tabulate(values.len(), move |position| {
+        let part = parts.divide(position).1;
+        values.get(values.len() + 2 * part - position - parts.get()).unwrap_or_default()
+    })
+}
+
+/// # Safety
+/// No index may occur twice.
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub unsafe fn scatter_unique<U: Item>(
     values: Slice<U>,
     parts: Divisor,
     indices: Slice<u8>,
     format: Format,
     output: SliceMut<U>,
-    is_unique: bool,
 ) -> impl Store {
     let indices = unit_indices(Integers::new(indices, format), parts.divide(output.len()).0, parts);
     // SAFETY: the caller's promise.
-    unsafe { Scatter::new(indices.zip(values), output, is_unique) }
+    unsafe { indices.zip(values).scatter_unique(output) }
 }
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use upthrust::{Device, DeviceSlice, DeviceVec, Jagged, Max, Sum};
+use upthrust::{Device, DeviceSlice, DeviceVec, Graph, Jagged, LayerRule, Max, Sum};
 
 use super::{Row, beside_rust, poisoned, row, running};
 use crate::measure::{Measurement, check, median_ms};
@@ -24,7 +24,8 @@ pub const ROWS: &[Row] = with_first_calls![
     row("compact-small", 2.0, None, small_compact),
     beside_rust("replay", Some(2.0), replay);
     "first-reduce" "first-scan" "first-compact" "first-expand" "first-row-sums" "first-by-key" "first-sort"
-    "first-merge" "first-product" "first-scan-by-key" "first-sort-pairs"
+    "first-merge" "first-product" "first-scan-by-key" "first-sort-pairs" "first-scatter" "first-scatter-where"
+    "first-running-max" "first-max-by-key-u64" "first-shuffle" "first-layers" "first-bisimulation"
 ];
 
 fn small_input() -> impl Iterator<Item = u32> {
@@ -78,6 +79,7 @@ pub fn time_first_call(device: &Device, row: &str) -> Result<f64> {
     const LEN: usize = 1 << 16;
     let (ones, all) = (DeviceVec::from_slice(device, &[1u32; LEN])?, DeviceVec::from_slice(device, &[true; LEN])?);
     let rows = Jagged::from_rows(device, [[1u32; 4]; 128])?;
+    let (mut zeros, wide) = (DeviceVec::from_slice(device, &[0u32; 2])?, DeviceVec::from_slice(device, &[1u64; LEN])?);
     ensure!(device.counters().launches == 0, "the inputs took a launch");
     let start = Instant::now();
     let (found, expected) = match row {
@@ -92,6 +94,13 @@ pub fn time_first_call(device: &Device, row: &str) -> Result<f64> {
         "first-product" => (last(rows.cartesian_concat(&rows)?.values())?, 1),
         "first-scan-by-key" => (last(&ones.inclusive_scan_by_key(&ones, Sum)?)?, LEN as u32),
         "first-sort-pairs" => (last(&ones.sorted_with_values(&ones)?.1)?, 1),
+        "first-scatter" => (zeros.scatter(&ones, &ones).and_then(|()| zeros.get(1))?, 1),
+        "first-scatter-where" => (zeros.scatter_where(&ones, &all, &ones).and_then(|()| zeros.get(1))?, 1),
+        "first-running-max" => (last(&ones.inclusive_scan(Max)?)?, 1),
+        "first-max-by-key-u64" => (wide.inclusive_scan_by_key(&ones, Max)?.get(LEN - 1)?.try_into()?, 1),
+        "first-shuffle" => (last(&ones.shuffled(0)?)?, 1),
+        "first-layers" => (last(Graph::from_successors(rows)?.layers(LayerRule::All)?.unlayered())?, 127),
+        "first-bisimulation" => (last(Graph::from_successors(rows)?.bisimulation()?.class_of())?, 0),
         _ => bail!("{row} is no first call"),
     };
     ensure!(found == expected, "the answer ends with {found}");

@@ -13,7 +13,8 @@ pub const fn sweep(key_size: usize, value_size: usize) -> Shape {
     match (key_size, value_size) {
         (4, 0) => shape(52, 3),
         (_, 0) => shape(24, 3),
-        (..=4, 4) => shape(40, 3),
+        // A third block would fit, but is a tenth slower on random keys.
+        (..=4, 4) => shape(40, 2),
         _ => shape(24, 2),
     }
 }

@@ -98,9 +98,11 @@ on_every_device! {
     fn any_thread_may_use_a_device(device) {
         let sum_on_a_thread = |seed| {
             let items = random::<u32>(20_000, seed);
+            let _turn = turn_under_racecheck();
             let on_device = upload(device, &items);
             // The input is dropped, and its memory reused, while the scan may still be queued.
             std::thread::spawn(move || {
+                let _turn = turn_under_racecheck();
                 let sums = on_device.inclusive_scan(Sum).unwrap();
                 drop(on_device);
                 let _reused = DeviceVec::filled(sums.device(), 99u32, 20_000).unwrap();

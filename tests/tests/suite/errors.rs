@@ -42,9 +42,13 @@ on_every_device! {
 
     fn a_fault_follows_what_is_derived_and_nothing_else(device) {
         let table = upload(device, &[7u32, 1]);
-        let (sound, spoilt) = (table.gather(&upload(device, &[1, 1, 1]))?, table.gather(&upload(device, &[0, 0, 2]))?);
+        let sound = table.gather(&upload(device, &[1, 1, 1]))?;
+        // A fault leaves items unwritten, and initcheck reports a clone of those, so these two start out written.
+        let (mut spoilt, mut skipped) = (sound.clone(), sound.clone());
+        table.gather_into(&upload(device, &[0, 0, 2]), &mut spoilt)?;
         // Run on the spoilt items, this closure would panic.
-        let mut derived = refuses_seven(&differences(&spoilt, &sound).collect()?.inclusive_scan(Sum)?).collect()?.clone();
+        refuses_seven(&differences(&spoilt, &sound).collect()?.inclusive_scan(Sum)?).write_to(&mut skipped)?;
+        let mut derived = skipped.clone();
         derived.push(1)?;
         let product = Jagged::from_lengths(spoilt.clone(), &upload(device, &[3]))?.cartesian_concat(&Jagged::from_rows(device, [[1]])?)?;
 

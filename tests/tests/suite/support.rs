@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::io::Write;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, iter};
 
 use bytemuck::Pod;
@@ -57,6 +58,13 @@ pub fn is_slow(device: &Device) -> bool {
 
 fn is_sanitized() -> bool {
     env::var_os("UPTHRUST_SANITIZED").is_some()
+}
+
+/// Makes threads take turns under racecheck, which loses track of launches, and may hang, if several are in the driver
+/// at once. It looks only within a block, so it misses nothing by this.
+pub fn turn_under_racecheck() -> Option<MutexGuard<'static, ()>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    (env::var_os("UPTHRUST_SANITIZED")? == "racecheck").then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// Another handle to the same processor.

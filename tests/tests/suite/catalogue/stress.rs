@@ -16,6 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(180);
 
 /// Runs chains of operations on one set of arguments, here and on a CPU device of its own.
 fn round(device: &Device, seed: u64, chains: usize, most_len: usize) -> Result<()> {
+    let _turn = turn_under_racecheck();
     let [len, shift, skew] = random::<usize>(3, seed)[..] else { unreachable!() };
     let shape = Shape { len: (len % most_len) >> (shift % 4).pow(2), seed, skew: skew % 17 };
     let mut memories = [Memory::new(device, shape)?, Memory::new(&Device::cpu(), shape)?];

@@ -73,8 +73,8 @@ pub mod internal {
     /// The part of `arch` that the emulator's tests write kernels with.
     pub mod arch {
         pub use crate::arch::{
-            add_shared, block_idx_x, nanosleep, read_shared, sync_threads, sync_warp, thread_idx_x, warp_shuffle_idx,
-            warp_shuffle_up, warp_vote_ballot, write_shared,
+            add_shared, block_idx_x, nanosleep, note_global, read_shared, sync_threads, sync_warp, thread_idx_x,
+            warp_shuffle_idx, warp_shuffle_up, warp_vote_ballot, write_shared,
         };
     }
     pub use crate::arch::access_width;

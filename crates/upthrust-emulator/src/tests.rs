@@ -79,6 +79,67 @@ fn atomic_additions_do_not_race_with_each_other() {
     assert_eq!(tickets.into_inner(), Vec::from_iter((5..).step_by(2).take(64)));
 }
 
+/// Whether a kernel is reported, which must not depend on the order of its threads.
+fn is_reported(kernel: impl Fn()) -> bool {
+    let reported = Vec::from_iter((0..40).map(|seed| run(1, seed, &kernel).is_err()));
+    assert!(reported.iter().all(|&outcome| outcome == reported[0]), "{reported:?}");
+    reported[0]
+}
+
+fn count(slot: u32) {
+    // SAFETY: the emulator checks every access.
+    unsafe { add_shared(4 * slot, 0) };
+}
+
+#[test]
+fn a_threads_own_access_does_not_hide_those_of_others() {
+    // Some threads do the first thing to one slot, and after a barrier thread 0 does the second.
+    let races = |threads: u32, first: fn(u32), barrier: fn(), second: fn(u32)| {
+        is_reported(move || {
+            let thread = thread_idx_x();
+            write(thread);
+            sync_threads();
+            (thread < threads).then(|| first(5));
+            barrier();
+            (thread == 0).then(|| second(5));
+        })
+    };
+    let pairs: [[fn(u32); 2]; 4] = [[read, write], [read, count], [count, read], [count, write]];
+    for [first, second] in pairs {
+        assert!(!races(1, first, || (), second));
+        assert!(races(2, first, || (), second));
+        assert!(!races(32, first, sync_warp, second));
+        assert!(races(33, first, sync_warp, second));
+        assert!(!races(64, first, sync_threads, second));
+    }
+}
+
+#[test]
+fn an_atomic_does_not_hide_the_write_before_it() {
+    let races = |barrier: fn()| {
+        is_reported(move || {
+            (thread_idx_x() == 0).then(|| write(5));
+            barrier();
+            count(5);
+        })
+    };
+    assert!(!races(sync_threads));
+    assert!(races(sync_warp));
+}
+
+#[test]
+fn no_barrier_orders_the_reads_of_another_block() {
+    let races = |blocks, seed| {
+        let kernel = || {
+            note_global(8, false);
+            sync_threads();
+            ((block_idx_x(), thread_idx_x()) == (0, 0)).then(|| note_global(8, true));
+        };
+        matches!(run(blocks, seed, kernel), Err(Hazard::GlobalMemory { .. }))
+    };
+    assert!((0..40).all(|seed| races(2, seed) && !races(1, seed)));
+}
+
 #[test]
 fn shared_memory_has_bounds() {
     assert_eq!(misuse(|| write(thread_idx_x() + 1)), Some("an access out of bounds"));

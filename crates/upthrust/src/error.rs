@@ -31,12 +31,14 @@ pub enum Error {
         /// The lowest position at which it is wrong.
         position: usize,
     },
-    /// The device has no room.
-    #[error("the device is out of memory: {bytes} more bytes were needed")]
+    /// The device, or the host, has no room.
+    #[error("the {} is out of memory: {bytes} more bytes were needed", if *.on_host { "host" } else { "device" })]
     #[non_exhaustive]
     OutOfMemory {
         /// The size of the allocation, or `usize::MAX` if even that overflowed.
         bytes: usize,
+        /// Whether it was for pinned memory or a downloaded `Vec`. Freeing the device's memory does not help those.
+        on_host: bool,
     },
     /// An allocation would exceed [`Device::set_memory_cap`](crate::Device::set_memory_cap).
     #[error("{bytes} more bytes would exceed the device's memory cap of {cap}")]

@@ -81,7 +81,8 @@ on_every_device! {
 
     fn impossible_sizes_are_errors(device) {
         for len in [usize::MAX, usize::MAX / 8, 1 << 50] {
-            assert!(matches!(DeviceVec::<u64>::with_capacity(device, len), Err(Error::OutOfMemory { .. })));
+            let refused = DeviceVec::<u64>::with_capacity(device, len);
+            assert!(matches!(refused, Err(Error::OutOfMemory { on_host: false, .. })));
         }
         assert!(matches!(upload(device, &[1u8]).reserve(usize::MAX), Err(Error::OutOfMemory { .. })));
         assert!(matches!(upload(device, &[1u8]).expand(&upload(device, &[1u64 << 50])), Err(Error::OutOfMemory { .. })));

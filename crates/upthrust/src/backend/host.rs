@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use upthrust_device::internal::{Grid, Launch, Pass};
 
 use super::{ALIGNMENT, Backend, Direction, Operation, Place, Queue};
+use crate::Result;
 use crate::job::{Program, catch_panic};
-use crate::{Error, Result};
 
 pub(crate) enum Host {
     Cpu,
@@ -27,12 +27,12 @@ impl Backend for Host {
         if self.runs_grids() { "emulator" } else { "CPU" }
     }
 
-    fn allocate(&self, _: Place, bytes: usize) -> Result<*mut u8> {
-        let layout = Layout::from_size_align(bytes, ALIGNMENT).map_err(|_| Error::OutOfMemory { bytes })?;
+    fn allocate(&self, place: Place, bytes: usize) -> Result<*mut u8> {
+        let layout = Layout::from_size_align(bytes, ALIGNMENT).map_err(|_| place.lacks(bytes))?;
         // SAFETY: the size is not zero.
         let address = unsafe { alloc::alloc(layout) };
         if address.is_null() {
-            return Err(Error::OutOfMemory { bytes });
+            return Err(place.lacks(bytes));
         }
         if self.runs_grids() {
             // A kernel that counts on fresh memory being zero should fail its tests.
@@ -111,7 +111,7 @@ impl Backend for Host {
                 // SAFETY: the caller's promise.
                 let thread = || unsafe { program.run_gpu_thread(pass, launch) };
                 catch_panic(pipeline, || upthrust_emulator::launch(dimensions, seed.fetch_add(1, Relaxed), &thread))?
-                    .map_err(|hazard| Error::Emulator { pipeline, hazard: hazard.to_string() })
+                    .map_err(|hazard| crate::Error::Emulator { pipeline, hazard: hazard.to_string() })
             }
         }
     }

@@ -20,7 +20,7 @@ pub(crate) use sharing::{Order, Sharing};
 use upthrust_device::internal::{Grid, Launch, Pass};
 
 use crate::job::Program;
-use crate::{ForeignStream, Result};
+use crate::{Error, ForeignStream, Result};
 
 /// Allocations start on, and are padded to, a multiple of this.
 pub(crate) const ALIGNMENT: usize = 256;
@@ -32,6 +32,12 @@ pub(crate) enum Place {
     Device,
     /// On the host, where the device can copy to and from it unattended.
     Host,
+}
+
+impl Place {
+    pub fn lacks(self, bytes: usize) -> Error {
+        Error::OutOfMemory { bytes, on_host: matches!(self, Self::Host) }
+    }
 }
 
 /// A line of operations.

@@ -46,7 +46,7 @@ impl Pool {
     /// A block of at least `bytes`, and its true size.
     fn take(&mut self, backend: &dyn Backend, bytes: usize) -> Result<(Address, usize)> {
         #[cfg(feature = "emulator")]
-        self.shortage.iter().try_for_each(|shortage| shortage.admit(bytes))?;
+        self.shortage.iter().try_for_each(|shortage| shortage.admit(self.place, bytes))?;
         let room = self.room();
         if let Some(cap) = self.cap.filter(|_| bytes > room) {
             return Err(Error::MemoryCap { bytes, cap });
@@ -105,7 +105,7 @@ impl Allocation {
     pub fn at(device: &Device, place: Place, bytes: usize) -> Result<Self> {
         let (address, size) =
             match bytes.checked_next_multiple_of(ALIGNMENT).filter(|&size| size <= isize::MAX as usize) {
-                None => return Err(Error::OutOfMemory { bytes }),
+                None => return Err(place.lacks(bytes)),
                 Some(0) => return Ok(Self::empty(device)),
                 Some(size) => device.pool_at(place).take(device.backend(), size)?,
             };

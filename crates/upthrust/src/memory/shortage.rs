@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::backend::Place;
-use crate::{Device, Error, Result};
+use crate::{Device, Result};
 
 pub(super) struct Shortage {
     failing: Range<usize>,
@@ -13,12 +13,8 @@ pub(super) struct Shortage {
 }
 
 impl Shortage {
-    pub fn admit(&self, bytes: usize) -> Result<()> {
-        if self.failing.contains(&self.requests.fetch_add(1, Relaxed)) {
-            Err(Error::OutOfMemory { bytes })
-        } else {
-            Ok(())
-        }
+    pub fn admit(&self, place: Place, bytes: usize) -> Result<()> {
+        if self.failing.contains(&self.requests.fetch_add(1, Relaxed)) { Err(place.lacks(bytes)) } else { Ok(()) }
     }
 }
 

@@ -6,6 +6,7 @@ use std::ops::{Bound, Deref, DerefMut, Range, RangeBounds};
 use std::ptr;
 
 use super::{DeviceVec, Region};
+use crate::backend::Place;
 use crate::transfer::HostItems;
 use crate::{Cause, Device, Error, Item, Result};
 
@@ -146,7 +147,7 @@ impl<T: Item> DeviceSlice<T> {
     /// Waits for the items, and copies them to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut items = Vec::<T>::new();
-        items.try_reserve_exact(self.len()).map_err(|_| Error::OutOfMemory { bytes: self.region.bytes() })?;
+        items.try_reserve_exact(self.len()).map_err(|_| Place::Host.lacks(self.region.bytes()))?;
         // SAFETY: there is room for the items, and the download writes them all.
         unsafe {
             self.region.download(&HostItems::contiguous(items.as_mut_ptr().cast(), self.region.bytes()))?;

@@ -6,7 +6,8 @@ use std::ops::DerefMut;
 use bytemuck::Zeroable;
 
 use super::{Allocation, DeviceSlice, Region};
-use crate::{Count, Device, Error, Item, Result};
+use crate::backend::Place;
+use crate::{Count, Device, Item, Result};
 
 /// A growable array on a [`Device`]. It dereferences to a [`DeviceSlice`], which has the algorithms.
 ///
@@ -104,7 +105,7 @@ impl<T: Item> DeviceVec<T> {
 
     /// Makes room for `additional` more items. The capacity at least doubles, if the device has room for that.
     pub fn reserve(&mut self, additional: usize) -> Result<()> {
-        let needed = self.len().checked_add(additional).ok_or(Error::OutOfMemory { bytes: usize::MAX })?;
+        let needed = self.len().checked_add(additional).ok_or(Place::Device.lacks(usize::MAX))?;
         if needed <= self.capacity {
             return Ok(());
         }

@@ -25,7 +25,9 @@ on_every_device! {
         device.set_memory_cap(Some(0));
         let mut buffer = PinnedBuffer::from_slice(device, &random::<u64>(300_000, 1))?;
         assert!(PinnedBuffer::<[u8; 3]>::zeroed(device, 0)?.is_empty());
-        assert!(matches!(PinnedBuffer::filled(device, 0u64, usize::MAX), Err(Error::OutOfMemory { .. })));
+        let refused = PinnedBuffer::filled(device, 0u64, usize::MAX).err().unwrap();
+        assert!(matches!(refused, Error::OutOfMemory { on_host: true, .. }));
+        assert!(refused.to_string().starts_with("the host is out of memory"), "{refused}");
         device.set_memory_cap(None);
 
         let on_device = upload(device, &buffer[1..]);

@@ -136,7 +136,7 @@ impl Backend for Cuda {
             }
         });
         match allocated {
-            Err(Error::Driver { code: driver::OUT_OF_MEMORY, .. }) => Err(Error::OutOfMemory { bytes }),
+            Err(Error::Driver { code: driver::OUT_OF_MEMORY, .. }) => Err(place.lacks(bytes)),
             result => result,
         }
     }

@@ -65,7 +65,7 @@ macro_rules! pipeline {
                     Pack(bound.slice(mask), bound.slice(indices)),
                     Pack(bound.rows(rows), bound.slice_mut(&mut output)),
                 );
-                let kernels = Kernels { pipeline: "snippet", key: "", ptx: None };
+                let kernels = Kernels { pipeline: "snippet", key: "", ptx: None, machine_code: None };
                 new_job(
                     Pack(numbers, others),
                     bound,

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::machine_code::VARIABLE;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +21,8 @@ pub enum Error {
     NoRustSource(PathBuf),
     #[error("`{0}` is not under [dependencies] in Cargo.toml, so the pipelines cannot use it")]
     NotADependency(String),
+    #[error("{VARIABLE} is set, which needs the CUDA toolkit's `{0}`. Put it on the PATH, or unset the variable")]
+    NoAssembler(&'static str),
     #[error("{messages}\nupthrust-build could not {task}")]
     Tool { task: &'static str, messages: String },
     #[error(

@@ -7,6 +7,7 @@
 
 mod error;
 mod gpu_crate;
+mod machine_code;
 mod manifest;
 mod ptx;
 mod sysroot;
@@ -26,6 +27,9 @@ use gpu_crate::GpuCrate;
 /// `num_traits`, and sees the package's features; [`Pipelines`] adds other crates. Put
 /// `#[cfg(not(target_arch = "nvptx64"))]` on what is for the host alone. If the module does not compile, this prints
 /// the compiler's messages and ends the build script.
+///
+/// With `UPTHRUST_CUDA_ARCHS` set to a list such as `sm_80,sm_90`, it also makes machine code for those GPUs, so that
+/// their first calls do not wait for the driver's compiler. That needs `ptxas` and `fatbinary` on the `PATH`.
 pub fn pipelines(module: impl AsRef<Path>) {
     Pipelines::new(module).compile();
 }
@@ -89,10 +93,13 @@ fn compile(pipelines: &Pipelines, device_crate: &Path) -> Result<()> {
         fs::remove_dir_all(&folder).at(&folder)?;
     }
     fs::create_dir(&folder).at(&folder)?;
+    let mut modules = Vec::new();
     for (key, text) in ptx::split(&compiled.ptx)? {
         let file = folder.join(format!("{key}.ptx"));
         fs::write(&file, text).at(&file)?;
+        modules.push(file);
     }
+    machine_code::assemble(&modules)?;
     for source in compiled.sources {
         println!("cargo::rerun-if-changed={}", source.display());
     }

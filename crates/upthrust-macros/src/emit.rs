@@ -100,18 +100,21 @@ fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
     }
 }
 
-/// Embeds an instance's PTX, if the build script has made it.
+/// Embeds whichever of an instance's PTX and machine code the build script has made.
 fn kernels(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
     let name = &pipeline.function.sig.ident;
-    let file = std::env::var("UPTHRUST_PTX_DIR").map(|folder| format!("{folder}/{key}.ptx"));
-    let ptx = match file {
-        Ok(file) if Path::new(&file).exists() => quote!(::core::option::Option::Some(::core::include_str!(#file))),
+    let embed = |extension: &str, include: TokenStream| match std::env::var("UPTHRUST_PTX_DIR")
+        .map(|folder| format!("{folder}/{key}.{extension}"))
+    {
+        Ok(file) if Path::new(&file).exists() => quote!(::core::option::Option::Some(::core::#include!(#file))),
         _ => quote!(::core::option::Option::None),
     };
+    let (ptx, machine_code) = (embed("ptx", quote!(include_str)), embed("fatbin", quote!(include_bytes)));
     quote! {
         impl ::upthrust::internal::BuiltFor<(#(#types,)*)> for #name {
-            const KERNELS: ::upthrust::internal::Kernels =
-                ::upthrust::internal::Kernels { pipeline: ::core::stringify!(#name), key: #key, ptx: #ptx };
+            const KERNELS: ::upthrust::internal::Kernels = ::upthrust::internal::Kernels {
+                pipeline: ::core::stringify!(#name), key: #key, ptx: #ptx, machine_code: #machine_code
+            };
         }
     }
 }

@@ -23,6 +23,8 @@ pub struct Kernels {
     pub key: &'static str,
     /// Its module, if a build script made one.
     pub ptx: Option<&'static str>,
+    /// The same as a fat binary, if the build named any GPUs.
+    pub machine_code: Option<&'static [u8]>,
 }
 
 /// Says that a pipeline is built for these type arguments.

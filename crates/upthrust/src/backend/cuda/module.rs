@@ -1,4 +1,4 @@
-//! One of a pipeline's kernels, compiled by the driver on first use. Everything here needs the context to be current.
+//! One of a pipeline's kernels, loaded or compiled on first use. Everything here needs the context to be current.
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
@@ -24,24 +24,37 @@ fn with_one_entry(ptx: &str, name: &str) -> Option<CString> {
     CString::new([parts.next()?, ENTRY, parts.find(|entry| entry.starts_with(name))?].concat()).ok()
 }
 
+fn compile(kernels: Kernels, name: &str) -> Result<sys::CUmodule> {
+    let not_built = Error::NotBuilt { pipeline: kernels.pipeline };
+    let ptx = kernels.ptx.and_then(|ptx| with_one_entry(ptx, name)).ok_or(not_built)?;
+    let (mut handle, mut log) = (ptr::null_mut(), [0u8; 4096]);
+    let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len())];
+    // SAFETY: the text ends in a zero, and each option has its value.
+    let mut loaded = unsafe {
+        call!(cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()))
+    };
+    if let Err(Error::Driver { detail, .. }) = &mut loaded {
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        *detail = format!("{detail}, in the pipeline `{}`\n{log}", kernels.pipeline).trim_end().into();
+    }
+    loaded.map(|()| handle)
+}
+
+/// The driver refuses code that is for other GPUs, or from a newer toolkit. Any other cause stops `compile` too.
+fn load_machine_code(fat_binary: &[u8]) -> Option<sys::CUmodule> {
+    let mut aligned = vec![0u64; fat_binary.len().div_ceil(size_of::<u64>())];
+    bytemuck::cast_slice_mut(&mut aligned)[..fat_binary.len()].copy_from_slice(fat_binary);
+    let mut handle = ptr::null_mut();
+    // SAFETY: the image is a whole fat binary, of which the driver keeps a copy.
+    unsafe { call!(cuModuleLoadData(&mut handle, aligned.as_ptr().cast())) }.ok().map(|()| handle)
+}
+
 impl Module {
     /// The kernel is ready for work that is queued on `stream` from now on.
     pub fn load(kernels: Kernels, pass: Pass, panic_report: *mut PanicReport, stream: sys::CUstream) -> Result<Self> {
-        let not_built = Error::NotBuilt { pipeline: kernels.pipeline };
         let name = format!("{}_{}", kernels.key, format!("{pass:?}").to_lowercase());
-        let ptx = kernels.ptx.and_then(|ptx| with_one_entry(ptx, &name)).ok_or(not_built)?;
-        let (mut handle, mut log) = (ptr::null_mut(), [0u8; 4096]);
-        let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-        let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len())];
-        // SAFETY: the text ends in a zero, and each option has its value.
-        let mut loaded = unsafe {
-            call!(cuModuleLoadDataEx(&mut handle, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()))
-        };
-        if let Err(Error::Driver { detail, .. }) = &mut loaded {
-            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-            *detail = format!("{detail}, in the pipeline `{}`\n{log}", kernels.pipeline).trim_end().into();
-        }
-        loaded?;
+        let handle = kernels.machine_code.and_then(load_machine_code).map_or_else(|| compile(kernels, &name), Ok)?;
         let mut module = Self { handle, function: ptr::null_mut(), shared_bytes: 0 };
         let (mut global, mut bytes) = (0, 0);
         // SAFETY: the name ends in a zero. The global, which only a module that can panic has, starts with a word for

@@ -29,7 +29,7 @@ pub fn with_advice(description: String, code: u32) -> String {
         100 => "check that `nvidia-smi` lists a GPU and that CUDA_VISIBLE_DEVICES does not hide it, or use the CPU",
         101 => "choose a GPU that `nvidia-smi -L` lists, counting from 0 among those in CUDA_VISIBLE_DEVICES",
         221 => "install the driver's libnvidia-ptxjitcompiler, which compiles the kernels",
-        223 => "unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT, since the driver has to compile the kernels",
+        223 => "unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT, or build with this GPU in UPTHRUST_CUDA_ARCHS",
         802 => "start the driver's services, such as nvidia-fabricmanager",
         803 | 804 => "libcuda.so.1 does not suit the loaded driver: reboot after an update, or remove cuda-compat",
         _ => return description,

@@ -9,7 +9,7 @@ use core::ops::Range;
 
 use crate::arch::{self, WARP_SIZE};
 use crate::joining::Joining;
-use crate::tuning::{FIRST_POLL_PAUSE, POLL_PAUSE, UNPAUSED_TILES, WORDS_GATHERED_AT_ONCE};
+use crate::tuning::{FIRST_POLL_PAUSE, GATHER_PAUSE, POLL_PAUSE, UNPAUSED_TILES, WORDS_GATHERED_AT_ONCE};
 use crate::warp;
 
 /// The value is the total of this tile alone.
@@ -122,30 +122,32 @@ impl<T: Copy> Tiles<T> {
         State { flags: if in_all == in_any { in_all } else { 0 }, value: unsafe { words.value } }
     }
 
-    /// One thread joins some tiles' own totals, in a launch that publishes no running ones.
+    /// One warp joins some tiles' own totals as they come, in a launch that publishes no running ones.
     #[inline(always)]
     pub fn await_all(&self, tiles: Range<usize>, operator: &impl Fn(T, T) -> T) -> Option<T> {
-        let (mut total, mut first) = (None, tiles.start);
+        let (mut total, mut start) = (None, tiles.start);
         let at_once = const { WORDS_GATHERED_AT_ONCE.div_ceil(if Self::WORDS == 0 { 1 } else { Self::WORDS }) };
-        while first < tiles.end {
+        while start < tiles.end {
+            let first = start + warp::lane() as usize * at_once;
             let mut states = [State { flags: OWN, value: MaybeUninit::zeroed() }; WORDS_GATHERED_AT_ONCE];
-            let mut have_all_come = true;
+            let (mut is_waiting, mut of_lane) = (false, None);
             for index in 0..at_once {
                 if first + index < tiles.end {
                     states[index] = self.peek(first + index);
                 }
             }
             for index in 0..at_once {
-                have_all_come &= states[index].flags != 0;
+                is_waiting |= states[index].flags == 0;
             }
-            if !have_all_come {
-                arch::nanosleep(POLL_PAUSE);
+            if arch::warp_vote_ballot(is_waiting) != 0 {
+                arch::nanosleep(GATHER_PAUSE);
                 continue;
             }
             for index in 0..at_once {
-                total = warp::join(total, states[index].total(), operator);
+                of_lane = warp::join(of_lane, states[index].total(), operator);
             }
-            first += at_once;
+            total = warp::join(total, warp::total_of_lanes(of_lane, operator), operator);
+            start += WARP_SIZE as usize * at_once;
         }
         total
     }

@@ -218,10 +218,12 @@ pub(crate) const HISTOGRAM_SPANS_AHEAD: usize = 2;
 /// The positions that a task on the CPU takes.
 #[cfg(not(target_arch = "nvptx64"))]
 pub(crate) const CPU_CHUNK: usize = 1 << 15;
-/// The most blocks of a reduction, whose totals the last of them has to gather.
+/// The most blocks of a reduction, but for the one that gathers their totals.
 pub(crate) const MOST_REDUCING_BLOCKS: usize = 4096;
 /// The words of those totals that each of its threads fetches at a time.
 pub(crate) const WORDS_GATHERED_AT_ONCE: usize = 4;
+/// The nanoseconds between its polls. No other block polls, so it can afford to do so often.
+pub(crate) const GATHER_PAUSE: u32 = 32;
 
 /// How far ahead of its own input a tile of a scan or a compaction fetches input into the cache. At twice this
 /// distance, the cache drops it before it is used.

@@ -148,6 +148,14 @@ on_every_device! {
         joins!(device, Affine, edges(1 << 14));
     }
 
+    fn the_totals_of_many_blocks_keep_their_order(device) {
+        // With the first length, each warp gathers totals twice; with the second, each also totals several spans.
+        for len in [1_100_001, 9_000_001].into_iter().take(if is_slow(device) { 1 } else { 2 }) {
+            let items = Vec::from_iter(random::<u32>(len, 1).into_iter().map(affine));
+            assert_eq!(joined(&upload(device, &items)).get()?, items.into_iter().reduce(Affine::join));
+        }
+    }
+
     fn items_may_be_odd_or_wide(device) {
         joins!(device, [u8; 3], few_lens::<u32>());
         joins!(device, [Affine; 3], [0, 1, 63, 64, 65, 2047, 2048, 2049, 9000]);

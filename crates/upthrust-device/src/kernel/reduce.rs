@@ -1,5 +1,5 @@
-//! The kernel that totals a source in order. Each block totals a long stretch, and the last to finish totals
-//! the blocks.
+//! The kernel that totals a source in order. Each block totals a long stretch, but for the last to start, which gathers
+//! their totals while they are still at work.
 
 use core::marker::PhantomData;
 
@@ -20,8 +20,8 @@ impl<S: Source> Layout for Tiling<S> {
 }
 
 impl<S: Source> Tiling<S> {
-    const FINISHED: Shared<usize> = Shared::at(0);
-    const WARP_TOTALS: Shared<Option<S::Item>> = Shared::at(Self::FINISHED.end(1));
+    const TICKET: Shared<usize> = Shared::at(0);
+    const WARP_TOTALS: Shared<Option<S::Item>> = Shared::at(Self::TICKET.end(1));
     const WORKSPACES: u32 = Self::WARP_TOTALS.end(Self::SHAPE.warps);
 }
 
@@ -34,7 +34,8 @@ pub fn grid<S: Source>(len: usize) -> Grid {
         spans_per_warp,
         Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S>>(),
     );
-    Grid { scratch_bytes: Tiles::<S::Item>::bytes(grid.blocks), ..grid }
+    let blocks = grid.blocks + usize::from(grid.blocks > 1);
+    Grid { blocks, scratch_bytes: Tiles::<S::Item>::bytes(grid.blocks), ..grid }
 }
 
 /// The total of a span's present items, in every lane.
@@ -72,45 +73,42 @@ pub unsafe fn run<S: Source>(
         (context(Tiling::<S>::WORKSPACES, workspace_bytes::<S, Tiling<S>>()), S::Cursor::default());
     // SAFETY: the launch has the memory that `grid` asked for, and the spans are within the range.
     unsafe {
-        let (tile, blocks) = (arch::block_idx_x() as usize, arch::grid_dim_x() as usize);
-        let warp = tile * shape.warps as usize + block::warp_index() as usize;
+        let (tiles, last) = (Tiles::new(launch.scratch), arch::grid_dim_x() as usize - 1);
+        let tile = if last == 0 {
+            0
+        } else {
+            block::broadcast(
+                Tiling::<S>::TICKET,
+                #[inline(always)]
+                || tiles.draw(),
+            )
+        };
+        // The shuffle tells ptxas that the lanes agree.
+        let (tile, warp) = (arch::warp_shuffle_idx(tile as u32, 0) as usize, block::warp_index() as usize);
         let mut total = None;
-        for number in warp * spans..(warp + 1) * spans {
-            let of_span = specialise(
-                &source,
-                Span::<Tiling<S>>::nth(&range, number),
-                &mut cursor,
-                #[inline(always)]
-                |span, cursor| {
-                    let mut batch = source.load(span, cursor, &mut context);
-                    total_of_span(span, &mut batch, S::PROFILE.filters || S::PROFILE.fallible, operator)
-                },
-            );
-            total = join(total, of_span, operator);
-        }
-        launch.report(context.faults);
-        (_, total) = block::scan_warps::<_, Tiling<S>>(Tiling::<S>::WARP_TOTALS, total, operator);
-        if blocks > 1 {
-            let tiles = Tiles::new(launch.scratch);
-            // Its barrier also lets the warps' totals be written again.
-            let finished = block::broadcast(
-                Tiling::<S>::FINISHED,
-                #[inline(always)]
-                || {
-                    tiles.publish_own(tile, total);
-                    tiles.draw()
-                },
-            );
-            if finished + 1 < blocks {
-                return;
+        if last > 0 && tile == last {
+            let share = last.div_ceil(shape.warps as usize);
+            total = tiles.await_all(warp * share..last.min((warp + 1) * share), operator);
+        } else {
+            let first = (tile * shape.warps as usize + warp) * spans;
+            for number in first..first + spans {
+                let of_span = specialise(
+                    &source,
+                    Span::<Tiling<S>>::nth(&range, number),
+                    &mut cursor,
+                    #[inline(always)]
+                    |span, cursor| {
+                        let mut batch = source.load(span, cursor, &mut context);
+                        total_of_span(span, &mut batch, S::PROFILE.filters || S::PROFILE.fallible, operator)
+                    },
+                );
+                total = join(total, of_span, operator);
             }
-            let share = blocks.div_ceil(shape.threads() as usize);
-            let first = arch::thread_idx_x() as usize * share;
-            total = total_of_lanes(tiles.await_all(first..blocks.min(first + share), operator), operator);
-            (_, total) = block::scan_warps::<_, Tiling<S>>(Tiling::<S>::WARP_TOTALS, total, operator);
+            launch.report(context.faults);
         }
+        (_, total) = block::scan_warps::<_, Tiling<S>>(Tiling::<S>::WARP_TOTALS, total, operator);
         if arch::thread_idx_x() == 0 {
-            finish(total);
+            if tile == last { finish(total) } else { tiles.publish_own(tile, total) }
         }
     }
 }

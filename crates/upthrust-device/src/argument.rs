@@ -1,5 +1,6 @@
 //! A pipeline's arguments, laid out alike on the host and the GPU.
 
+use crate::census::Census;
 use crate::expand::{Rows, Segments};
 use crate::number::Item;
 use crate::output::SliceMut;
@@ -22,30 +23,58 @@ pub unsafe trait Arguments: Send + Sync + Sized {
     fn concealed(self) -> Self {
         self
     }
+
+    /// Notes each type of the user's that it holds or points to.
+    fn note_types(census: &mut impl Census);
 }
 
+/// Implements [`Arguments::note_types`] for an argument that holds items of these types.
+macro_rules! holds_items {
+    ($($item:ty),*) => {
+        #[inline(always)]
+        fn note_types(_census: &mut impl $crate::census::Census) {
+            $(_census.note::<$item>();)*
+        }
+    };
+}
+pub(crate) use holds_items;
+
 // SAFETY: an item is plain bytes with a fixed layout.
-unsafe impl<T: Item> Arguments for T {}
+unsafe impl<T: Item> Arguments for T {
+    holds_items!(T);
+}
 
 // SAFETY: it is `repr(C)`, and so are its parts.
 unsafe impl<Head: Arguments, Tail: Arguments> Arguments for Pack<Head, Tail> {
     fn concealed(self) -> Self {
         Self(self.0.concealed(), self.1.concealed())
     }
+
+    #[inline(always)]
+    fn note_types(census: &mut impl Census) {
+        Head::note_types(census);
+        Tail::note_types(census);
+    }
 }
 
 // SAFETY: it is a `repr(C)` pointer and length.
 unsafe impl<T: Item> Arguments for Slice<'_, T> {
+    holds_items!(T);
+
     fn concealed(self) -> Self {
         Self::hollow(self.len())
     }
 }
 
 // SAFETY: it is a `repr(C)` pointer and length. It has no way to read an item, so there is nothing to conceal.
-unsafe impl<T: Item> Arguments for SliceMut<'_, T> {}
+unsafe impl<T: Item> Arguments for SliceMut<'_, T> {
+    holds_items!(T);
+}
 
 // SAFETY: it is `repr(C)`, of a slice and integers.
 unsafe impl Arguments for Segments<'_> {
+    holds_items!();
+
     fn concealed(self) -> Self {
         Self { offsets: self.offsets.concealed(), ..self }
     }
@@ -53,6 +82,8 @@ unsafe impl Arguments for Segments<'_> {
 
 // SAFETY: it is `repr(C)`, of segments and a slice.
 unsafe impl<T: Item> Arguments for Rows<'_, T> {
+    holds_items!(T);
+
     fn concealed(self) -> Self {
         Self { segments: self.segments.concealed(), values: self.values.concealed() }
     }

@@ -67,6 +67,10 @@ pub struct Fault(u32, u32);
 impl Fault {
     const CAUSE_BITS: u32 = 5;
     const STAGE: u64 = (MAX_LEN as u64 + 1) << Self::CAUSE_BITS;
+    /// The words from this one on stand for a panic on the GPU, and have the address of its `Location` in their lower
+    /// bits. They outrank all others, so a thread that waits for one that has panicked is sure to find out.
+    /// `upthrust-build` has this number too.
+    pub(crate) const FIRST_PANIC: u64 = 7 * Self::STAGE;
 
     /// A fault of the item at `position`.
     #[inline(always)]
@@ -94,7 +98,7 @@ impl Fault {
     /// Marks the fault of a row, which outranks those of the items that rows expand into.
     #[inline(always)]
     pub(crate) fn of_row(self) -> Self {
-        self.pack().checked_add(Self::STAGE).map_or(self, Self::of_word)
+        if self.pack() < Self::FIRST_PANIC - Self::STAGE { Self::of_word(self.pack() + Self::STAGE) } else { self }
     }
 
     /// Unpacks the fault word of a [`Status`](crate::launch::Status) into a cause and a position.
@@ -102,6 +106,11 @@ impl Fault {
         let code = word as usize % (1 << Self::CAUSE_BITS);
         let (cause, _) = *Cause::DESCRIPTIONS.get(code.checked_sub(1)?)?;
         Some((cause, !(word >> Self::CAUSE_BITS) as usize & MAX_LEN))
+    }
+
+    /// The address of a panic's `Location` on the GPU, if that is what a fault word holds.
+    pub fn unpack_panic(word: u64) -> Option<usize> {
+        word.checked_sub(Self::FIRST_PANIC).map(|address| address as usize)
     }
 
     /// The word that stands for this fault.

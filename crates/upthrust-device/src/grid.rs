@@ -140,7 +140,7 @@ impl<T: Copy> Tiles<T> {
                 is_waiting |= states[index].flags == 0;
             }
             if arch::warp_vote_ballot(is_waiting) != 0 {
-                arch::nanosleep(GATHER_PAUSE);
+                arch::pause_between_polls(GATHER_PAUSE);
                 continue;
             }
             for index in 0..at_once {
@@ -164,7 +164,7 @@ impl<T: Copy> Tiles<T> {
             if arch::warp_vote_ballot(state.flags == 0) <= arch::warp_vote_ballot(state.flags & RUNNING != 0) {
                 return state;
             }
-            arch::nanosleep(POLL_PAUSE);
+            arch::pause_between_polls(POLL_PAUSE);
         }
     }
 

@@ -40,7 +40,7 @@ pub(crate) const IMPURE_BODY: &str = "a pipeline's body gave different plans for
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Status {
-    /// The foremost [`Fault`](crate::fault::Fault), or zero.
+    /// The foremost [`Fault`](crate::fault::Fault), or zero. It comes first for the same reason as [`Launch::status`].
     pub fault: u64,
     /// The number of items meant for each output.
     pub counts: [usize; 2],
@@ -98,6 +98,9 @@ pub struct MergeSpace {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Launch {
+    /// This launch's own status, zeroed. It comes first, where the code that `upthrust-build` adds to a kernel that can
+    /// panic looks for it. Such a kernel must be given one.
+    pub status: *mut Status,
     /// The first position of the source to run.
     pub start: usize,
     /// The position to stop at, or [`Table::UNREAD`] for the source's end, when only the device knows it.
@@ -114,8 +117,6 @@ pub struct Launch {
     pub parts: Divisor,
     /// The status of the launch that produced the inputs. If that failed, this one only passes its fault on.
     pub upstream: *const Status,
-    /// This launch's own status, zeroed.
-    pub status: *mut Status,
     /// Zeroed memory in which tiles meet.
     pub scratch: *mut u64,
     /// How many consecutive spans a warp takes, in the kernels that loop.
@@ -208,17 +209,4 @@ impl Launch {
             }
         }
     }
-}
-
-/// Where a panic on the GPU leaves its place. It lives in host memory, which outlasts the context.
-#[repr(C)]
-pub struct PanicReport {
-    /// Zero until a thread has panicked.
-    pub line: u32,
-    /// The end of the file's path, followed by zeros.
-    pub file: [u8; Self::FILE_BYTES],
-}
-
-impl PanicReport {
-    pub(crate) const FILE_BYTES: usize = 508;
 }

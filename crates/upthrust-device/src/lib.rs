@@ -11,6 +11,7 @@
 mod arch;
 mod argument;
 mod block;
+mod census;
 mod columns;
 pub mod custom;
 mod divisor;
@@ -73,12 +74,15 @@ pub mod internal {
     /// The part of `arch` that the emulator's tests write kernels with.
     pub mod arch {
         pub use crate::arch::{
-            add_shared, block_idx_x, nanosleep, note_global, read_shared, sync_threads, sync_warp, thread_idx_x,
-            warp_shuffle_idx, warp_shuffle_up, warp_vote_ballot, write_shared,
+            add_shared, block_idx_x, note_global, pause_between_polls, read_shared, sync_threads, sync_warp,
+            thread_idx_x, warp_shuffle_idx, warp_shuffle_up, warp_vote_ballot, write_shared,
         };
     }
     pub use crate::arch::access_width;
     pub use crate::argument::{Arguments, Pack};
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::census::InPtx;
+    pub use crate::census::{Census, place_of_definition, take_census};
     pub use crate::columns::{Columns, Tuple, Whole};
     pub use crate::divisor::Divisor;
     pub use crate::expand::{ProductRows, ProductWindow, gather_ranges, spread};
@@ -90,7 +94,7 @@ pub mod internal {
     pub use crate::histogram::histogram;
     pub use crate::kernel::{Gpu, Grid, Measure, measure_table};
     pub use crate::launch::{
-        Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, PanicReport, Pass, SortNeeds, Status, Table,
+        Launch, MAX_COLUMNS, MAX_EXPANSIONS, MAX_LEN, POSITIONS_COLUMN, Pass, SortNeeds, Status, Table,
     };
     pub use crate::layout::{Steps, unit_indices};
     pub use crate::merge::internal as merge;
@@ -99,7 +103,7 @@ pub mod internal {
         ANY_PASS, Cores, Engine, Finished, Kernel, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind,
         run_pass, scatter_combine, standalone,
     };
-    pub use crate::post::{POSTED, POSTED_WORDS, Post};
+    pub use crate::post::{POSTED, POSTED_WORDS, PanicPlace, Post, PostPanic};
     pub use crate::profile::Profile;
     pub use crate::radix::internal as radix;
     pub use crate::runs::{Heads, ScanningRuns, total_runs};

@@ -19,13 +19,13 @@ pub struct Profile {
     pub(crate) computes: bool,
     pub(crate) rows: RowTuning,
     /// The size of the widest entry that a search for rows lists, or zero if there is no search.
-    pub(crate) entry: usize,
+    pub entry: usize,
     /// The size of the widest item that is read contiguously, or zero.
     pub stream: usize,
     /// The bytes of registers that loading one item takes.
     pub(crate) loaded: usize,
     /// The size of the widest item between stages.
-    pub(crate) widest: usize,
+    pub widest: usize,
 }
 
 pub(crate) const fn max(left: usize, right: usize) -> usize {

@@ -163,7 +163,7 @@ fn waiting_for_a_block_that_has_not_started_is_a_deadlock() {
     let finished = Cell::new(0);
     let in_block_order = || {
         while finished.get() < 64 * block_idx_x() {
-            nanosleep(0);
+            pause_between_polls(0);
         }
         finished.set(finished.get() + 1);
     };

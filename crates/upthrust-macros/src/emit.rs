@@ -16,7 +16,7 @@ pub fn all(pipeline: &Pipeline) -> TokenStream {
     let instances = pipeline.instances.iter().enumerate().map(|(number, types)| {
         let key = pipeline.key(number);
         let entries = has_entries.then(|| entries(pipeline, &key, types));
-        let kernels = kernels(pipeline, &key, types);
+        let kernels = kernels(pipeline, number, &key);
         quote! {
             #[cfg(target_arch = "nvptx64")]
             const _: () = { #entries };
@@ -67,7 +67,13 @@ fn type_parameters(pipeline: &Pipeline) -> Vec<&Ident> {
     pipeline.function.sig.generics.type_params().map(|parameter| &parameter.ident).collect()
 }
 
-/// One entry for each pass. The builder drops those for which the plan has no use.
+/// Where the pipeline is defined, as a constant.
+fn place() -> TokenStream {
+    quote!(::upthrust::internal::place_of_definition(::core::file!(), ::core::line!(), ::core::column!()))
+}
+
+/// One entry for each pass, and one that is never run but holds the census of its types. The builder drops those for
+/// which the plan has no use.
 fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
     let (name, names, generics) = (&pipeline.function.sig.ident, names(pipeline), type_parameters(pipeline));
     let pattern = pack(names.iter().map(|name| quote!(#name)));
@@ -94,26 +100,44 @@ fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
             }
         }
     });
+    let (census, place) = (format_ident!("{key}_census"), place());
     quote! {
         #(type #generics = #types;)*
         #(#entries)*
+
+        #[unsafe(no_mangle)]
+        extern "ptx-kernel" fn #census() {
+            ::upthrust::internal::InPtx.note_place::<{ #place[0] }, { #place[1] }, { #place[2] }>();
+            ::upthrust::internal::take_census(&mut ::upthrust::internal::InPtx, |#pattern: #packed| unsafe {
+                #name::plan::<#(#generics),*>(#(#names),*)
+            });
+        }
     }
 }
 
 /// Embeds whichever of an instance's PTX and machine code the build script has made.
-fn kernels(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
-    let name = &pipeline.function.sig.ident;
-    let embed = |extension: &str, include: TokenStream| match std::env::var("UPTHRUST_PTX_DIR")
-        .map(|folder| format!("{folder}/{key}.{extension}"))
-    {
-        Ok(file) if Path::new(&file).exists() => quote!(::core::option::Option::Some(::core::#include!(#file))),
-        _ => quote!(::core::option::Option::None),
+fn kernels(pipeline: &Pipeline, instance: usize, key: &str) -> TokenStream {
+    let (name, types) = (&pipeline.function.sig.ident, &pipeline.instances[instance]);
+    let built = |extension: &str| {
+        let file = format!("{}/{key}.{extension}", std::env::var("UPTHRUST_PTX_DIR").ok()?);
+        Path::new(&file).exists().then_some(file)
+    };
+    let embed = |extension: &str, include: TokenStream| match built(extension) {
+        Some(file) => quote!(::core::option::Option::Some(::core::#include!(#file))),
+        None => quote!(::core::option::Option::None),
     };
     let (ptx, machine_code) = (embed("ptx", quote!(include_str)), embed("fatbin", quote!(include_bytes)));
+    let (can_panic, text_hash, place) = (built("panics").is_some(), pipeline.text_hash(instance), place());
     quote! {
         impl ::upthrust::internal::BuiltFor<(#(#types,)*)> for #name {
             const KERNELS: ::upthrust::internal::Kernels = ::upthrust::internal::Kernels {
-                pipeline: ::core::stringify!(#name), key: #key, ptx: #ptx, machine_code: #machine_code
+                pipeline: ::core::stringify!(#name),
+                key: #key,
+                text_hash: #text_hash,
+                place: #place,
+                ptx: #ptx,
+                machine_code: #machine_code,
+                can_panic: #can_panic,
             };
         }
     }

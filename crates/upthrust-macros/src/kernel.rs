@@ -35,6 +35,7 @@ fn as_pipeline(kernel: &ItemFn) -> Result<ItemFn> {
     let (block, block_type) = (Ident::new("block", Span::mixed_site()), block_type(kernel)?);
     let custom = quote!(::upthrust::custom::internal);
     let (mut inputs, mut arguments, mut shared_bytes) = (Vec::new(), Vec::new(), quote!(0));
+    let mut elements = quote!(());
     for (index, input) in kernel.sig.inputs.iter().enumerate().skip(1) {
         let FnArg::Typed(PatType { pat, ty: declared, .. }) = input else {
             return Err(Error::new_spanned(input, "a kernel is a free function"));
@@ -43,6 +44,8 @@ fn as_pipeline(kernel: &ItemFn) -> Result<ItemFn> {
         let (type_name, items) = outline(declared).unwrap_or_default();
         match (type_name.as_str(), items.last()) {
             ("Shared", Some(_)) => {
+                let element = &items[0];
+                elements = quote!((#element, #elements));
                 arguments.push(quote!(<#declared as #custom::SharedArray>::at(#block, #shared_bytes)));
                 shared_bytes.extend(quote!(+ <#declared as #custom::SharedArray>::BYTES));
             }
@@ -72,6 +75,7 @@ fn as_pipeline(kernel: &ItemFn) -> Result<ItemFn> {
     pipeline.block = parse_quote!({
         const { #fits };
         #custom::plan(
+            ::core::marker::PhantomData::<fn() -> #elements>,
             #shared_bytes,
             #[inline(always)]
             #[allow(unused_unsafe)]

@@ -3,6 +3,7 @@
 mod emit;
 mod kernel;
 mod pipeline;
+mod text;
 
 use pipeline::{Kind, Pipeline};
 use proc_macro::TokenStream;

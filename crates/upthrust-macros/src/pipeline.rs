@@ -10,6 +10,8 @@ use syn::{
     Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat, PathArguments, Result, ReturnType, Token, Type,
 };
 
+use crate::text;
+
 /// The attribute that a pipeline was made by.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -91,15 +93,21 @@ impl Pipeline {
         self.parameters.iter().any(|parameter| !matches!(parameter.role, Role::Value))
     }
 
+    /// A hash of an instance's text: the function's tokens, and the types that it is built for.
+    pub fn text_hash(&self, instance: usize) -> u64 {
+        let (ItemFn { sig, block, .. }, types) = (&self.function, &self.instances[instance]);
+        text::hash(quote::quote!(#sig #block #(#types),*))
+    }
+
     /// The name of an instance's kernels. The host's build and the GPU's must agree on it, though their crates and
-    /// module paths differ, so it comes from the place in the source.
+    /// module paths differ, so it comes from the text and its place in the source.
     pub fn key(&self, instance: usize) -> String {
         let name = &self.function.sig.ident;
         let (span, mut hasher) = (name.span().unwrap(), DefaultHasher::new());
         let file = span.local_file().and_then(|file| file.canonicalize().ok());
-        (file, span.line(), span.column(), name.to_string()).hash(&mut hasher);
+        (file, span.line(), span.column(), self.text_hash(instance)).hash(&mut hasher);
         let ascii: String = name.unraw().to_string().chars().filter(char::is_ascii).collect();
-        format!("{ascii}_{instance}_{:08x}", hasher.finish() as u32)
+        format!("{ascii}_{instance}_{:016x}", hasher.finish())
     }
 }
 

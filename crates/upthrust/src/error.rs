@@ -7,7 +7,7 @@ use crate::Cause;
 /// A result whose error is upthrust's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. The device stays usable after any of these but [`Error::GpuPanic`] and [`Error::Driver`].
+/// Why a call failed. The device stays usable after any of these but [`Error::Driver`].
 ///
 /// ```
 /// use upthrust::{Cause, Device, DeviceVec};
@@ -115,17 +115,21 @@ pub enum Error {
         /// The pipeline's name.
         pipeline: &'static str,
     },
-    /// A pipeline panicked on the CPU.
-    #[error("the pipeline `{pipeline}` panicked: {message}")]
+    /// A pipeline panicked on the CPU or in the emulator. What it was writing holds this error.
+    #[error("the pipeline `{pipeline}` panicked at {file}:{line}: {message}")]
     #[non_exhaustive]
     Panic {
         /// The pipeline's name.
         pipeline: &'static str,
         /// The panic's message.
         message: String,
+        /// The source file. It is unknown if the program has since replaced the panic hook without calling the old one.
+        file: String,
+        /// The line in it, or zero if the file is unknown.
+        line: u32,
     },
-    /// A closure panicked on the GPU.
-    #[error("a closure panicked on the GPU at {file}:{line}; this process has lost its CUDA context")]
+    /// A pipeline panicked on the GPU, which formats no message. What it was writing holds this error.
+    #[error("a pipeline panicked on the GPU at {file}:{line}")]
     #[non_exhaustive]
     GpuPanic {
         /// The source file.
@@ -139,6 +143,18 @@ pub enum Error {
     NotBuilt {
         /// The pipeline's name.
         pipeline: &'static str,
+    },
+    /// A type has one size or alignment on the host and another on the GPU, so the pipeline was not launched.
+    #[error(
+        "the pipeline `{pipeline}` uses `{type_name}`, which has another layout on the GPU: look for a `cfg` in that \
+         type that holds on one side only, such as `target_arch` or `test`"
+    )]
+    #[non_exhaustive]
+    LayoutDiffers {
+        /// The pipeline's name.
+        pipeline: &'static str,
+        /// The type, or the source between whose stages it is passed.
+        type_name: &'static str,
     },
     /// A GPU was asked for in a build without the `cuda` feature.
     #[error("this program was built without upthrust's `cuda` feature; rebuild it with that feature to use a GPU")]
@@ -201,6 +217,27 @@ impl Error {
     pub fn bad_data(&self) -> Option<(Cause, usize)> {
         match *self {
             Self::BadData { cause, position } => Some((cause, position)),
+            _ => None,
+        }
+    }
+
+    /// The file and the line, if this is a pipeline's panic on any back end.
+    ///
+    /// ```
+    /// use upthrust::prelude::*;
+    ///
+    /// #[pipeline]
+    /// fn shares(counts: Slice<u32>) -> impl Reduce<Item = u32> {
+    ///     counts.map(|count| 1000 / count).sum()
+    /// }
+    ///
+    /// let counts = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[10, 0])?;
+    /// assert_eq!(shares(&counts).get().unwrap_err().panic_place(), Some((file!(), line!() - 4)));
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    pub fn panic_place(&self) -> Option<(&str, u32)> {
+        match self {
+            Self::Panic { file, line, .. } | Self::GpuPanic { file, line } => Some((file, *line)),
             _ => None,
         }
     }

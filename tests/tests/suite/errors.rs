@@ -85,7 +85,10 @@ on_every_device! {
 fn a_panic_on_the_host_is_an_error_that_the_device_survives() {
     for device in [Device::cpu(), Device::emulator(0)] {
         let error = refuses_seven(&upload(&device, &[1, 7])).collect().unwrap_err();
-        assert_eq!(error.to_string(), "the pipeline `refuses_seven` panicked: unlucky");
+        assert_eq!(
+            error.to_string(),
+            format!("the pipeline `refuses_seven` panicked at tests/src/pipelines/mod.rs:{PANIC_LINE}: unlucky")
+        );
         assert_holds(&refuses_seven(&upload(&device, &[1])).collect().unwrap(), &[1]);
     }
 }

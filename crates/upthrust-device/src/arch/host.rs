@@ -34,7 +34,7 @@ pub trait Machine {
     fn blocks(&self) -> u32;
     /// Returns once every thread concerned has joined.
     fn join(&self, collective: Collective<'_>, place: &'static Location<'static>);
-    /// Lets other blocks run, because this thread is waiting for one.
+    /// Lets other blocks run, because this thread is waiting for one. It does not return once any thread has panicked.
     fn pause(&self);
     /// Lets other blocks run, because this thread has written something that they may be waiting for.
     fn announce(&self);
@@ -132,6 +132,10 @@ pub fn warp_shuffle_up<T: Copy>(value: T, delta: u32) -> T {
 pub fn thread_fence() {}
 
 pub fn nanosleep(_nanoseconds: u32) {
+    machine().announce();
+}
+
+pub fn pause_between_polls(_nanoseconds: u32) {
     machine().pause();
 }
 
@@ -302,6 +306,8 @@ pub unsafe fn store_relaxed_quietly(address: *mut u64, word: u64) {
     // SAFETY: as in `load_relaxed`.
     unsafe { AtomicU64::from_ptr(address) }.store(word, Relaxed);
 }
+
+pub use store_relaxed_quietly as store_for_host;
 
 #[inline]
 pub unsafe fn load_relaxed_u32(address: *const u32) -> u32 {

@@ -159,7 +159,7 @@ impl<S: Steps> Dealer<'_, S> {
         let (ticket, mut pause) = (self.board.drawn.0.add(1), FRONTIER_PAUSES_NS.0);
         let mut open = self.board.open.0.get();
         while open <= ticket {
-            arch::nanosleep(pause);
+            arch::pause_between_polls(pause);
             pause = (2 * pause).min(FRONTIER_PAUSES_NS.1);
             open = self.board.open.0.get();
         }

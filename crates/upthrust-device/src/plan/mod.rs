@@ -16,6 +16,7 @@ pub use scan::{Finished, Scanning};
 pub use scatter::{Scatter, scatter_combine};
 pub use simple::{Partitioning, Reduction, Storing, standalone, standalone_if};
 
+use crate::census::Census;
 use crate::fault::Fault;
 use crate::launch::SortNeeds;
 use crate::output::Output;
@@ -78,6 +79,11 @@ pub trait Plan: Sized + Send + Sync + Sealed {
 
     #[doc(hidden)]
     fn input(&mut self) -> &mut Self::Input;
+
+    /// Notes the types that it stores, other than its items, its input's and its arguments'.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn note_own_types(_census: &mut impl Census) {}
 
     /// Finds what is wrong with the shapes of the arguments that it writes to, once prepared.
     #[doc(hidden)]

@@ -60,7 +60,7 @@ impl BinStates {
             match word {
                 END.. => return sum,
                 OWN.. => earlier = earlier.wrapping_sub(BINS as usize),
-                _ => arch::nanosleep(POLL_PAUSE),
+                _ => arch::pause_between_polls(POLL_PAUSE),
             }
         }
     }

@@ -110,7 +110,7 @@ impl<'a, P: Item, K: Item, V: Item, R: Rule<'a, P, K, V>> Kernel for Fold<'a, P,
             while other < needed.end {
                 if other != tile {
                     while arch::load_relaxed(is_done(other)) == 0 {
-                        arch::nanosleep(POLL_PAUSE);
+                        arch::pause_between_polls(POLL_PAUSE);
                     }
                     arch::thread_fence();
                 }

@@ -12,7 +12,7 @@ use fold::fold;
 pub use node::TreeNode;
 use rules::{FoldDown, FoldUp, ReduceUp};
 
-use crate::argument::Arguments;
+use crate::argument::{Arguments, holds_items};
 use crate::number::Item;
 use crate::output::SliceMut;
 use crate::plan::Store;
@@ -67,6 +67,8 @@ pub struct Tree<'a, P, K> {
 
 // SAFETY: it is `repr(C)`, of slices.
 unsafe impl<P: Item, K: Item> Arguments for Tree<'_, P, K> {
+    holds_items!(P, K);
+
     fn concealed(self) -> Self {
         Self { links: self.links.concealed(), payloads: self.payloads.concealed(), keys: self.keys.concealed() }
     }

@@ -1,5 +1,7 @@
 //! A pipeline that has its arguments, and the ways to run it.
 
+#[cfg(feature = "cuda")]
+mod agreement;
 mod bindings;
 mod collect;
 mod count;
@@ -7,6 +9,7 @@ mod fingerprint;
 mod kernel;
 mod merge;
 mod pace;
+mod panic;
 mod pieces;
 mod post;
 mod program;
@@ -23,11 +26,12 @@ pub(crate) use count::CountOnItsWay;
 pub(crate) use fingerprint::Fingerprint;
 pub use kernel::{KernelJob, new_kernel_job};
 pub(crate) use pace::{Density, Pace};
+pub(crate) use panic::{catch_panic, on_worker};
 use pieces::Filled;
-pub(crate) use post::fetch_status;
+pub(crate) use post::{fetch_panic, fetch_status};
+pub(crate) use program::Program;
 use program::Typed;
 pub use program::{BuiltFor, Kernels};
-pub(crate) use program::{Program, catch_panic};
 pub(crate) use request::Request;
 pub(crate) use run::{Destination, Run};
 use upthrust_device::internal::{Arguments, Columns, Divisor, Plan, kind};

@@ -5,12 +5,13 @@ use std::hint::spin_loop;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use upthrust_device::internal::{Launch, POSTED, POSTED_WORDS, Pass, Post, Status};
+use upthrust_device::internal::{Launch, POSTED, POSTED_WORDS, PanicPlace, Pass, Post, PostPanic, Status};
 
+use super::Program;
 use crate::backend::{Direction, Place, Queue};
 use crate::device::Tally;
 use crate::memory::Allocation;
-use crate::{Device, Result, kernels};
+use crate::{Device, Error, Result, kernels};
 
 /// After this long, the driver does the waiting. Only it can tell that the work has failed.
 const LONGEST_WATCH: Duration = Duration::from_micros(100);
@@ -34,8 +35,7 @@ pub(crate) unsafe fn fetch_status(device: &Device, status: *const Status) -> Res
         mailbox.address().write_bytes(0, size_of::<[u64; POSTED_WORDS]>());
         let words = &*mailbox.address().cast::<[AtomicU64; POSTED_WORDS]>();
         let post = Post { status: status.expose_provenance(), words: mailbox.address().expose_provenance() };
-        let program = kernels::post_status(device, post).request.program;
-        backend.launch(&*program, Pass::Main, &Launch::BLANK, program.needs(Pass::Main, &Launch::BLANK, 0)?.grid)?;
+        launch_alone(device, &*kernels::post_status(device, post).request.program)?;
         let start = Instant::now();
         while words.iter().any(|word| word.load(Relaxed) & POSTED == 0) {
             if start.elapsed() > LONGEST_WATCH {
@@ -45,4 +45,31 @@ pub(crate) unsafe fn fetch_status(device: &Device, status: *const Status) -> Res
         }
         Ok(bytemuck::cast(words.each_ref().map(|word| word.load(Relaxed) as u32)))
     }
+}
+
+/// The error for a panic on the GPU.
+///
+/// # Safety
+/// The address must be that of a panic's `Location`, in a module of this device.
+pub(crate) unsafe fn fetch_panic(device: &Device, location: usize) -> Result<Error> {
+    let mailbox = Allocation::at(device, Place::Host, size_of::<PanicPlace>())?;
+    // SAFETY: the caller's promise; and the kernel has filled in the mailbox by the end of the wait.
+    unsafe {
+        mailbox.address().write_bytes(0, size_of::<PanicPlace>());
+        let post = PostPanic { location, place: mailbox.address().expose_provenance() };
+        launch_alone(device, &*kernels::post_panic(device, post).request.program)?;
+        device.backend().finish(Queue::Work)?;
+        let PanicPlace { line, file_len, ref file } = *mailbox.address().cast();
+        Ok(Error::GpuPanic { file: String::from_utf8_lossy(&file[..file_len as usize]).into(), line })
+    }
+}
+
+/// Launches a kernel that has no status and no scratch, and that is part of no recording.
+///
+/// # Safety
+/// The addresses among its arguments must be valid.
+unsafe fn launch_alone(device: &Device, program: &dyn Program) -> Result<()> {
+    let grid = program.needs(Pass::Main, &Launch::BLANK, 0)?.grid;
+    // SAFETY: the caller's promise.
+    unsafe { device.backend().launch(program, Pass::Main, &Launch::BLANK, grid) }
 }

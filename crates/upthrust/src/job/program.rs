@@ -1,18 +1,17 @@
 //! A pipeline with its arguments, and with its types erased, so that the code that launches it is compiled once.
 
-use std::any::Any;
 use std::marker::PhantomData;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 use upthrust_device::internal::{
     ANY_PASS, Arguments, Columns, Engine, Fault, Grid, Launch, Length, Measure, Pass, Plan, Prepare, Profile,
-    ReadOutsideClosure, SortNeeds, Table, Work, measure_table, run_pass,
+    SortNeeds, Table, Work, measure_table, run_pass,
 };
 use upthrust_device::prelude::{Source, View};
 
+use super::catch_panic;
+use crate::Result;
 use crate::backend::Cpu;
-use crate::{Error, Result};
 
 /// A pipeline's GPU code.
 #[derive(Clone, Copy, Debug)]
@@ -21,10 +20,17 @@ pub struct Kernels {
     pub pipeline: &'static str,
     /// What the names of its entries start with.
     pub key: &'static str,
+    /// A hash of the function's text and of the types that it is built for, whatever its comments and layout. It is the
+    /// same in every release.
+    pub text_hash: u64,
+    /// Its `place_of_definition`.
+    pub place: [u32; 3],
     /// Its module, if a build script made one.
     pub ptx: Option<&'static str>,
     /// The same as a fat binary, if the build named any GPUs.
     pub machine_code: Option<&'static [u8]>,
+    /// Whether that code can panic, and so needs a status in which to say so.
+    pub can_panic: bool,
 }
 
 /// Says that a pipeline is built for these type arguments.
@@ -67,6 +73,9 @@ pub(crate) trait Program: Send + Sync {
     /// It may be run only while its arguments' memory is borrowed as this one borrows it.
     unsafe fn detach(&self) -> Box<dyn Program>;
 
+    /// Refuses GPU code that was compiled from another definition, or with another layout of a type.
+    #[cfg(feature = "cuda")]
+    fn check_agreement(&self) -> Result<()>;
     /// The kernels' second parameter.
     #[cfg(feature = "cuda")]
     fn arguments(&self) -> *const std::ffi::c_void;
@@ -77,24 +86,6 @@ pub(crate) trait Program: Send + Sync {
     /// As for [`run_pass`].
     #[cfg(feature = "emulator")]
     unsafe fn run_gpu_thread(&self, pass: Pass, launch: &Launch);
-}
-
-/// Turns a panic in a pipeline into an error.
-pub(crate) fn catch_panic<T>(pipeline: &'static str, work: impl FnOnce() -> T) -> Result<T> {
-    let (mut work, mut result) = (Some(work), None);
-    catch_any_panic(pipeline, &mut || result = work.take().map(|work| work()))?;
-    Ok(result.expect("the work has run"))
-}
-
-/// It is not generic, so it is compiled once.
-fn catch_any_panic(pipeline: &'static str, work: &mut dyn FnMut()) -> Result<()> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload: Box<dyn Any + Send>| {
-        if payload.is::<ReadOutsideClosure>() {
-            return Error::ReadOutsideClosure { pipeline };
-        }
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Error::Panic { pipeline, message: text.unwrap_or_default().into() }
-    })
 }
 
 pub(super) struct Typed<A, F, Marker> {
@@ -182,6 +173,13 @@ impl<A: Arguments, F: Fn(A) -> P + Copy + Send + Sync, P: Plan<Item: Columns<Mar
         let copy: Box<dyn Program + '_> = Box::new(Self { arguments: Typed::arguments(self), ..*self });
         // SAFETY: the caller's promise. The body captures nothing, and dropping the arguments does nothing.
         unsafe { std::mem::transmute::<Box<dyn Program + '_>, Box<dyn Program>>(copy) }
+    }
+
+    #[cfg(feature = "cuda")]
+    fn check_agreement(&self) -> Result<()> {
+        let mut census = super::agreement::OnHost::default();
+        upthrust_device::internal::take_census(&mut census, self.body);
+        census.compare(self.kernels)
     }
 
     #[cfg(feature = "cuda")]

@@ -157,10 +157,11 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Queues a pass. With `has_status`, it becomes the upstream of what follows.
+    /// Queues a pass. With `has_status`, or if it can panic on a GPU, it becomes the upstream of what follows.
     pub(super) fn pass(&mut self, pass: Pass, grid: Grid, has_status: bool) -> Result<()> {
         let mut launch = self.launch;
-        let outcome = has_status.then(|| Outcome::new(self.device)).transpose()?;
+        let may_panic = self.program().kernels().can_panic && self.device.backend().runs_grids();
+        let outcome = (has_status || may_panic).then(|| Outcome::new(self.device)).transpose()?;
         if let Some(upstream) = self.upstream.as_ref().filter(|upstream| !upstream.is_known_clean()) {
             launch.upstream = upstream.address();
         }
@@ -265,6 +266,7 @@ impl<'a> Run<'a> {
         (self.launch.columns[1][0], self.launch.capacities) = (offsets.address(), [len, self.rows]);
         let needs = self.program().needs(Pass::Rows, &self.launch, self.launch.end)?;
         self.pass(Pass::Rows, needs.grid, false)?;
+        self.verify_arguments()?;
         Ok(Offsets::trusted(offsets, 0, len))
     }
 }

@@ -22,13 +22,21 @@ pub use numbers::*;
 pub use queries::*;
 pub use rows::*;
 pub use runs::*;
-use upthrust::internal::{Post, standalone};
+use upthrust::internal::{Post, PostPanic, standalone};
 use upthrust::prelude::*;
 
 /// # Safety
 /// The addresses must be valid.
 #[pipeline]
 pub unsafe fn post_status(post: Post) -> impl Store {
+    // SAFETY: the caller's promise.
+    unsafe { standalone(post) }
+}
+
+/// # Safety
+/// The addresses must be valid.
+#[pipeline]
+pub unsafe fn post_panic(post: PostPanic) -> impl Store {
     // SAFETY: the caller's promise.
     unsafe { standalone(post) }
 }

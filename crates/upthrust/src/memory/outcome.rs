@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use upthrust_device::internal::Status;
+use upthrust_device::internal::{Fault, Status};
 
 use super::{Purpose, Zeroed};
-use crate::job::fetch_status;
+use crate::job::{fetch_panic, fetch_status};
 use crate::{Device, Error, Result};
 
 /// A launch's status. The buffers that it wrote hold on to it, until a wait shows that it is clean.
@@ -52,6 +52,10 @@ impl Outcome {
                 unsafe { fetch_status(self.status.device(), self.address()) }.inspect(|status| self.learn(*status))?
             }
         };
+        if let Some(location) = Fault::unpack_panic(status.fault) {
+            // SAFETY: a kernel of this device left the address, and its module stays loaded.
+            return Err(unsafe { fetch_panic(self.status.device(), location) }?);
+        }
         Error::unless_clear(status.fault).map(|()| status.counts)
     }
 }

@@ -104,6 +104,9 @@ fn a_meeting_that_some_threads_miss_is_reported_with_its_line() {
 fn an_index_out_of_range_panics() {
     for mistake in [Mistake::BeyondTheTile, Mistake::BeyondTheOutput] {
         let message = run(mistake, 0).unwrap_err().to_string();
-        assert!(message.ends_with("`rotate` panicked: the index is out of range"), "{message}");
+        assert!(
+            message.contains("pipelines/kernels.rs:") && message.ends_with(": the index is out of range"),
+            "{message}"
+        );
     }
 }

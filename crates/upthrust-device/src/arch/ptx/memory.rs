@@ -109,6 +109,13 @@ pub unsafe fn write_shared<T: Copy>(address: u32, value: T) {
     }
 }
 
+/// An atomic store to memory that the host polls, which takes the system's scope.
+#[inline(always)]
+pub unsafe fn store_for_host(address: *mut u64, word: u64) {
+    // SAFETY: the caller's address is valid.
+    unsafe { asm!("st.relaxed.sys.global.u64 [{}], {};", in(reg64) address, in(reg64) word, options(nostack)) }
+}
+
 /// Only the emulator has a use for this.
 #[inline(always)]
 pub fn note_global(_address: usize, _is_write: bool) {}

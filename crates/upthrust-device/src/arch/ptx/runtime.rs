@@ -2,43 +2,33 @@
 
 use core::arch::{asm, global_asm};
 use core::panic::{Location, PanicInfo};
-use core::sync::atomic::{Ordering, fence};
+use core::ptr;
 
-use super::{atomic_fetch_add, nanosleep};
-use crate::launch::PanicReport;
+use crate::arch::WARP_SIZE;
+use crate::fault::Fault;
 
-// The address of a `PanicReport` in host memory, which the host fills in, and the number of threads that panicked.
-global_asm!(".visible .global .align 8 .u64 upthrust_panic[2];");
+// For each warp, the address of the launch's status. A function cannot see its kernel's parameters, so `upthrust-build`
+// makes each kernel that can panic start by filling this in.
+global_asm!(".shared .align 8 .u64 upthrust_status[32];");
 
 // Any more work here would keep all of `core`'s formatting code in the module.
 #[panic_handler]
 fn panic(info: &PanicInfo) -> ! {
-    report(info.location())
+    report_and_leave(info.location())
 }
 
+/// Makes the panic the launch's fault, and ends this thread. A trap would end the whole CUDA context. The other threads
+/// follow at their next collective or poll, by the guards that `upthrust-build` puts there.
 #[inline(never)]
-fn report(location: Option<&Location>) -> ! {
-    // SAFETY: the host points the first word at a report before any launch, and only the first thread writes to it.
+fn report_and_leave(location: Option<&Location>) -> ! {
+    let fault = Fault::FIRST_PANIC | location.map_or(0, |location| ptr::from_ref(location).expose_provenance()) as u64;
+    let slot = super::thread_idx_x() / WARP_SIZE * size_of::<u64>() as u32;
+    // SAFETY: the warp's slot holds the address of a status, whose first word is its fault.
     unsafe {
-        let words: *mut u64;
-        asm!("mov.u64 {}, upthrust_panic;", out(reg64) words, options(pure, nomem, nostack));
-        if atomic_fetch_add(words.add(1), 1) != 0 {
-            // Trapping now could cut the first thread's report short.
-            loop {
-                nanosleep(1000);
-            }
-        }
-        let report = super::load_relaxed(words) as *mut PanicReport;
-        if let Some(location) = location {
-            let file = location.file().as_bytes();
-            let skipped = file.len().saturating_sub(PanicReport::FILE_BYTES);
-            for index in skipped..file.len() {
-                (&raw mut (*report).file).cast::<u8>().add(index - skipped).write_volatile(*file.as_ptr().add(index));
-            }
-            (&raw mut (*report).line).write_volatile(location.line());
-        }
-        fence(Ordering::SeqCst);
-        asm!("trap;", options(noreturn))
+        asm!("{{ .reg .b32 slot; .reg .b64 status;",
+            "mov.u32 slot, upthrust_status; add.u32 slot, slot, {}; ld.shared.u64 status, [slot];",
+            "red.global.max.u64 [status], {}; exit; }}",
+            in(reg32) slot, in(reg64) fault, options(noreturn))
     }
 }
 

@@ -144,6 +144,14 @@ pub fn nanosleep(nanoseconds: u32) {
     unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nostack)) }
 }
 
+/// Every loop that waits for another block must pause by this. In a kernel that can panic, `upthrust-build` finds it
+/// by its comment, and makes the thread leave here once the launch has panicked, since that block may never write.
+#[inline(always)]
+pub fn pause_between_polls(nanoseconds: u32) {
+    // SAFETY: it only takes time.
+    unsafe { asm!("// upthrust poll", "nanosleep.u32 {};", in(reg32) nanoseconds, options(nostack)) }
+}
+
 /// Placed first in a loop, it stops the driver from unrolling that loop, which would only take time to compile.
 #[inline(always)]
 pub fn keep_rolled() {

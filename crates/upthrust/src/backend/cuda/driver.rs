@@ -12,7 +12,6 @@ use crate::Error;
 use crate::backend::requirements::with_advice;
 
 pub const OUT_OF_MEMORY: u32 = sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32;
-pub const NOT_FOUND: u32 = sys::CUresult::CUDA_ERROR_NOT_FOUND as u32;
 pub const NOT_READY: u32 = sys::CUresult::CUDA_ERROR_NOT_READY as u32;
 
 /// Calls a function of `cust::sys`, and gives a `Result<()>`. It must be used in an `unsafe` block.

@@ -8,7 +8,7 @@ mod sharing;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -17,12 +17,15 @@ use context::Context;
 use cust::sys::{self, CUpointer_attribute, CUstream_flags};
 use driver::call;
 use module::Module;
-use upthrust_device::internal::{Grid, Launch, PanicReport, Pass};
+use upthrust_device::internal::{Grid, Launch, Pass};
 
 use super::{Backend, Direction, Operation, Place, Queue, Sharing};
 use crate::job::Program;
 use crate::memory::lock;
 use crate::{Error, ForeignStream, Result};
+
+/// A pipeline's key, its place of definition, and the pass.
+type ModuleName = (&'static str, [u32; 3], u8);
 
 pub struct Cuda {
     stream: sys::CUstream,
@@ -30,13 +33,11 @@ pub struct Cuda {
     own_streams: Vec<sys::CUstream>,
     download_stream: sys::CUstream,
     upload_stream: sys::CUstream,
-    panic_report: *mut PanicReport,
-    /// By the pipeline's key and the pass.
-    modules: Mutex<HashMap<(&'static str, u8), Module>>,
+    modules: Mutex<HashMap<ModuleName, Module>>,
     context: Context,
 }
 
-// SAFETY: the driver's handles may be used from any thread, and the report is read only after the GPU has stopped.
+// SAFETY: the driver's handles may be used from any thread.
 unsafe impl Send for Cuda {}
 // SAFETY: as above.
 unsafe impl Sync for Cuda {}
@@ -49,7 +50,6 @@ impl Cuda {
             own_streams: Vec::new(),
             download_stream: ptr::null_mut(),
             upload_stream: ptr::null_mut(),
-            panic_report: ptr::null_mut(),
             modules: Mutex::default(),
             context: Context::retain(number)?,
         };
@@ -60,34 +60,27 @@ impl Cuda {
             cuda.own_streams.push(stream);
             Ok(stream)
         };
-        // SAFETY: the pointer is to a local, and the report is zeroed within its size.
-        cuda.context.enter(|| unsafe {
+        cuda.context.enter(|| {
             cuda.stream = foreign.map_or_else(&mut new_stream, |stream| sharing::adopt(&cuda.context, stream))?;
             (cuda.download_stream, cuda.upload_stream) = (new_stream()?, new_stream()?);
-            let mut report = ptr::null_mut();
-            call!(cuMemHostAlloc(&mut report, size_of::<PanicReport>(), sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
-            cuda.panic_report = report.cast();
-            cuda.panic_report.write_bytes(0, 1);
             Ok(())
         })?;
         Ok(cuda)
     }
 
-    /// Makes driver calls. If they fail because a closure panicked, that is the error.
+    /// Makes driver calls.
     fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.context.enter(work).map_err(|error| {
-            // SAFETY: the report lives as long as `self`.
-            let PanicReport { line, file } = unsafe { self.panic_report.read_volatile() };
-            let file = CStr::from_bytes_until_nul(&file).map_or(&file[..], CStr::to_bytes);
-            if line == 0 { error } else { Error::GpuPanic { file: String::from_utf8_lossy(file).into(), line } }
-        })
+        self.context.enter(work)
     }
 
     /// The kernel of a pass, which may use that much shared memory. The context must be current.
     fn function(&self, program: &dyn Program, pass: Pass, shared_bytes: u32) -> Result<sys::CUfunction> {
-        match lock(&self.modules).entry((program.kernels().key, pass as u8)) {
+        match lock(&self.modules).entry((program.kernels().key, program.kernels().place, pass as u8)) {
             Entry::Occupied(module) => module.into_mut(),
-            Entry::Vacant(slot) => slot.insert(Module::load(program.kernels(), pass, self.panic_report, self.stream)?),
+            Entry::Vacant(slot) => {
+                program.check_agreement()?;
+                slot.insert(Module::load(program.kernels(), pass)?)
+            }
         }
         .function(shared_bytes)
     }
@@ -305,11 +298,10 @@ impl Drop for Cuda {
     fn drop(&mut self) {
         // SAFETY: nothing is destroyed until the stream is idle, or its context lost.
         _ = self.context.enter(|| unsafe {
-            // Without a report it was never opened, and has queued nothing.
-            if !self.panic_report.is_null() {
+            // Without its last stream it was never opened, and has queued nothing.
+            if !self.upload_stream.is_null() {
                 _ = call!(cuStreamSynchronize(self.stream));
                 lock(&self.modules).clear();
-                _ = call!(cuMemFreeHost(self.panic_report.cast()));
             }
             self.own_streams.iter().for_each(|&stream| _ = call!(cuStreamDestroy_v2(stream)));
             Ok(())

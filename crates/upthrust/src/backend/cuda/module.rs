@@ -4,9 +4,9 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 
 use cust::sys::{self, CUfunction_attribute, CUjit_option};
-use upthrust_device::internal::{PanicReport, Pass};
+use upthrust_device::internal::Pass;
 
-use super::driver::{self, call};
+use super::driver::call;
 use crate::job::Kernels;
 use crate::{Error, Result};
 
@@ -51,23 +51,12 @@ fn load_machine_code(fat_binary: &[u8]) -> Option<sys::CUmodule> {
 }
 
 impl Module {
-    /// The kernel is ready for work that is queued on `stream` from now on.
-    pub fn load(kernels: Kernels, pass: Pass, panic_report: *mut PanicReport, stream: sys::CUstream) -> Result<Self> {
+    pub fn load(kernels: Kernels, pass: Pass) -> Result<Self> {
         let name = format!("{}_{}", kernels.key, format!("{pass:?}").to_lowercase());
         let handle = kernels.machine_code.and_then(load_machine_code).map_or_else(|| compile(kernels, &name), Ok)?;
         let mut module = Self { handle, function: ptr::null_mut(), shared_bytes: 0 };
-        let (mut global, mut bytes) = (0, 0);
-        // SAFETY: the name ends in a zero. The global, which only a module that can panic has, starts with a word for
-        // this address, which the driver stages before it returns.
-        unsafe {
-            call!(cuModuleGetFunction(&mut module.function, handle, (name + "\0").as_ptr().cast()))?;
-            match call!(cuModuleGetGlobal_v2(&mut global, &mut bytes, handle, c"upthrust_panic".as_ptr())) {
-                Err(Error::Driver { code: driver::NOT_FOUND, .. }) => return Ok(module),
-                found => found?,
-            }
-            // The default stream would wait for all of cust's streams, and fail while one of them is captured.
-            call!(cuMemcpyHtoDAsync_v2(global, (&raw const panic_report).cast(), size_of::<usize>(), stream))?;
-        }
+        // SAFETY: the name ends in a zero.
+        unsafe { call!(cuModuleGetFunction(&mut module.function, handle, (name + "\0").as_ptr().cast())) }?;
         Ok(module)
     }
 

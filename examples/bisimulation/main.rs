@@ -2,21 +2,40 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::Result;
-use clap::Parser;
-use upthrust::{DeviceSlice, Graph};
-use upthrust_examples::graphs::{HostGraph, write_aut};
-use upthrust_examples::{CommonFlags, Output, report};
+use upthrust::DeviceSlice;
+use upthrust_examples::graphs::{EdgeListFlags, HostGraph, write_aut};
+use upthrust_examples::{CommonFlags, report};
 
 /// A vending machine with two states that nobody could tell apart.
 const BUILT_IN: &str = "des (0,5,4)\n(0,coin,1)\n(0,coin,2)\n(1,tea,3)\n(2,tea,3)\n(3,take,0)\n";
 
+fn run(args: &Args) -> Result<()> {
+    let (mut output, quotient_file) = args.common.open_outputs(args.graph.as_deref(), args.quotient.as_deref())?;
+    let mut times = report::Times::start();
+    let input = HostGraph::read_or(args.graph.as_deref(), BUILT_IN, args.edge_list)?;
+    let device = args.common.open_device()?;
+    times.end("set up");
+
+    let classes = input.upload(&device)?.bisimulation()?;
+    times.end("compute");
+
+    if let Some(mut file) = quotient_file {
+        let (graph, label_names) = (classes.quotient(), input.label_names.clone());
+        let initial = if input.node_count == 0 { 0 } else { classes.class_of().get(input.initial as usize)? };
+        let (sources, targets) = (graph.edge_sources()?.to_vec()?, graph.successors().values().to_vec()?);
+        let (labels, node_count) = (graph.edge_labels().map(DeviceSlice::to_vec).transpose()?, graph.node_count());
+        write_aut(&HostGraph { node_count, initial, sources, targets, labels, label_names, notes: vec![] }, &mut file)?;
+        file.finish()?;
+    }
+    writeln!(output, "classes: {}", classes.class_count())?;
+    report::note(format_args!("{input}; {times}"));
+    output.finish()
+}
+
 /// Prints the number of classes of a graph's nodes under strong bisimulation.
-#[derive(Parser)]
-#[command(name = "bisimulation")]
+#[derive(clap::Parser)]
 struct Args {
     /// An edge list, or an Aldebaran file (.aut) [default: a small sample]
     graph: Option<PathBuf>,
@@ -26,44 +45,12 @@ struct Args {
     quotient: Option<PathBuf>,
 
     #[command(flatten)]
+    edge_list: EdgeListFlags,
+
+    #[command(flatten)]
     common: CommonFlags,
 }
 
-fn main() -> ExitCode {
-    report::exit_code(run(&Args::parse()))
-}
-
-fn run(args: &Args) -> Result<()> {
-    let mut output = args.common.open_output()?;
-    let mut quotient_file = args.quotient.as_deref().map(|path| output.open_another(path)).transpose()?;
-    let reading = Instant::now();
-    let input = args.graph.as_deref().map_or_else(|| HostGraph::parse(BUILT_IN), HostGraph::read)?;
-    let read_time = reading.elapsed();
-
-    let device = args.common.open_device()?;
-    let computing = Instant::now();
-    let classes = input.upload(&device)?.bisimulation()?;
-    let compute_time = computing.elapsed();
-
-    if let Some(file) = &mut quotient_file {
-        let initial = if input.node_count == 0 { 0 } else { classes.class_of().get(input.initial as usize)? };
-        write_aut(&download(classes.quotient(), initial, &input.label_names)?, file)?;
-    }
-    quotient_file.map(Output::finish).transpose()?;
-    writeln!(output, "classes: {}", classes.class_count())?;
-    output.finish()?;
-    report::note(format_args!("{input}; read {read_time:.1?}, compute {compute_time:.1?}"));
-    Ok(())
-}
-
-fn download(graph: &Graph, initial: u32, label_names: &[String]) -> Result<HostGraph> {
-    Ok(HostGraph {
-        node_count: graph.node_count(),
-        initial,
-        sources: graph.edge_sources()?.to_vec()?,
-        targets: graph.successors().values().to_vec()?,
-        labels: graph.edge_labels().map(DeviceSlice::to_vec).transpose()?,
-        label_names: label_names.to_vec(),
-        notes: Vec::new(),
-    })
+fn main() -> std::process::ExitCode {
+    report::main(run)
 }

@@ -1,107 +1,76 @@
-//! Exact decimal numbers, as people spell them.
+//! Exact decimal numbers, as whole numbers of their column's last decimal place.
 
-use std::fmt;
-use std::str::FromStr;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive, Zero};
+use upthrust_examples::number::{Mark, is_ambiguous, is_number, plain};
+use upthrust_examples::table::Separator;
+use upthrust_examples::{report, text::excerpt};
 
-/// What stands between the whole part of a number and its fraction. The other mark may group thousands.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mark {
-    Point,
-    Comma,
-}
+/// The sum of two numbers of this many digits fits in 128 bits.
+const MOST_DIGITS: i64 = 37;
 
-/// `digits` × 10^`exponent`. The digits never end in a zero, so equal numbers have equal fields.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Decimal {
-    digits: i128,
-    exponent: i32,
-}
+/// A value as the file spells it, with its line.
+pub type Cell = (usize, String);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum BadNumber {
-    Spelling,
-    TooLong,
-}
-
-impl Decimal {
-    pub fn parse(text: &str, mark: Mark) -> Result<Self, BadNumber> {
-        let (mark, grouping) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
-        let text = text.trim();
-        let (sign, text) = match text.strip_prefix(['-', '\u{2212}']) {
-            Some(magnitude) => (-1, magnitude),
-            None => (1, text.strip_prefix('+').unwrap_or(text)),
-        };
-        let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-        let (whole, fraction) = mantissa.split_once(mark).unwrap_or((mantissa, ""));
-        let spelled = ungrouped(whole, grouping).ok_or(BadNumber::Spelling)? + fraction;
-        if !is_digits(&spelled) || !is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent)) {
-            return Err(BadNumber::Spelling);
-        }
-        let significant = spelled.trim_end_matches('0');
-        if significant.is_empty() {
-            return Ok(Self { digits: 0, exponent: 0 });
-        }
-        let (Ok(digits), Ok(exponent)) = (significant.parse::<i128>(), exponent.parse::<i16>()) else {
-            return Err(BadNumber::TooLong);
-        };
-        let shift = (spelled.len() - significant.len()) as i32 - fraction.len() as i32;
-        Ok(Self { digits: sign * digits, exponent: i32::from(exponent) + shift })
-    }
-
-    /// How many decimal places it takes to write the number.
-    pub fn places(self) -> u32 {
-        self.exponent.min(0).unsigned_abs()
-    }
-
-    /// The number × 10^`places`, rounded down, and clamped to the range of the result.
-    pub fn scaled(self, places: u32) -> i128 {
-        let shift = self.exponent.saturating_add_unsigned(places);
-        let power = 10_i128.saturating_pow(shift.unsigned_abs());
-        if shift >= 0 { self.digits.saturating_mul(power) } else { self.digits.div_euclid(power) }
-    }
-}
-
-/// Whether the text is a number with either decimal mark, however long.
-pub fn is_number(text: &str) -> bool {
-    [Mark::Point, Mark::Comma].into_iter().any(|mark| Decimal::parse(text, mark) != Err(BadNumber::Spelling))
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Drops the separators of thousands, if they stand where such separators do.
-fn ungrouped(whole: &str, grouping: char) -> Option<String> {
-    let groups: Vec<&str> = whole.split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}']).collect();
-    let leads = (1..=3).contains(&groups[0].len()) && !groups[0].starts_with('0');
-    (groups.len() == 1 || leads && groups[1..].iter().all(|group| group.len() == 3)).then(|| groups.concat())
+/// The number without trailing zeros. A long text or exponent would take long to compute with, and is refused.
+fn parse(text: &str, mark: Mark) -> Result<BigDecimal> {
+    let Some(plain) = plain(text, mark) else {
+        bail!(if is_number(text) { "has another decimal mark than the file" } else { "is not a number" });
+    };
+    let number = Some(plain).filter(|plain| plain.len() <= 1000).and_then(|plain| plain.parse::<BigDecimal>().ok());
+    let number = number.filter(|number| number.fractional_digit_count().unsigned_abs() < 1 << 16);
+    Ok(number.context("has too many digits")?.normalized())
 }
 
 /// An argument has no other numbers beside it to show what a comma means, so it may have none.
-impl FromStr for Decimal {
-    type Err = String;
+pub fn parse_threshold(text: &str) -> Result<BigDecimal, String> {
+    match text.contains(',') {
+        true => Err("write it without commas, as in 1234.5".into()),
+        false => parse(text, Mark::Point).map_err(|cause| format!("it {cause}")),
+    }
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        if text.contains(',') {
-            return Err("write it without commas, as in 1234.5".into());
+/// The number × 10^`places`, rounded down and clamped. A whole number is above a threshold exactly if it is above the
+/// threshold rounded down, and no sum reaches the ends of the range, so neither changes a comparison.
+pub fn scaled(number: &BigDecimal, places: i64) -> i128 {
+    let (whole, _) = number.with_scale_round(places, RoundingMode::Floor).into_bigint_and_scale();
+    whole.to_i128().unwrap_or(if whole.is_negative() { i128::MIN } else { i128::MAX })
+}
+
+/// The mark of the first value that can be read in only one way, as 1.5 and 1,5 can and 1,500 cannot.
+pub fn find_mark(columns: &[Vec<Cell>; 2], separator: Separator) -> Result<Mark> {
+    let has_mark = |(_, text): &&Cell| text.contains(['.', ',']) && is_number(text);
+    let marked = || columns.iter().map(|column| column.iter().filter(has_mark));
+    if let Some((_, text)) = marked().filter_map(|mut cells| cells.find(|(_, text)| !is_ambiguous(text))).min() {
+        return Ok(if plain(text, Mark::Point).is_some() { Mark::Point } else { Mark::Comma });
+    }
+    for ((name, column), marked) in ["val1", "val2"].iter().zip(columns).zip(marked()) {
+        let Some((line, text)) = marked.min_by_key(|(_, text)| !text.contains(',')) else { continue };
+        let doubt = format!("line {line}: {name} {} could have decimals or thousands", excerpt(text));
+        // Where a point groups thousands, spreadsheets part cells by semicolons and never by commas. With another
+        // separator, 1.500 has decimals only if the whole column is written so, with no plain 750.
+        let is_decimal = separator == Separator::Comma
+            || separator != Separator::Semicolon && column.iter().all(|cell| has_mark(&cell));
+        ensure!(is_decimal && !text.contains(','), "{doubt}; give --decimal-mark point or comma");
+        if separator != Separator::Comma {
+            report::note(format_args!("note: {doubt}, and is read with decimals; see --decimal-mark"));
         }
-        Self::parse(text, Mark::Point).map_err(|cause| format!("it {cause}"))
     }
+    Ok(Mark::Point)
 }
 
-/// One spelling for each value, which checkpoints store.
-impl fmt::Display for Decimal {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}e{}", self.digits, self.exponent)
+/// A column as whole numbers of its last decimal place, and the number of that place.
+pub fn scale_column(name: &str, cells: &[Cell], mark: Mark) -> Result<(Vec<i128>, i64)> {
+    let (mut numbers, mut whole_digits, mut places) = (Vec::new(), 0, 0);
+    for (line, text) in cells {
+        let describe = || format!("line {line}: {name} {}", excerpt(text));
+        let number = parse(text, mark).map_err(|cause| anyhow!("{} {cause}", describe()))?;
+        places = places.max(number.fractional_digit_count());
+        whole_digits = whole_digits.max(if number.is_zero() { 0 } else { number.order_of_magnitude() + 1 });
+        let needs =
+            format_args!("{whole_digits} digits before the point and {places} after, over {MOST_DIGITS} in all");
+        ensure!(whole_digits + places <= MOST_DIGITS, "{} gives its column {needs}", describe());
+        numbers.push(number);
     }
-}
-
-impl fmt::Display for BadNumber {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Spelling => "is not a number",
-            Self::TooLong => "has too many digits, and would overflow",
-        })
-    }
+    Ok((numbers.iter().map(|number| scaled(number, places)).collect(), places))
 }

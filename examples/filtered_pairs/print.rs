@@ -1,49 +1,46 @@
 //! Turns pairs into CSV. This takes far longer than finding them, so it uses every core.
 
 use rayon::prelude::*;
-use upthrust_examples::pipelines::filtered_pairs::Pair;
-use upthrust_examples::report;
+use upthrust_examples::{number::is_number, report};
 
-use crate::decimal::is_number;
-use crate::table::Table;
+use crate::input::Input;
 
 const PAIRS_PER_TASK: usize = 1 << 13;
-/// A sign, 19 digits, a point, and the comma or line break after them.
-const MAX_SUM_BYTES: usize = 22;
 
 pub struct Printer {
     /// Each row's id as a CSV cell, with the comma after it, so that printing one is a copy.
     cells: Vec<Box<[u8]>>,
-    places: [u32; 2],
+    values: Vec<[i128; 2]>,
+    places: [usize; 2],
 }
 
 impl Printer {
-    pub fn new(table: &Table, raw_ids: bool) -> Self {
+    pub fn new(Input { ids, values, places, .. }: Input, raw_ids: bool) -> Self {
         let is_guarded = |id: &str| !raw_ids && is_like_formula(id);
-        if let Some(id) = table.ids.iter().find(|id| is_guarded(id)) {
-            report::note(format_args!(
-                "ids such as {id:?} get a ' in front, so that no spreadsheet runs them; see --raw-ids"
-            ));
+        if let Some(id) = ids.iter().find(|id| is_guarded(id)) {
+            report::note(format!("ids such as {id:?} get a ' in front, so no spreadsheet runs them; see --raw-ids"));
         }
         let cell = |id: &String| if is_guarded(id) { csv_cell(&format!("'{id}")) } else { csv_cell(id) };
-        Self { cells: table.ids.par_iter().map(cell).collect(), places: table.places }
+        Self { cells: ids.par_iter().map(cell).collect(), values, places }
     }
 
-    /// No line is longer than this.
+    /// No line is longer than this. Besides its digits, a sum has a carry, a sign, a point and a comma or a line break.
     pub fn max_line_bytes(&self) -> usize {
-        2 * (self.cells.iter().map(|cell| cell.len()).max().unwrap_or(0) + MAX_SUM_BYTES)
+        let digits = self.values.as_flattened().iter().map(|value| value.unsigned_abs().max(1).ilog10() as usize + 1);
+        let longest_id = self.cells.iter().map(|cell| cell.len()).max().unwrap_or(0);
+        2 * (longest_id + digits.chain(self.places).fold(0, usize::max) + 4)
     }
 
     /// A line for each pair, in several parts.
-    pub fn lines(&self, pairs: &[Pair]) -> Vec<Vec<u8>> {
-        let part = |pairs: &[Pair]| {
+    pub fn lines(&self, pairs: &[[u32; 2]]) -> Vec<Vec<u8>> {
+        let part = |pairs: &[[u32; 2]]| {
             let mut text = Vec::with_capacity(pairs.len() * 32);
-            for Pair { rows, sums } in pairs {
-                rows.iter().for_each(|&row| text.extend_from_slice(&self.cells[row as usize]));
-                push_decimal(&mut text, sums.val1, self.places[0]);
-                text.push(b',');
-                push_decimal(&mut text, sums.val2, self.places[1]);
-                text.push(b'\n');
+            for &[i, j] in pairs {
+                let (a, b) = (self.values[i as usize], self.values[j as usize]);
+                text.extend_from_slice(&self.cells[i as usize]);
+                text.extend_from_slice(&self.cells[j as usize]);
+                push_decimal(&mut text, a[0] + b[0], self.places[0], b',');
+                push_decimal(&mut text, a[1] + b[1], self.places[1], b'\n');
             }
             text
         };
@@ -65,21 +62,20 @@ fn csv_cell(id: &str) -> Box<[u8]> {
 }
 
 /// Writes `scaled` / 10^`places` in its shortest form, which does not depend on the column's other values.
-fn push_decimal(text: &mut Vec<u8>, scaled: i64, places: u32) {
-    let (mut magnitude, mut places) = (scaled.unsigned_abs(), places as usize);
-    while places > 0 && magnitude % 10 == 0 {
-        (magnitude, places) = (magnitude / 10, places - 1);
-    }
+fn push_decimal(text: &mut Vec<u8>, scaled: i128, places: usize, end: u8) {
+    let (magnitude, mut buffer) = (scaled.unsigned_abs(), itoa::Buffer::new());
+    // The digits of 64 bits are found much sooner.
+    let digits =
+        if let Ok(narrow) = u64::try_from(magnitude) { buffer.format(narrow) } else { buffer.format(magnitude) };
+    let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(places));
     if scaled < 0 {
         text.push(b'-');
     }
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(magnitude).as_bytes();
-    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
     text.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
-    if places > 0 {
+    if let Some(last) = fraction.iter().rposition(|&digit| digit != b'0') {
         text.push(b'.');
         text.resize(text.len() + places - fraction.len(), b'0');
-        text.extend_from_slice(fraction);
+        text.extend_from_slice(&fraction[..=last]);
     }
+    text.push(end);
 }

@@ -5,11 +5,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use upthrust::DeviceVec;
-use upthrust_examples::pipelines::filtered_pairs::{Pair, Values, heavy_pairs};
 
-use crate::Args;
-use crate::print::Printer;
-use crate::table::Table;
+use crate::{Args, Rows, input, print::Printer};
 
 /// Pages are made smaller than asked for where their text could be larger than this.
 const MAX_PAGE_TEXT_BYTES: usize = 64 << 20;
@@ -28,8 +25,8 @@ pub struct Piece {
 pub type Emit<'a> = &'a mut dyn FnMut(Piece) -> Result<()>;
 
 pub struct Search {
-    rows: DeviceVec<Values>,
-    above: Values,
+    rows: Rows,
+    row_count: usize,
     /// There is none if the pairs are only counted.
     printer: Option<Printer>,
     page_size: usize,
@@ -38,19 +35,22 @@ pub struct Search {
 impl Search {
     /// Parses the input, and puts its values on the device.
     pub fn new(input: &[u8], args: &Args) -> Result<Self> {
-        let table = Table::parse(input, args.decimal_mark).with_context(|| args.input_name())?;
-        let printer = (!args.count).then(|| Printer::new(&table, args.raw_ids));
+        let input = input::parse(input, args).with_context(|| args.input_name())?;
+        let (device, row_count) = (args.common.open_device()?, input.values.len());
+        let narrow = |values: &[i128; 2]| values.map(|value| value.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
+        // No sum of two values below 2^62 reaches the ends of 64 bits, so clamping changes no comparison.
+        let narrowed = || Vec::from_iter(input.values.iter().map(narrow));
+        let rows = match input.values.as_flattened().iter().all(|value| value.abs() < 1 << 62) {
+            true => Rows::Narrow(DeviceVec::from_slice(&device, &narrowed())?, narrow(&input.above)),
+            false => Rows::Wide(DeviceVec::from_slice(&device, &input.values)?, input.above),
+        };
+        let printer = (!args.count).then(|| Printer::new(input, args.raw_ids));
         let fitting = MAX_PAGE_TEXT_BYTES / printer.as_ref().map_or(1, Printer::max_line_bytes);
-        Ok(Self {
-            rows: DeviceVec::from_slice(&args.common.open_device()?, &table.values)?,
-            above: table.scale_thresholds(args.thresholds()),
-            printer,
-            page_size: args.page_size.get().min(fitting.max(1)),
-        })
+        Ok(Self { rows, row_count, printer, page_size: args.page_size.get().min(fitting.max(1)) })
     }
 
-    pub fn candidates(&self) -> Result<usize> {
-        Ok(heavy_pairs(&self.rows, self.above).positions()?.end)
+    pub fn candidates(&self) -> usize {
+        self.row_count * self.row_count.saturating_sub(1) / 2
     }
 
     /// Runs a range of any length, with pieces coming often.
@@ -70,12 +70,11 @@ impl Search {
 
     /// Runs a range as one job. The last piece ends where the range does.
     pub fn run_shard(&self, range: Range<usize>, emit: Emit) -> Result<()> {
-        let job = heavy_pairs(&self.rows, self.above).range(range.clone());
         let Some(printer) = &self.printer else {
-            return emit(Piece { text: Vec::new(), pairs: job.count()?, position: range.end });
+            return emit(Piece { text: Vec::new(), pairs: self.rows.count(range.clone())?, position: range.end });
         };
         let mut position = range.start;
-        for page in job.pages(self.page_size).yield_every(REPORT_INTERVAL) {
+        for page in self.rows.pages(range.clone(), self.page_size).yield_every(REPORT_INTERVAL) {
             let page = page?;
             // A cursor fits only the range that it came from. An exact position can be resumed by any number of ranks.
             let after_last = page.last().map_or(position, |pair| self.position_after(pair));
@@ -89,9 +88,9 @@ impl Search {
     }
 
     /// The number of candidates up to and including this one.
-    fn position_after(&self, pair: &Pair) -> usize {
-        let [i, j] = pair.rows.map(|row| row as usize);
-        i * self.rows.len() - i * (i + 1) / 2 + (j - i)
+    fn position_after(&self, pair: &[u32; 2]) -> usize {
+        let [i, j] = pair.map(|row| row as usize);
+        i * self.row_count - i * (i + 1) / 2 + (j - i)
     }
 
     /// How long a shard should be to come out as one piece, given how the last one went.

@@ -1,92 +1,93 @@
-//! Writes pieces on a thread of its own, so that the search goes on while the disk is busy.
+//! Writes pieces on a thread of its own, so that the search goes on while the disk is busy, and reports the progress.
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::ops::Range;
 use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 use std::{panic, thread};
 
-use anyhow::{Result, anyhow, ensure};
-use upthrust_examples::{Destination, Output, report};
+use anyhow::{Context, Result, anyhow, ensure};
+use upthrust_examples::output::{Destination, Output};
+use upthrust_examples::report;
 
+use crate::Args;
 use crate::checkpoint::{Done, Task};
 use crate::draft::Draft;
-use crate::progress::Progress;
 use crate::search::{Emit, Piece};
 
 const WAITING_PIECES: usize = 2;
 
-pub struct Writer {
-    sink: Sink,
-    done: Done,
-}
-
-enum Sink {
+pub enum Writer {
     Stream(Output),
-    Draft(Draft),
+    /// With the words that go in front of its errors.
+    Draft(Box<Draft>, String),
 }
 
 impl Writer {
-    pub fn open(destination: Destination, task: Task, resume: bool) -> Result<Self> {
+    pub fn open(destination: Destination, task: Task, args: &Args) -> Result<Self> {
         match destination {
-            Destination::Stream(output) => {
-                ensure!(!resume, "--resume needs -o with a regular file");
-                Ok(Self { sink: Sink::Stream(output), done: Done::default() })
-            }
-            Destination::File { target, permissions } => {
-                let draft = Draft::open(target, permissions, task, resume)?;
-                Ok(Self { done: draft.done(), sink: Sink::Draft(draft) })
+            Destination::Stream(_) if args.resume => Err(anyhow!("--resume needs -o with a regular file")),
+            Destination::Stream(output) => Ok(Self::Stream(output)),
+            Destination::File(target) => {
+                let name = format!("cannot write {}", target.display());
+                Ok(Self::Draft(Draft::open(&target, task, args).context(name.clone())?.into(), name))
             }
         }
     }
 
-    /// Has `search` run those of the `candidates` that no earlier run did, and writes what it emits. Gives the number
-    /// of pairs in all.
+    /// Has `search` run those of the `total` candidates that no earlier run did, and writes what it emits. Gives the
+    /// number of pairs in all.
     pub fn write_all(
         mut self,
-        candidates: usize,
+        total: usize,
         count_only: bool,
         search: impl FnOnce(Range<usize>, Emit) -> Result<()>,
     ) -> Result<usize> {
-        let is_possible = self.done.pairs <= self.done.candidates && self.done.candidates <= candidates;
+        let start = if let Self::Draft(draft, _) = &self { draft.checkpoint.done } else { Done::default() };
+        let is_possible = start.pairs <= start.candidates && start.candidates <= total;
         ensure!(is_possible, "the checkpoint is damaged: it counts more than there is (drop --resume to start over)");
-        let remaining = self.done.candidates..candidates;
-        if remaining.start > 0 {
-            report::note(format_args!("resuming after {} of {candidates} candidates", remaining.start));
+        if start.candidates > 0 {
+            report::note(format_args!("resuming after {} of {total} candidates", start.candidates));
         }
-        let on_terminal = !count_only && matches!(&self.sink, Sink::Stream(output) if output.is_terminal());
-        let progress = Progress::new(remaining.clone(), on_terminal);
         let (sender, receiver) = mpsc::sync_channel(WAITING_PIECES);
-        thread::scope(|scope| {
-            let writing = scope.spawn(|| self.drain(receiver, progress));
-            let searched = search(remaining, &mut move |piece| sender.send(piece).map_err(|_| anyhow!("cannot write")));
+        let pairs = thread::scope(|scope| {
+            let writing = scope.spawn(|| self.drain(receiver, start, total, count_only));
+            let searched = search(start.candidates..total, &mut move |piece| Ok(sender.send(piece)?));
             // A failed write stops the search too, and is the cause to report.
-            writing.join().unwrap_or_else(|payload| panic::resume_unwind(payload)).and(searched)
+            let pairs = writing.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+            searched.map(|()| pairs)
         })?;
 
-        let last_text = if count_only { format!("{}\n", self.done.pairs) } else { String::new() };
-        match self.sink {
-            Sink::Stream(mut output) => {
-                output.write_all(last_text.as_bytes())?;
-                output.finish()?;
-            }
-            Sink::Draft(draft) => draft.finish(last_text.as_bytes())?,
+        let last_text = if count_only { format!("{pairs}\n").into() } else { Vec::new() };
+        match self {
+            Self::Stream(mut output) => output.write_all(&last_text).map(|()| output)?.finish()?,
+            Self::Draft(mut draft, name) => draft.finish(last_text).context(name)?,
         }
-        Ok(self.done.pairs)
+        Ok(pairs)
     }
 
-    fn drain(&mut self, pieces: Receiver<Piece>, mut progress: Progress) -> Result<()> {
+    fn drain(&mut self, pieces: Receiver<Piece>, mut done: Done, total: usize, count_only: bool) -> Result<usize> {
+        let on_terminal = !count_only && matches!(self, Self::Stream(output) if output.is_terminal);
+        let bar = report::progress(total, "candidates", on_terminal).with_position(done.candidates as u64);
+        bar.reset_eta();
+        let (began, mut next_line) = (Instant::now(), Duration::from_secs(1));
         for Piece { text, pairs, position } in pieces {
             let bytes = text.iter().map(|part| part.len() as u64).sum::<u64>();
-            self.done = Done { candidates: position, pairs: self.done.pairs + pairs, bytes: self.done.bytes + bytes };
-            match &mut self.sink {
-                Sink::Stream(output) => {
-                    text.iter().try_for_each(|part| output.write_all(part))?;
-                    output.flush()?;
+            done = Done { candidates: position, pairs: done.pairs + pairs, bytes: done.bytes + bytes };
+            match self {
+                Self::Stream(output) => {
+                    text.iter().try_for_each(|part| output.write_all(part)).and_then(|()| output.flush())?
                 }
-                Sink::Draft(draft) => draft.append(&text, self.done)?,
+                Self::Draft(draft, name) => draft.append(&text, done).with_context(|| name.clone())?,
             }
-            progress.show(self.done);
+            bar.set_position(position as u64);
+            // A log has no bar. It gets a line now and then, and at least once a minute.
+            if began.elapsed() >= next_line && !io::stderr().is_terminal() {
+                let percent = 100.0 * position as f64 / total as f64;
+                report::note(format_args!("progress: {percent:.1}% of {total} candidates, {} pairs", done.pairs));
+                next_line = began.elapsed() + began.elapsed().min(Duration::from_secs(60));
+            }
         }
-        Ok(())
+        Ok(done.pairs)
     }
 }

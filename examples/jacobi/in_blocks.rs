@@ -7,66 +7,69 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use upthrust::{DenseMatrix, Device, DeviceSlice, DeviceVec, Layout};
-use upthrust_examples::pipelines::jacobi::rotated_lines;
+use upthrust_examples::pipelines::jacobi::{is_negligible, rotated_lines, triangle};
 
-use crate::solve::{GRAIN, Method, Problem};
+use crate::solve::{GRAIN, Problem, Sweeps};
 use crate::workspace::Workspace;
 
-pub struct InBlocks<'a> {
-    problem: &'a mut Problem,
-    memory: DeviceVec<f64>,
-    blocks: Vec<Range<usize>>,
+pub fn rotate(device: &Device, problem: &mut Problem, sweeps: &mut Sweeps, budget: usize) -> Result<()> {
+    // Less would work, but would take so many transfers that it would seem to hang.
+    let (order, least) = (problem.order, (size_of::<f64>() * problem.order.max(1)).next_multiple_of(GRAIN));
+    ensure!(budget >= least, "--device-memory {budget} is too small: order {order} needs at least {least} bytes");
+
+    let mut memory = DeviceVec::zeroed(device, budget / GRAIN * GRAIN / size_of::<f64>())?;
+    let fits = |&lines: &usize| Workspace { order: 2 * lines, has_vectors: true }.size() <= memory.len();
+    let count = order.div_ceil((1..order).take_while(fits).last().unwrap_or(1));
+    let block = |index| index * order / count..(index + 1) * order / count;
+    while !is_diagonal_in(problem, 0..order) {
+        sweeps.begin()?;
+        for (first, second) in (0..count).flat_map(|first| (first + 1..count).map(move |second| (first, second))) {
+            if !is_diagonal_in(problem, block(first).chain(block(second))) {
+                visit(problem, &mut memory, block(first), block(second))?;
+            }
+        }
+    }
+    Ok(())
 }
 
-impl<'a> InBlocks<'a> {
-    pub fn new(device: &Device, problem: &'a mut Problem, budget: usize) -> Result<Self> {
-        // Less would work, but would take so many transfers that it would seem to hang.
-        let order = problem.matrix.order();
-        let least = (size_of::<f64>() * order.max(1)).next_multiple_of(GRAIN);
-        ensure!(budget >= least, "--device-memory {budget} is too small: order {order} needs at least {least} bytes");
-
-        let room = budget / GRAIN * GRAIN / size_of::<f64>();
-        let fits = |&lines: &usize| Workspace { order: 2 * lines, has_vectors: true }.size() <= room;
-        let count = order.div_ceil((1..order).take_while(fits).last().unwrap_or(1));
-        let blocks = (0..count).map(|block| block * order / count..(block + 1) * order / count).collect();
-        Ok(Self { problem, memory: DeviceVec::zeroed(device, room)?, blocks })
+/// Whether these lines have only negligible entries where they cross each other.
+fn is_diagonal_in(problem: &Problem, mut lines: impl Iterator<Item = usize> + Clone) -> bool {
+    let at = |row, column| triangle(problem.order).symmetric_index(row, column).map_or(0.0, |at| problem.matrix[at]);
+    while let Some(row) = lines.next() {
+        if !lines.clone().all(|column| is_negligible(at(row, column), at(row, row), at(column, column))) {
+            return false;
+        }
     }
+    true
+}
 
-    fn visit(&mut self, first: Range<usize>, second: Range<usize>) -> Result<()> {
-        let Problem { matrix, vectors, negligible } = &mut *self.problem;
-        let (shape, order, lines) = (matrix.shape, matrix.order(), || first.clone().chain(second.clone()));
-        // In this order, the pieces make a packed triangle of their own.
-        let from_diagonal = |line: usize| {
-            [&first, &second]
-                .map(|block| shape.symmetric_line(line).slice(line.clamp(block.start, block.end)..block.end))
-        };
-        let crossing: Vec<Layout> = lines().flat_map(from_diagonal).collect();
-        let off_diagonal = |pieces: &[Layout]| pieces[0].indices().chain(pieces[1].indices()).skip(1);
-        if crossing.chunks(2).flat_map(off_diagonal).all(|index| matrix.entries[index].abs() <= *negligible) {
-            return Ok(());
-        }
+fn visit(problem: &mut Problem, memory: &mut DeviceVec<f64>, first: Range<usize>, second: Range<usize>) -> Result<()> {
+    let (shape, order, lines) = (triangle(problem.order), problem.order, || first.clone().chain(second.clone()));
+    // In this order, the pieces make a packed triangle of their own.
+    let from_diagonal = |line: usize| {
+        [&first, &second].map(|block| shape.symmetric_line(line).slice(line.clamp(block.start, block.end)..block.end))
+    };
+    let crossing: Vec<Layout> = lines().flat_map(from_diagonal).collect();
+    let workspace = Workspace { order: first.len() + second.len(), has_vectors: true };
+    memory.slice_mut(workspace.matrix())?.copy_from_slice_at(&problem.matrix, &crossing)?;
+    workspace.reset_vectors(memory)?;
+    workspace.sweep(memory)?;
+    memory.slice(workspace.matrix())?.copy_to_slice_at(&mut problem.matrix, &crossing)?;
 
-        let workspace = Workspace { order: first.len() + second.len(), has_vectors: true };
-        self.memory.slice_mut(workspace.matrix())?.copy_from_slice_at(&matrix.entries, &crossing)?;
-        workspace.reset_vectors(&mut self.memory)?;
-        workspace.sweep(&mut self.memory, *negligible)?;
-        self.memory.slice(workspace.matrix())?.copy_to_slice_at(&mut matrix.entries, &crossing)?;
-
-        let (rotation, mut room) = self.memory.split_at_mut(workspace.vectors().end)?;
-        for columns in [0..first.start, first.end..second.start, second.end..order] {
-            let pieces: Vec<_> = lines().map(|line| shape.symmetric_line(line).slice(columns.clone())).collect();
-            rotate_on_device(&mut matrix.entries, &pieces, &rotation, &mut room)?;
-        }
-        if !vectors.is_empty() {
-            let rows: Vec<_> = lines().map(|line| DenseMatrix::row_major(order, order).row(line)).collect();
-            rotate_on_device(vectors, &rows, &rotation, &mut room)?;
-        }
-        Ok(())
+    let (rotation, mut room) = memory.split_at_mut(workspace.vectors().end)?;
+    for columns in [0..first.start, first.end..second.start, second.end..order] {
+        let pieces: Vec<_> = lines().map(|line| shape.symmetric_line(line).slice(columns.clone())).collect();
+        multiply(&mut problem.matrix, &pieces, &rotation, &mut room)?;
     }
+    if !problem.vectors.is_empty() {
+        let rows: Vec<_> = lines().map(|line| DenseMatrix::row_major(order, order).row(line)).collect();
+        multiply(&mut problem.vectors, &rows, &rotation, &mut room)?;
+    }
+    Ok(())
 }
 
 /// Replaces equally long lines of the host with their product by a rotation.
-fn rotate_on_device(
+fn multiply(
     host: &mut [f64],
     lines: &[Layout],
     rotation: &DeviceSlice<f64>,
@@ -83,21 +86,4 @@ fn rotate_on_device(
         after.copy_to_slice_at(host, &pieces)?;
     }
     Ok(())
-}
-
-impl Method for InBlocks<'_> {
-    fn is_diagonal(&mut self) -> Result<bool> {
-        let Problem { matrix, negligible, .. } = &*self.problem;
-        let mut off_diagonal = (0..matrix.order()).flat_map(|row| matrix.shape.row(row).indices().skip(1));
-        Ok(off_diagonal.all(|index| matrix.entries[index].abs() <= *negligible))
-    }
-
-    fn sweep(&mut self) -> Result<()> {
-        for first in 0..self.blocks.len() {
-            for second in first + 1..self.blocks.len() {
-                self.visit(self.blocks[first].clone(), self.blocks[second].clone())?;
-            }
-        }
-        Ok(())
-    }
 }

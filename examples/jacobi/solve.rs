@@ -1,114 +1,86 @@
-//! Chooses where the matrix lives, sweeps until it is diagonal, and puts the results in order.
+//! Chooses where the matrix lives, has it made diagonal, and puts the results in order.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use upthrust::Device;
+use upthrust_examples::pipelines::jacobi::triangle;
 use upthrust_examples::report;
 
-use crate::in_blocks::InBlocks;
-use crate::matrix::{SymmetricMatrix, zeros};
-use crate::resident::Resident;
+use crate::Args;
+use crate::workspace::Workspace;
 
 /// A device hands out memory in multiples of this many bytes.
 pub const GRAIN: usize = 256;
-/// Sweeps that take longer are reported.
-const SLOW_SWEEP: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Copy)]
-pub struct Limits {
-    pub device_bytes: Option<usize>,
-    pub sweeps: usize,
-}
 
 /// What the host holds.
 pub struct Problem {
-    pub matrix: SymmetricMatrix,
+    pub order: usize,
+    /// One half of the matrix, packed as [`triangle`] says.
+    pub matrix: Vec<f64>,
     /// Row by row, the vectors that go with the matrix's diagonal. Empty if they are not wanted.
     pub vectors: Vec<f64>,
-    /// An entry no larger than this counts as zero.
-    pub negligible: f64,
 }
 
-/// A way to bring the rotations and the matrix together.
-pub trait Method {
-    fn is_diagonal(&mut self) -> Result<bool>;
-    /// Rotates every pair of lines at least once.
-    fn sweep(&mut self) -> Result<()>;
-}
-
-pub struct Spectrum {
-    /// Each eigenvalue with the row of its vector, ascending.
-    ranked: Vec<(f64, usize)>,
-    vectors: Vec<f64>,
-    pub sweeps: usize,
-}
-
-impl Spectrum {
-    pub fn values(&self) -> impl Iterator<Item = f64> {
-        self.ranked.iter().map(|&(value, _)| value)
+impl Problem {
+    pub fn workspace(&self) -> Workspace {
+        Workspace { order: self.order, has_vectors: !self.vectors.is_empty() }
     }
 
-    /// The vectors in the order of the values, if they were wanted.
-    pub fn vectors(&self) -> Vec<&[f64]> {
-        let order = self.ranked.len();
-        self.ranked.iter().filter_map(|&(_, row)| self.vectors.get(row * order..(row + 1) * order)).collect()
-    }
-}
+    /// The eigenvalues, ascending, each with its line of the matrix.
+    pub fn solve(&mut self, device: &Device, args: &Args) -> Result<Vec<(f64, usize)>> {
+        // A power of two keeps sums of large entries from overflowing, and products of small ones from underflowing.
+        let scale = match self.matrix.iter().fold(0.0, |largest, entry| entry.abs().max(largest)) {
+            1e300.. => 2f64.powi(-20),
+            ..1.0 => 2f64.powi(900),
+            _ => 1.0,
+        };
+        self.matrix.iter_mut().for_each(|entry| *entry *= scale);
+        self.vectors = vec![0.0; if args.vectors.is_some() { self.order * self.order } else { 0 }];
+        self.vectors.iter_mut().step_by(self.order + 1).for_each(|entry| *entry = 1.0);
 
-pub fn spectrum(device: &Device, mut matrix: SymmetricMatrix, wants_vectors: bool, limits: Limits) -> Result<Spectrum> {
-    let order = matrix.order();
-    let largest = matrix.entries.iter().fold(0.0, |largest, entry| entry.abs().max(largest));
-    let scale = safe_scale(largest);
-    matrix.entries.iter_mut().for_each(|entry| *entry *= scale);
-    let mut vectors = zeros(if wants_vectors { order * order } else { 0 })?;
-    vectors.iter_mut().step_by(order + 1).for_each(|entry| *entry = 1.0);
-    let mut problem = Problem { matrix, vectors, negligible: largest * scale * f64::EPSILON };
-
-    device.set_memory_cap(limits.device_bytes);
-    let sweeps = match limits.device_bytes.filter(|&budget| budget < Resident::bytes(&problem)) {
-        Some(budget) => converge(&mut InBlocks::new(device, &mut problem, budget)?, limits.sweeps)?,
-        None => {
-            let mut resident = Resident::new(device, &problem).context("try a smaller --device-memory")?;
-            let sweeps = converge(&mut resident, limits.sweeps)?;
-            resident.download(&mut problem)?;
-            sweeps
+        // The test for convergence takes a few small blocks, and a few bytes for each thousand entries.
+        let needed = size_of::<f64>() * self.workspace().size() + 4 * GRAIN + self.matrix.len() / 32;
+        let (started, mut sweeps) = (Instant::now(), Sweeps { count: 0, most: args.max_sweeps, latest: None });
+        device.set_memory_cap(args.device_memory);
+        match args.device_memory.filter(|&budget| budget < needed) {
+            Some(budget) => crate::in_blocks::rotate(device, self, &mut sweeps, budget)?,
+            None => crate::rotate_on_device(device, self, &mut sweeps)?,
         }
-    };
+        let (time, counters) = (started.elapsed(), device.counters());
+        let usage = format!("{} bytes of device memory, {} uploads", counters.peak_bytes, counters.uploads);
+        report::note(format_args!("order {}: {} sweeps in {time:.1?}; {usage}", self.order, sweeps.count));
 
-    // Adding zero turns -0 into 0.
-    let mut ranked: Vec<_> = problem.matrix.diagonal().into_iter().map(|value| value / scale + 0.0).zip(0..).collect();
-    ensure!(ranked.iter().all(|(value, _)| value.is_finite()), "an eigenvalue is too large for a 64-bit float");
-    ranked.sort_by(|left, right| left.0.total_cmp(&right.0));
-    problem.vectors.chunks_mut(order.max(1)).for_each(fix_sign);
-    Ok(Spectrum { ranked, vectors: problem.vectors, sweeps })
-}
+        // Adding zero turns -0 into 0.
+        let diagonal = triangle(self.order).diagonal();
+        let mut ranked = Vec::from_iter(diagonal.indices().map(|index| self.matrix[index] / scale + 0.0).zip(0..));
+        ensure!(ranked.iter().all(|(value, _)| value.is_finite()), "an eigenvalue is too large for a 64-bit float");
+        ranked.sort_by(|left, right| left.0.total_cmp(&right.0));
+        Ok(ranked)
+    }
 
-/// A power of two that keeps sums of entries from overflowing, and negligible ones from underflowing.
-fn safe_scale(largest: f64) -> f64 {
-    match largest {
-        1e280.. => 2f64.powi(-100),
-        ..1e-280 => 2f64.powi(200),
-        _ => 1.0,
+    /// The eigenvector of a line, turned so that its component of greatest magnitude is positive.
+    pub fn vector(&self, line: usize) -> impl Iterator<Item = f64> {
+        let vector = &self.vectors[line * self.order..][..self.order];
+        let sign = vector.iter().max_by(|a, b| a.abs().total_cmp(&b.abs())).map_or(1.0, |most| most.signum());
+        vector.iter().map(move |component| component * sign + 0.0)
     }
 }
 
-/// Returns the number of sweeps.
-fn converge(method: &mut impl Method, most_sweeps: usize) -> Result<usize> {
-    let (mut sweeps, mut since) = (0, Instant::now());
-    while !method.is_diagonal()? {
-        ensure!(sweeps < most_sweeps, "the rotations did not converge within --max-sweeps {most_sweeps}");
-        if sweeps > 0 && since.elapsed() > SLOW_SWEEP {
-            report::note(format_args!("sweep {sweeps} took {:.1?}", since.elapsed()));
+/// Counts the sweeps, each of which rotates every pair of lines at least once, and reports the slow ones.
+pub struct Sweeps {
+    count: usize,
+    most: usize,
+    latest: Option<Instant>,
+}
+
+impl Sweeps {
+    pub fn begin(&mut self) -> Result<()> {
+        ensure!(self.count < self.most, "the rotations did not converge within --max-sweeps {}", self.most);
+        if let Some(took) = self.latest.map(|began| began.elapsed()).filter(|&took| took > Duration::from_secs(1)) {
+            report::note(format_args!("sweep {} took {took:.1?}", self.count));
         }
-        (sweeps, since) = (sweeps + 1, Instant::now());
-        method.sweep()?;
+        (self.count, self.latest) = (self.count + 1, Some(Instant::now()));
+        Ok(())
     }
-    Ok(sweeps)
-}
-
-/// Makes the component of greatest magnitude positive.
-fn fix_sign(vector: &mut [f64]) {
-    let sign = vector.iter().max_by(|left, right| left.abs().total_cmp(&right.abs())).map_or(1.0, |most| most.signum());
-    vector.iter_mut().for_each(|component| *component = *component * sign + 0.0);
 }

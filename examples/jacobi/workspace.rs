@@ -35,7 +35,7 @@ impl Workspace {
     }
 
     /// Queues a round for each sum, and so rotates every pair of lines. It does not wait.
-    pub fn sweep(self, memory: &mut DeviceSlice<f64>, negligible: f64) -> Result<()> {
+    pub fn sweep(self, memory: &mut DeviceSlice<f64>) -> Result<()> {
         let (mut current, mut rest) = memory.split_at_mut(self.matrix().end)?;
         let (mut next, mut angles) = rest.split_at_mut(self.matrix().end)?;
         let mut angles = angles.slice_mut(..2 * self.order)?;
@@ -46,7 +46,7 @@ impl Workspace {
             let round = Round { order: self.order, sum: number % self.order };
             let (vectors, matrix) = current.split_at(self.matrix().start)?;
             let (mut next_vectors, mut next_matrix) = next.split_at_mut(self.matrix().start)?;
-            rotations(&matrix, round, negligible).write_to((&mut cosines, &mut sines))?;
+            rotations(&matrix, round).write_to((&mut cosines, &mut sines))?;
             rotated_matrix(&matrix, &cosines, &sines, round).write_to(&mut next_matrix)?;
             if self.has_vectors {
                 rotated_vectors(&vectors, &cosines, &sines, round).write_to(&mut next_vectors)?;

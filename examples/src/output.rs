@@ -1,40 +1,43 @@
 //! Where results go: standard output, or a file that is replaced only on success.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::iter;
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
+
+/// No system follows a longer chain of links, so that is a loop.
+const MOST_LINKS: usize = 100;
 
 /// What `-o` names.
 pub enum Destination {
     /// Standard output, a device, a pipe or an open descriptor. These cannot be replaced, so they are written directly.
     Stream(Output),
-    /// A regular file, which need not exist yet.
-    File {
-        /// Its path, after any links.
-        target: PathBuf,
-        /// Those of the old file, which the new one should keep.
-        permissions: Option<Permissions>,
-    },
+    /// A regular file, by its path after any links. It need not exist yet.
+    File(PathBuf),
 }
 
 impl Destination {
-    /// Checks that the path can be written, without yet making a file there.
-    pub fn at(path: &Path) -> Result<Self> {
-        examine(path).with_context(|| format!("cannot write {}", path.display()))
+    /// Checks that the path can be written, and that this would destroy none of the run's `other_files`. It does not
+    /// yet make a file.
+    pub fn at(path: &Path, other_files: &[&Path]) -> Result<Self> {
+        let destination = examine(path).with_context(|| format!("cannot write {}", path.display()))?;
+        if let Self::File(target) = &destination {
+            require_unused(target, other_files)?;
+        }
+        Ok(destination)
     }
 
     /// Opens the stream, or a draft beside the file.
     pub fn open(self) -> Result<Output> {
         match self {
             Self::Stream(output) => Ok(output),
-            Self::File { target, permissions } => {
+            Self::File(target) => {
                 let name = target.display().to_string();
-                let (file, draft) =
-                    draft_beside(&target, permissions).with_context(|| format!("cannot write {name}"))?;
-                Ok(Output::new(name, file, Some(Replacement { draft, target })))
+                let (file, draft) = draft_beside(&target).with_context(|| format!("cannot write {name}"))?;
+                Ok(Output::new(name, file, Some((draft, target))))
             }
         }
     }
@@ -44,20 +47,10 @@ impl Destination {
 pub struct Output {
     name: String,
     writer: BufWriter<Box<dyn Write + Send>>,
-    is_terminal: bool,
-    replacement: Option<Replacement>,
-}
-
-struct Replacement {
-    draft: TempPath,
-    target: PathBuf,
-}
-
-impl Replacement {
-    /// The target's path, however it was spelt. The target need not exist, but its draft does.
-    fn place(&self) -> io::Result<PathBuf> {
-        Ok(self.draft.canonicalize()?.with_file_name(self.target.file_name().unwrap_or_default()))
-    }
+    /// Whether the results appear on a terminal.
+    pub is_terminal: bool,
+    /// The draft, and the file that it will replace.
+    replacement: Option<(TempPath, PathBuf)>,
 }
 
 impl Output {
@@ -66,31 +59,21 @@ impl Output {
         Self::new("standard output".into(), io::stdout(), None)
     }
 
-    /// Opens a file for further results, in the same way as this. It must not be the same file.
-    pub fn open_another(&self, path: &Path) -> Result<Self> {
-        let other = Destination::at(path)?.open()?;
-        if let (Some(ours), Some(theirs)) = (&self.replacement, &other.replacement) {
-            ensure!(ours.place()? != theirs.place()?, "{} is named for two outputs", other.name);
-        }
-        Ok(other)
-    }
-
     /// Flushes the results and puts the file in place.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
         drop(self.writer);
-        if let Some(Replacement { draft, target }) = self.replacement {
+        if let Some((draft, target)) = self.replacement {
             draft.persist(target).map_err(io::Error::from).with_context(|| format!("cannot replace {}", self.name))?;
         }
         Ok(())
     }
 
-    /// Whether the results appear on a terminal.
-    pub fn is_terminal(&self) -> bool {
-        self.is_terminal
-    }
-
-    fn new(name: String, sink: impl Write + IsTerminal + Send + 'static, replacement: Option<Replacement>) -> Self {
+    fn new(
+        name: String,
+        sink: impl Write + IsTerminal + Send + 'static,
+        replacement: Option<(TempPath, PathBuf)>,
+    ) -> Self {
         Self { name, is_terminal: sink.is_terminal(), writer: BufWriter::new(Box::new(sink)), replacement }
     }
 
@@ -109,37 +92,39 @@ impl Write for Output {
     }
 }
 
+/// Refuses to write to a file that is among `other_files`, by whatever name.
+pub fn require_unused(path: &Path, other_files: &[&Path]) -> Result<()> {
+    // A file that does not exist yet is known by its folder and its name.
+    let place = |path: &Path| {
+        let path = path::absolute(follow_links(path)).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    for other in other_files {
+        // The comparison opens both, which would disturb a pipe.
+        let is_alias = path.is_file() && other.is_file() && same_file::is_same_file(path, other).unwrap_or(false);
+        let is_same = is_alias || place(path).is_some_and(|ours| Some(ours) == place(other));
+        ensure!(!is_same, "cannot write {}: it is {}, which this run also uses", path.display(), other.display());
+    }
+    Ok(())
+}
+
 fn examine(path: &Path) -> io::Result<Destination> {
     // Opening the old file refuses a folder, a read-only file or a loop of links before any work is done.
     let old_file = match File::options().append(true).open(path) {
-        Ok(file) => Some(file),
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        Err(error) => return Err(error),
+        opened => Some(opened?),
     };
     let target = follow_links(path);
-    let permissions = match old_file {
-        Some(file) => {
-            let metadata = file.metadata()?;
-            if !metadata.is_file() || is_descriptor(&target) {
-                return Ok(Destination::Stream(Output::new(path.display().to_string(), file, None)));
-            }
-            Some(metadata.permissions())
-        }
-        None => None,
-    };
-    Ok(Destination::File { target, permissions })
+    Ok(match old_file.filter(|_| !target.is_file() || is_descriptor(&target)) {
+        Some(stream) => Destination::Stream(Output::new(path.display().to_string(), stream, None)),
+        None => Destination::File(target),
+    })
 }
 
 /// The file that `path` leads to, which need not exist yet. Replacing that keeps the links.
 fn follow_links(path: &Path) -> PathBuf {
-    let mut path = path.to_owned();
-    while !is_descriptor(&path)
-        && let Ok(next) = fs::read_link(&path)
-    {
-        path.pop();
-        path.push(next);
-    }
-    path
+    let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok().filter(|_| !is_descriptor(link))?));
+    iter::successors(Some(path.to_owned()), next).take(MOST_LINKS).last().unwrap_or_default()
 }
 
 /// `/dev/stdout` leads here, and may stand for a regular file that the shell still holds open.
@@ -147,12 +132,14 @@ fn is_descriptor(path: &Path) -> bool {
     path.starts_with("/dev/fd") || path.starts_with("/proc")
 }
 
-fn draft_beside(target: &Path, permissions: Option<Permissions>) -> io::Result<(File, TempPath)> {
-    let folder = target.parent().unwrap_or(target);
+fn draft_beside(target: &Path) -> io::Result<(File, TempPath)> {
     // `create_new` gives the usual permissions, where a plain temporary file would be private.
-    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    if let Some(permissions) = permissions {
-        draft.as_file().set_permissions(permissions)?;
-    }
+    let draft = tempfile::Builder::new().make_in(target.parent().unwrap_or(target), |path| File::create_new(path))?;
+    copy_permissions(target, draft.as_file())?;
     Ok(draft.into_parts())
+}
+
+/// Gives a draft the permissions of the file that it will replace, if there is one.
+pub fn copy_permissions(target: &Path, draft: &File) -> io::Result<()> {
+    fs::metadata(target).map_or(Ok(()), |old| draft.set_permissions(old.permissions()))
 }

@@ -1,43 +1,14 @@
 //! Fetches a row and a column of a matrix on the host, changes them on the device, and writes them back.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
 use upthrust::{DenseMatrix, Device, DeviceVec, Layout, PackedTriangle};
-use upthrust_examples::{CommonFlags, Output, report};
+use upthrust_examples::{CommonFlags, output::Output, report};
 
 const ORDER: usize = 10;
 const ROW: usize = 7;
 const COLUMN: usize = 3;
-
-/// Sets row 7 of a 10×10 matrix to 99 and column 3 to 88 on the device, then does the same to a packed triangle.
-#[derive(Parser)]
-#[command(name = "strided_copy")]
-struct Args {
-    #[command(flatten)]
-    common: CommonFlags,
-}
-
-fn main() -> ExitCode {
-    report::exit_code(run(&Args::parse()))
-}
-
-fn run(args: &Args) -> Result<()> {
-    let (mut output, device) = (args.common.open_output()?, args.common.open_device()?);
-
-    let matrix = DenseMatrix::row_major(ORDER, ORDER);
-    let rows: Vec<_> = (0..ORDER).map(|row| matrix.row(row)).collect();
-    demonstrate(&mut output, &device, "matrix", &rows, matrix.column(COLUMN))?;
-
-    // Here the step from one item of a column to the next grows by one each time.
-    let triangle = PackedTriangle::lower_row_major(ORDER);
-    let rows: Vec<_> = (0..ORDER).map(|row| triangle.row(row)).collect();
-    writeln!(output)?;
-    demonstrate(&mut output, &device, "packed triangle", &rows, triangle.column(COLUMN))?;
-    output.finish()
-}
 
 fn demonstrate(output: &mut Output, device: &Device, name: &str, rows: &[Layout], column: Layout) -> Result<()> {
     // Each item starts as its own index in the buffer.
@@ -58,10 +29,36 @@ fn demonstrate(output: &mut Output, device: &Device, name: &str, rows: &[Layout]
     print_rows(output, &host, rows)
 }
 
+fn run(args: &Args) -> Result<()> {
+    let (mut output, device) = (args.common.open_output([])?, args.common.open_device()?);
+
+    let matrix = DenseMatrix::row_major(ORDER, ORDER);
+    let rows: Vec<_> = (0..ORDER).map(|row| matrix.row(row)).collect();
+    demonstrate(&mut output, &device, "matrix", &rows, matrix.column(COLUMN))?;
+
+    // Here the step from one item of a column to the next grows by one each time.
+    let triangle = PackedTriangle::lower_row_major(ORDER);
+    let rows: Vec<_> = (0..ORDER).map(|row| triangle.row(row)).collect();
+    writeln!(output)?;
+    demonstrate(&mut output, &device, "packed triangle", &rows, triangle.column(COLUMN))?;
+    output.finish()
+}
+
 fn print_rows(output: &mut Output, host: &[usize], rows: &[Layout]) -> Result<()> {
     for row in rows {
         row.indices().try_for_each(|index| write!(output, "{:3}", host[index]))?;
         writeln!(output)?;
     }
     Ok(())
+}
+
+/// Sets row 7 of a 10×10 matrix to 99 and column 3 to 88 on the device, then does the same to a packed triangle.
+#[derive(clap::Parser)]
+struct Args {
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+fn main() -> std::process::ExitCode {
+    report::main(run)
 }

@@ -3,11 +3,13 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexSet;
 
-use super::names::Names;
-use super::{HostGraph, MOST_NODES_OR_EDGES, statements};
-use crate::lines::excerpt;
+use super::{HostGraph, statements};
+use crate::text::excerpt;
 
+/// No graph on a device has more nodes than this, or more edges.
+const MOST_NODES_OR_EDGES: usize = u32::MAX as usize - 1;
 /// Each state takes memory, so a short file must not be able to declare billions.
 const MOST_STATES_BEYOND_TRANSITIONS: usize = 1 << 24;
 /// The label of the edges of a graph that has none.
@@ -17,12 +19,12 @@ pub fn parse(text: &str) -> Result<HostGraph> {
     let mut lines = statements(text);
     let (header_line, header) = lines.next().context("line 1: the file is empty; expected `des (...)`")?;
     let (initial, transitions, states) = parse_header(header).with_context(|| format!("line {header_line}"))?;
-    let (mut graph, mut labels, mut names) = (HostGraph::default(), Vec::new(), Names::default());
+    let (mut graph, mut labels, mut names) = (HostGraph::default(), Vec::new(), IndexSet::new());
     for (number, line) in lines {
         ensure!(labels.len() < transitions, "line {number}: the header declares only {transitions} transitions");
         let (source, label, target) = parse_transition(line, states).with_context(|| format!("line {number}"))?;
         graph.sources.push(source);
-        labels.push(names.number(label.into())?);
+        labels.push(names.insert_full(label).0 as u32);
         graph.targets.push(target);
     }
     let found = labels.len();
@@ -30,7 +32,8 @@ pub fn parse(text: &str) -> Result<HostGraph> {
         found == transitions,
         "line {header_line}: the header declares {transitions} transitions, but {found} follow"
     );
-    Ok(HostGraph { node_count: states, initial, labels: Some(labels), label_names: names.into_list(), ..graph })
+    let label_names = names.into_iter().map(String::from).collect();
+    Ok(HostGraph { node_count: states, initial, labels: Some(labels), label_names, ..graph })
 }
 
 /// Writes a graph as an Aldebaran file. Labels keep their text.

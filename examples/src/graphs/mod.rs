@@ -1,10 +1,8 @@
 //! Reads graphs from edge lists and Aldebaran files, and writes the latter.
 
 mod aut;
-mod cells;
-mod columns;
+mod doubts;
 mod edge_list;
-mod names;
 
 use std::fmt;
 use std::path::Path;
@@ -13,10 +11,24 @@ use anyhow::{Context, Result};
 pub use aut::write_aut;
 use upthrust::{Device, DeviceVec, Graph};
 
-use crate::{lines, report};
+use crate::table::{TableFlags, is_comment};
+use crate::{report, text};
 
-/// No graph on a device has more nodes than this, or more edges.
-const MOST_NODES_OR_EDGES: usize = u32::MAX as usize - 1;
+/// The flags that settle what an edge list leaves open.
+#[derive(clap::Args, Clone, Copy, Default)]
+pub struct EdgeListFlags {
+    /// Those of any table.
+    #[command(flatten)]
+    pub table: TableFlags,
+
+    /// Pass over each line that starts with #, % or //, whatever it says
+    #[arg(long)]
+    pub comments: bool,
+
+    /// Such lines are edges, and their marks are part of the names
+    #[arg(long, conflicts_with = "comments")]
+    pub no_comments: bool,
+}
 
 /// A graph on the host, whose nodes and labels are numbered from 0.
 #[derive(Debug, Default, PartialEq)]
@@ -39,20 +51,21 @@ pub struct HostGraph {
 
 impl HostGraph {
     /// Reads a file as [`Self::parse`] does, except that the extension `.aut` also makes it an Aldebaran file. Its
-    /// notes go to standard error.
-    pub fn read(path: &Path) -> Result<Self> {
-        let text = lines::read(path)?;
+    /// notes go to standard error. With no file, it reads the `sample`.
+    pub fn read_or(path: Option<&Path>, sample: &str, flags: EdgeListFlags) -> Result<Self> {
+        let Some(path) = path else { return Self::parse(sample, flags) };
+        let text = text::read(path)?;
         let is_aut = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("aut"));
-        let graph = if is_aut { aut::parse(&text) } else { Self::parse(&text) };
+        let graph = if is_aut { aut::parse(&text) } else { Self::parse(&text, flags) };
         let graph = graph.with_context(|| path.display().to_string())?;
         graph.notes.iter().for_each(|note| report::note(format_args!("note: {}: {note}", path.display())));
         Ok(graph)
     }
 
     /// Reads the text of an Aldebaran file, which starts with `des (`, or else of an edge list.
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str, flags: EdgeListFlags) -> Result<Self> {
         let has_header = statements(text).next().is_some_and(|(_, line)| aut::header_fields(line).is_some());
-        if has_header { aut::parse(text) } else { edge_list::parse(text) }
+        if has_header { aut::parse(text) } else { edge_list::parse(text, flags) }
     }
 
     /// Builds the graph on a device.
@@ -75,5 +88,5 @@ impl fmt::Display for HostGraph {
 
 /// The lines that are neither blank nor comments, with their numbers.
 fn statements(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    lines::numbered(text).filter(|(_, line)| !["#", "%", "//"].iter().any(|mark| line.trim_start().starts_with(mark)))
+    text::numbered(text).filter(|(_, line)| !is_comment(line))
 }

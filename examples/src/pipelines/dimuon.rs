@@ -18,6 +18,12 @@ pub struct Muon {
     pub charge: f64,
 }
 
+/// Gathers the muons from their columns, of which `m` is the mass and `q` the charge.
+#[pipeline]
+pub fn muons(pt: Slice<f64>, eta: Slice<f64>, phi: Slice<f64>, m: Slice<f64>, q: Slice<f64>) -> impl View<Item = Muon> {
+    pt.zip(eta).zip(phi).zip(m).zip(q).map(|((((pt, eta), phi), mass), charge)| Muon { pt, eta, phi, mass, charge })
+}
+
 /// Every pair of muons within one event.
 #[pipeline]
 pub fn muon_pairs(events: Rows<Muon>) -> impl Source<Item = (Muon, Muon)> {

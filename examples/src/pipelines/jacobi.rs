@@ -31,6 +31,16 @@ fn entry(matrix: Slice<f64>, order: usize, row: usize, column: usize) -> f64 {
     triangle(order).symmetric_index(row, column).and_then(|index| matrix.get(index)).unwrap_or(f64::NAN)
 }
 
+/// Whether an entry is too small to matter beside the diagonal entries of its row and its column. A test against the
+/// whole matrix's largest entry would leave the small eigenvalues of a graded matrix wrong.
+#[inline(always)]
+pub fn is_negligible(entry: f64, in_row: f64, in_column: f64) -> bool {
+    let (in_row, in_column) = (in_row.abs(), in_column.abs());
+    // Below this, the entry or the angle of its rotation would underflow.
+    let least = f64::MIN_POSITIVE * in_row.max(in_column).max(1.0);
+    entry.abs() <= least.max(f64::EPSILON * math::sqrt(in_row) * math::sqrt(in_column))
+}
+
 /// The row and the column of each stored entry.
 #[inline(always)]
 fn stored_cells(order: usize) -> impl View<Item = (usize, usize)> {
@@ -39,16 +49,18 @@ fn stored_cells(order: usize) -> impl View<Item = (usize, usize)> {
 
 /// For each line, the cosine and the sine with which it and its partner mix, so that their common entry vanishes.
 #[pipeline]
-pub fn rotations(matrix: Slice<f64>, round: Round, negligible: f64) -> impl View<Item = (f64, f64)> {
+pub fn rotations(matrix: Slice<f64>, round: Round) -> impl View<Item = (f64, f64)> {
     tabulate(round.order, move |line| {
         let (low, high) = (line.min(round.partner(line)), line.max(round.partner(line)));
         let at = |row, column| entry(matrix, round.order, row, column);
-        if low == high || at(low, high).abs() <= negligible {
+        if low == high || is_negligible(at(low, high), at(low, low), at(high, high)) {
             return (1.0, 0.0);
         }
         // The smaller of the two angles, in a form that does not cancel.
         let cotangent = (at(high, high) - at(low, low)) / (2.0 * at(low, high));
-        let tangent = 1.0 / (cotangent + math::sqrt(1.0 + cotangent * cotangent).copysign(cotangent));
+        // The square of a huge cotangent would overflow, and adding 1 to it would change nothing.
+        let root = if cotangent.abs() < 1e100 { math::sqrt(1.0 + cotangent * cotangent) } else { cotangent };
+        let tangent = 1.0 / (cotangent + root.copysign(cotangent));
         let cosine = 1.0 / math::sqrt(1.0 + tangent * tangent);
         (cosine, if line == low { -tangent * cosine } else { tangent * cosine })
     })
@@ -128,6 +140,8 @@ pub fn rotated_lines(lines: Slice<f64>, vectors: Slice<f64>, order: usize) -> im
 
 /// Whether every entry off the diagonal is negligible.
 #[pipeline]
-pub fn is_diagonal(matrix: Slice<f64>, order: usize, negligible: f64) -> impl Reduce<Item = bool> {
-    stored_cells(order).zip(matrix).all(move |((row, column), entry)| row == column || entry.abs() <= negligible)
+pub fn is_diagonal(matrix: Slice<f64>, order: usize) -> impl Reduce<Item = bool> {
+    stored_cells(order).zip(matrix).all(move |((row, column), value)| {
+        row == column || is_negligible(value, entry(matrix, order, row, row), entry(matrix, order, column, column))
+    })
 }

@@ -27,7 +27,7 @@ fn other_columns_and_empty_files_are_ordinary() {
 fn a_bad_event_is_named_by_file_line_and_row() {
     let sandbox = sandbox();
     for (good, bad, cause) in [
-        ("[0,3]", "[0]", r#": column "Muon_phi" has length 1, but "Muon_pt" has length 2"#),
+        ("[0,3]", "[0]", r#", column "Muon_phi": its length is 1, but others have 2"#),
         ("Muon_mass", "mass", r#": there is no column "Muon_mass""#),
         ("[1,-1]", "[1,null]", r#", column "Muon_charge", item 2: expected a number, found null"#),
         (EVENT, "[1,2]", ": expected an object, found a list"),
@@ -41,7 +41,7 @@ fn a_bad_event_is_named_by_file_line_and_row() {
 fn a_number_that_no_float_holds_is_refused() {
     let sandbox = sandbox();
     sandbox.write("huge.jsonl", format!("{EVENT}\n{}", EVENT.replace("[0,3]", "[1e999,3]")));
-    sandbox.assert_refuses(&["huge.jsonl"], r#"huge.jsonl: row 2, column "Muon_phi": "1e999" is too large"#);
+    sandbox.assert_refuses(&["huge.jsonl"], r#"row 2, column "Muon_phi", item 1: expected a finite number"#);
 }
 
 #[test]
@@ -67,11 +67,11 @@ fn parquet_columns_of_unequal_length_are_named_by_row() {
     }
     group.close().unwrap();
     writer.close().unwrap();
-    sandbox.assert_refuses(&["bad.parquet"], r#"bad.parquet: row 2: column "Muon_charge" has length 1"#);
+    sandbox.assert_refuses(&["bad.parquet"], r#"bad.parquet: row 2, column "Muon_charge": its length is 1"#);
 }
 
 #[test]
 fn a_real_file_with_other_columns_is_refused() {
     let Some(file) = real_file("jagged/hzz.parquet") else { return };
-    sandbox().assert_refuses(&[&file], r#"there is no column "Muon_pt"; the columns are "Muon_Px""#);
+    sandbox().assert_refuses(&[&file], r#"there is no column "Muon_pt"; the columns are ["Muon_Px""#);
 }

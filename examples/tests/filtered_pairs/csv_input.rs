@@ -21,6 +21,12 @@ fn untidy_files_give_the_same_pairs_as_a_clean_one() {
         "sep=;\na;1,5;2\nb;3;4,25\n",
         ",a,1.5,,2\n,b,3,,4.25\n",
         ",shop,rent,staff\n,a,1.5,2\n,b,3,4.25\n",
+        "id  val1 val2\na    1.5    2\n b     3 4.25  \n",
+        "a 1,5 2\n\"b\" 3 4,25\n",
+        "id\t\tval1\tval2\na\t1.5\t\t2\nb\t3\t4.25\n",
+        "\"a\", \"1,5\", \"2\"\n\"b\" , \"3\", \"4,25\" \n",
+        "\"Best\" shops, 2023 2024\nid|val1|val2\na|1.5|2\n\u{feff}id|val1|val2\nb|3|4.25\n",
+        "Shops 2023 2024\nshop\trent\tstaff\na\t1.5\t2\nb\t3\t4.25\n",
         "a|1.5|2\nb|3|4.25\n",
         "\"a\",\"1,5\",\"2\"\n\"b\",\"3\",\"4,25\"\n",
         "\n,,\na, 1.5, 2,,\n \n,,\nb, 3, 4.25,\n\n",
@@ -70,18 +76,57 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
         ("a,1,2\r\rb,3,5,4\r", "line 3: expected 3 cells, found 4"),
         ("\"a\nb\",1,2\nc,,2\n", "line 3: val1 is empty"),
         ("a,1,2\n,1,2\n", "line 2: id is empty"),
-        ("a,1,2\n\"b,3,4\nc,5,6\n", "line 2: expected 3 cells, found 1"),
+        ("a,1,2\n\"b,3,4\nc,5,6\n", r#"line 2: a cell of "\"b,3,4" has no closing quote"#),
+        ("id note val1 val2 more\na 1 2 3\n", "line 2: expected 5 cells, found 4"),
         ("Shops,,\na,1,2\n", "line 1: expected 3 cells, found 1; a title needs a header"),
         ("a,x,2\nb,3,4\n", r#"line 1: val1 "x" is not a number"#),
         ("a,N/A,NaN\nb,3,4\n", r#"line 1: val1 "N/A" is not a number"#),
         ("id,a,b,c\n1,2,3,4\n", "line 1: cannot tell which columns to read"),
         ("x,y,id\n1,2,3\n", "line 1: cannot tell which columns to read"),
         ("id,val1,val2,Val1\n1,2,3,4\n", "line 1: more than one column is named val1"),
-        ("a,1,2\nid,val1,val2\nb,3,4\n", "line 1: a row of numbers stands above the header on line 2"),
+        (
+            "a,1,2\nid,val1,val2\nb,3,4\n",
+            "line 1: a row of numbers stands above the header on line 2; if it is a title",
+        ),
     ] {
         assert_refused(rows, message);
     }
     assert_refused(b"a,1,2\ncaf\xe9,3,4\n", "line 2: the text is not UTF-8");
+}
+
+#[test]
+fn columns_may_be_lined_up_by_blanks() {
+    let sandbox = sandbox_with("id  val1 val2\n1   100  200\n2   400  800\n");
+    assert_eq!(sandbox.succeeds(&args(["499", "999"], &[])), "1,2,500,1000\n");
+}
+
+#[test]
+fn a_stray_quote_never_swallows_rows() {
+    let rows = |second: &str, fourth: &str| {
+        format!("id,val1,val2,note\na,1,2,\nb,1,2,{second}\nc,1,2,\nd,1,2,{fourth}\ne,1,2,\n")
+    };
+    for fourth in ["", "\"approx", "\"exact\""] {
+        assert_refused(rows("\"approx", fourth), r#"line 3: a cell of "b,1,2,\"approx" has no closing quote"#);
+    }
+    assert_refused(rows("\"", "\""), "line 3: a quote runs on over other rows");
+    assert_eq!(all_pairs(rows("5\" nail", "\"two\nlines\"")).lines().count(), 10);
+}
+
+#[test]
+fn a_flag_says_whether_the_first_row_is_a_header() {
+    let sandbox = sandbox_with("id,2023,2024\na,1,2\nb,3,4\n");
+    sandbox.assert_refuses(&args(ALL, &[]), "may be a header or a row; give --header or --no-header");
+    assert_eq!(sandbox.succeeds(&args(ALL, &["--header"])), "a,b,4,6\n");
+    assert_eq!(sandbox.succeeds(&args(ALL, &["--no-header"])), "id,a,2024,2026\nid,b,2026,2028\na,b,4,6\n");
+    assert_eq!(sandbox_with("Sales\nshop,2023,2024\na,1,2\nb,3,4\n").succeeds(&args(ALL, &["--header"])), "a,b,4,6\n");
+}
+
+/// Work that grew with the square of these rows would not end.
+#[test]
+fn a_very_wide_row_costs_no_more_than_its_bytes() {
+    let commas = ",".repeat(2_000_000);
+    assert_eq!(all_pairs(format!("a,1,2{commas}\nb,3,4\n")), "a,b,4,6\n");
+    assert_eq!(all_pairs(format!("id,val1,val2{commas}note\na,1,2\nb,3,4{commas}x\n")), "a,b,4,6\n");
 }
 
 #[test]

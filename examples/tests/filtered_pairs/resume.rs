@@ -85,6 +85,38 @@ fn a_stored_checkpoint_keeps_the_text_that_it_counts_and_drops_the_rest() {
     assert_ends_with_only(&sandbox, &args(["0.50", "-2e1"], RESUME), &THREE_PAIRS.replace("a,b", "A,B"));
 }
 
+/// The files are those that a killed run left, byte for byte, and must never be made anew.
+#[test]
+fn a_run_that_stored_format_1_is_finished() {
+    let sandbox = stopped_run(include_str!("format_1/out.checkpoint"), include_str!("format_1/out.partial"));
+    sandbox.write(ROWS, include_str!("format_1/rows.csv"));
+    let above = ["100.5", "80"];
+    let run = sandbox.command(&args(above, RESUME)).output().unwrap();
+    assert!(run.status.success() && String::from_utf8_lossy(&run.stderr).contains("resuming after 27 of 276"));
+    assert!(sandbox.read("out").starts_with(include_str!("format_1/out.partial")));
+    assert_eq!(sandbox.read("out"), sandbox.succeeds(&args(above, &[])));
+}
+
+#[test]
+fn a_stored_run_may_be_told_the_decimal_mark_that_it_assumed() {
+    let resume = [args(ABOVE, RESUME), vec!["--decimal-mark=point"]].concat();
+    assert_ends_with_only(&stopped_run(STORED, "a,b,4,6\n"), &resume, THREE_PAIRS);
+}
+
+#[test]
+fn a_changed_byte_or_count_is_refused() {
+    let (table, above) = (RandomTable::new(1000, 1), ["-2001", "-2001"]);
+    let sandbox = sandbox_with(table.csv());
+    kill_after_progress(&sandbox, &args(above, &["-o", "out", "--page-size", "1"]), Duration::ZERO);
+    for (name, old, new) in [("out.partial", "r0", "r9"), ("out.checkpoint", r#""candidates":"#, r#""candidates":1"#)] {
+        let sound = sandbox.read(name);
+        sandbox.write(name, sound.replacen(old, new, 1));
+        sandbox.assert_refuses(&args(above, RESUME), "out.partial or its checkpoint has been changed");
+        sandbox.write(name, sound);
+    }
+    assert_ends_with_only(&sandbox, &args(above, RESUME), &table.pairs_above(above));
+}
+
 #[test]
 fn a_kill_on_either_side_of_the_rename_loses_nothing() {
     let marked = THREE_PAIRS.to_uppercase();
@@ -110,8 +142,13 @@ fn a_changed_task_is_refused_and_the_old_one_can_still_finish() {
     let sandbox = stopped_run(STORED, "a,b,4,6\n");
     sandbox.assert_refuses(&args(["0.6", "-20"], RESUME), "--val1-above has changed");
     sandbox.assert_refuses(&args(["0.5", "20"], RESUME), "--val2-above has changed");
-    for (flag, name) in [("--count", "--count"), ("--raw-ids", "--raw-ids"), ("--decimal-mark=comma", "--decimal-mark")]
-    {
+    for (flag, name) in [
+        ("--count", "--count"),
+        ("--raw-ids", "--raw-ids"),
+        ("--decimal-mark=comma", "--decimal-mark"),
+        ("--no-header", "--header"),
+        ("--separator=comma", "--separator"),
+    ] {
         sandbox.assert_refuses(&[args(ABOVE, RESUME), vec![flag]].concat(), &format!("{name} has changed"));
     }
     sandbox.write(ROWS, THREE_ROWS.replace('c', "d"));
@@ -126,7 +163,7 @@ fn a_changed_task_is_refused_and_the_old_one_can_still_finish() {
 fn damaged_leftovers_are_refused() {
     for (checkpoint, partial, message) in [
         (&STORED[..50], "a,b,4,6\n", "the checkpoint is damaged"),
-        (r#"{"version":2}"#, "a,b,4,6\n", "the checkpoint has version 2"),
+        (r#"{"version":3}"#, "a,b,4,6\n", "the checkpoint has version 3"),
         (&STORED.replace(r#""candidates":1"#, r#""candidates":4"#), "a,b,4,6\n", "it counts more than there is"),
         (&STORED.replace(r#""pairs":1"#, r#""pairs":18446744073709551615"#), "a,b,4,6\n", "it counts more than"),
         (STORED, "a,b", "out.partial is missing or cut short"),

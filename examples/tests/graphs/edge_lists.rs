@@ -42,7 +42,13 @@ fn names_are_numbered_as_they_appear() {
         "My graph\nSource;Target\na;b\nb;c\nSource;Target\na;c",
         ",weight,target,source\n0,1.5,b,a\n1,,c,b\n2,1,c,a",
         ",a,b\n,b,c\n,a,c",
-        "source target\ntarget sink\nsource sink",
+        "source,target\nkernel,source\nsource,lexer\nkernel,lexer",
+        "source,from,to\nmail,a,b\nweb,b,c\nweb,a,c",
+        "\"a, 1\" -> \"b->\"\n\"b->\" -> c\n\"a, 1\"->c",
+        "from\t\tto\na\t\tb\nb\t\tlong_name\na\t\tlong_name",
+        "Doe, J;Roe, R\nRoe, R;Poe, E\nDoe, J;Poe, E",
+        "f(x),C#\nC#,a<b>\nf(x),a<b>",
+        "#source,target\na,b\n#a,d\nb,c\n# b,d\na,c",
         "a b\nb 1\na 1",
         "1.0 1\n1 x\n1.0 x",
     ] {
@@ -66,8 +72,9 @@ fn a_header_can_name_a_column_of_labels() {
 #[test]
 fn what_is_assumed_is_noted() {
     for (text, note) in [
-        ("u v\n0 1\n", "line 1: this is taken as a heading"),
+        ("u v\n0 1\n", "line 1: this is taken as the header"),
         ("My graph\nsource target\na b\n", "line 2: this is taken as the header"),
+        ("caller,callee\nmain,parse\nparse,lex\n", "line 1: this is read as an edge"),
         ("0 1 0.5\n", "line 1: the first two columns are read"),
         ("0 1\n1 2\n2 NA\n", "line 3: \"NA\" is read as a node"),
     ] {
@@ -89,9 +96,11 @@ fn what_is_not_plainly_an_edge_is_refused() {
         ("# c\n0 1\n\n2\n", "line 4: expected 2 cells, found 1"),
         ("7\n0 1\n", "line 1: expected 2 cells, found 1"),
         ("0 1\n1 2 3 4\n", "line 2: expected 2 cells, found 4"),
-        ("0,1\n,2\n", "line 2: the source is missing"),
-        ("source,target\na,b\nc,\n", "line 3: the target is missing"),
-        ("a,b\n\"c,d\n", "line 2: \"\\\"c,d\" has no closing quote"),
+        ("0,1\n,2\n", "line 2: the source or the target is missing"),
+        ("source,target\na,b\nc,\n", "line 3: the source or the target is missing"),
+        ("a,b\n\"c,d\n", "line 2: a cell of \"\\\"c,d\" has no closing quote"),
+        ("source\ttarget\tweight\n1\t\t5\n2\t3\t1\n", "line 2: the source or the target is missing"),
+        ("from,to\n(id),(id)\n1,2\n2,3\n", "line 2: words stand above the numbers"),
         ("0 send 1\n", "line 1: cannot tell the columns"),
         ("a likes b\n", "line 1: cannot tell the columns"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1.0\n", "line 1: this is a Matrix Market file"),

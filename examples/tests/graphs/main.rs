@@ -3,19 +3,20 @@
 mod aut;
 #[path = "../common/mod.rs"]
 mod common;
+mod doubts;
 mod edge_lists;
 mod programs;
 
-use upthrust_examples::graphs::HostGraph;
+use upthrust_examples::graphs::{EdgeListFlags, HostGraph};
 
 #[track_caller]
 fn parsed(text: &str) -> HostGraph {
-    HostGraph::parse(text).unwrap_or_else(|error| panic!("{text:?} was refused: {error:#}"))
+    HostGraph::parse(text, EdgeListFlags::default()).unwrap_or_else(|error| panic!("{text:?} was refused: {error:#}"))
 }
 
 #[track_caller]
 fn assert_refused(text: &str, message: &str) {
-    let error = format!("{:#}", HostGraph::parse(text).expect_err(text));
+    let error = format!("{:#}", HostGraph::parse(text, EdgeListFlags::default()).expect_err(text));
     assert!(error.contains(message), "expected {message:?} in {error:?}");
 }
 
@@ -44,7 +45,7 @@ fn damaged_files_give_a_sound_graph_or_name_a_line() {
             letters.splice(place..place + rng.usize(..2), rng.bool().then_some(added));
         }
         let text = String::from_iter(letters);
-        match HostGraph::parse(&text) {
+        match HostGraph::parse(&text, EdgeListFlags::default()) {
             Ok(graph) => {
                 assert!(edges(&graph).iter().all(|&(a, b)| (a.max(b) as usize) < graph.node_count), "{text:?}")
             }

@@ -51,7 +51,7 @@ fn bad_input_is_named_and_leaves_the_outputs_alone() {
     sandbox.write("bad.aut", "0 1\n");
     sandbox.write("old.aut", "earlier");
     sandbox.assert_refuses(&["bad.aut", "--quotient", "old.aut"], "bad.aut: line 1: expected `des (");
-    sandbox.assert_refuses(&["--quotient", "old.aut", "-o", "./old.aut"], "old.aut is named for two outputs");
+    sandbox.assert_refuses(&["--quotient", "old.aut", "-o", "./old.aut"], "it is old.aut, which this run also uses");
     sandbox.assert_refuses(&["--quotient", "absent/new.aut", "-o", "old.aut"], "cannot write absent/new.aut");
     assert_eq!(sandbox.read("old.aut"), "earlier");
     assert!(!sandbox.path("absent").exists());

@@ -110,13 +110,16 @@ fn a_bad_file_is_refused_with_its_line_and_cause() {
         sandbox.write("a.mtx", file);
         sandbox.assert_refuses(&["a.mtx"], &format!("a.mtx: {message}"));
     };
-    refuses("", "there is no header");
+    refuses("", "line 1: expected a header");
     refuses("\n2 2 1\n1 1 1\n", "line 2: expected a header");
     for (rest, message) in [
-        ("coordinate complex hermitian", "line 1: the field must be real, integer or pattern, not \"complex\""),
-        ("coordinate real skew-symmetric", "line 1: the matrix is not symmetric"),
+        (
+            "coordinate complex hermitian",
+            "line 1: the field must be real or double or integer or pattern, not \"complex\"",
+        ),
+        ("coordinate real skew-symmetric", "line 1: the symmetry must be symmetric"),
         ("array pattern general", "line 1: an array cannot be a pattern"),
-        ("array real", "line 1: the header names no symmetry"),
+        ("array real", "line 1: expected a header"),
         ("array real general\n% only this", "the file ends before the line with the matrix's size"),
         ("array real general\n2 3", "line 2: the matrix is not symmetric: it has 2 rows and 3 columns"),
         (
@@ -127,12 +130,12 @@ fn a_bad_file_is_refused_with_its_line_and_cause() {
         ("array real general\n2 2\n1 2\n2 1", "line 3: expected \"value\", found \"1 2\""),
         (
             "array real general\n2 2\n1\n2\n3\n4",
-            "line 5: the matrix is not symmetric: entry (1, 2) is 3.0, but its mirror image is 2.0 on line 4",
+            "line 5: the matrix is not symmetric: entry (1, 2) is 3.0, its mirror image 2.0",
         ),
         ("array integer general\n1 1\n1.5", "line 3: the header says integer, but the value is 1.5"),
         (
             "coordinate real general\n2 2 1\n2 1 5",
-            "line 3: the matrix is not symmetric: entry (2, 1) is 5.0, but its mirror image is missing",
+            "line 3: the matrix is not symmetric: entry (2, 1) is 5.0, its mirror image 0.0",
         ),
     ] {
         refuses(&format!("%%MatrixMarket matrix {rest}\n"), message);
@@ -146,6 +149,7 @@ fn a_bad_file_is_refused_with_its_line_and_cause() {
         ("2 2 1\n1,1,1,5", "line 3: expected \"row column value\""),
         ("2 2 1\n1 1 one", "line 3: expected a number, found \"one\""),
         ("2 2 1\n1 1 1,500", "line 3: the comma in \"1,500\" may mark decimals or thousands"),
+        ("2 2 2\n1;1;1.500\n2;2;0,5", "line 3: among decimal commas, the point in \"1.500\" may mark"),
         ("2 2 1\n1 1 NaN", "line 3: the matrix is not finite: it holds \"NaN\""),
         ("2 2 1\r\n\r\n1 1 1e999", "line 4: the matrix is not finite"),
         ("2 2 1\n1 1 1\n2 2 1", "line 4: there are more entries than the 1 that line 2 implies"),

@@ -95,6 +95,33 @@ fn repeated_zero_huge_and_tiny_values_converge() {
 }
 
 #[test]
+fn each_value_of_a_graded_matrix_is_right_to_its_own_size() {
+    // Coupling far below the larger diagonal entry takes coupling² / larger from the smaller one.
+    let graded = |large: f64, coupling: f64, small: f64| {
+        (vec![vec![large, coupling], vec![coupling, small]], vec![small - coupling / large * coupling, large])
+    };
+    let beside =
+        |large: f64| (vec![vec![large, 0.0, 0.0], vec![0.0, 2.0, 1.0], vec![0.0, 1.0, 2.0]], vec![1.0, 3.0, large]);
+    for (matrix, expected) in
+        [beside(1e20), beside(1e308), graded(1e40, 1e20, 3.0), graded(1e200, 1e20, 0.0), graded(1e-9, 1e-120, 0.0)]
+    {
+        for args in [&["a.mtx"][..], &["a.mtx", "--device-memory", "256"]] {
+            let printed = sandbox_with(&matrix).succeeds(args);
+            assert_eq!(printed.lines().count(), expected.len());
+            printed.lines().zip(&expected).for_each(|(value, &expected)| assert_close(value, &[expected], 1e-15));
+        }
+    }
+}
+
+#[test]
+fn a_matrix_of_rank_one_converges() {
+    let expected = Vec::from_iter((1..=50).map(|rank| if rank == 50 { 50.0 } else { 0.0 }));
+    for args in [&["a.mtx"][..], &["a.mtx", "--device", "cpu", "--device-memory", "4K"]] {
+        assert_close(&sandbox_with(&vec![vec![1.0; 50]; 50]).succeeds(args), &expected, 1e-14);
+    }
+}
+
+#[test]
 fn the_built_in_springs_have_three_modes() {
     assert_close(&sandbox().succeeds(&[]), &[2.0 - 2f64.sqrt(), 2.0, 2.0 + 2f64.sqrt()], 1e-15);
 }
@@ -118,7 +145,7 @@ fn a_failure_is_named_and_leaves_both_files_alone() {
     ] {
         sandbox.assert_refuses(&[args, &["-o", "values", "--vectors", "vectors"]].concat(), message);
     }
-    sandbox.assert_refuses(&["-o", "values", "--vectors", "./values"], "-o and --vectors name the same file");
+    sandbox.assert_refuses(&["-o", "values", "--vectors", "./values"], "which this run also uses");
     assert_eq!([sandbox.read("values"), sandbox.read("vectors")], ["old", "old"]);
 }
 

@@ -48,8 +48,8 @@ fn the_extension_settles_a_lone_array() {
     assert_eq!(rows_of("a.json", "[]"), "");
     assert_eq!(rows_of("a.jsonl", "[]"), "[]\n");
     assert_eq!(rows_of("A.JSONL", "[1,2]"), "[1,2]\n");
-    assert_refused("a.json", "[1,2]", "line 1: expected a list of rows, found a list of numbers");
-    assert_refused("a.jsonl", "[[1],[2]]", "line 1: expected a row of numbers, found a nested list");
+    assert_refused("a.json", "[1,2]", "line 1: this is one row of numbers, so name the file .jsonl");
+    assert_refused("a.jsonl", "[[1],[2]]", "line 1: this is a list of rows, so name the file .json");
 }
 
 #[test]
@@ -62,10 +62,10 @@ fn only_json_lines_may_be_empty() {
 fn what_is_not_a_number_is_refused_by_position() {
     for (item, found) in [
         ("null", "null"),
-        (r#""7""#, r#"text: "7""#),
-        ("true", "a boolean: true"),
-        ("[7]", "a nested list: [7]"),
-        ("{}", "an object: {}"),
+        (r#""7""#, r#"text: "\"7\"""#),
+        ("true", r#"a boolean: "true""#),
+        ("[7]", r#"a list: "[7]""#),
+        ("{}", r#"an object: "{}""#),
     ] {
         let cause = format!("item 2: expected a number, found {found}");
         assert_refused("a.json", &format!("[[1],\n[2,\n{item}]]"), &format!("line 3, row 2, {cause}"));
@@ -83,7 +83,7 @@ fn what_is_not_a_row_is_refused_by_position() {
 
 #[test]
 fn an_unclear_column_is_refused() {
-    let choose = r#"line 1, row 1: choose a column with --column; the columns are "x", "y""#;
+    let choose = r#"line 1, row 1: choose a column with --column; the columns are ["x", "y"]"#;
     assert_refused("a.jsonl", r#"{"x":[1],"y":[2]}"#, choose);
     assert_refused("a.jsonl", "{\"x\":[1]}\n{\"y\":[2]}", r#"line 2, row 2: there is no column "x""#);
     assert_refused("a.jsonl", "{\"x\":[1]}\n{\"x\":[2],\"x\":[3]}", "line 2, row 2: more than one column is named");
@@ -91,8 +91,16 @@ fn an_unclear_column_is_refused() {
 
 #[test]
 fn bad_syntax_is_refused_by_line() {
-    assert_refused("a.jsonl", "[1]\n[2,NaN]", "line 2: found NaN");
-    assert_refused("a.jsonl", "[1]\n[-Infinity]", "line 2: found Infinity");
+    assert_refused(
+        "a.jsonl",
+        "[1]\n[2,NaN]",
+        r#"line 2: the value that starts here is not valid JSON: expected value at line 2 column 4, at "NaN]""#,
+    );
+    assert_refused(
+        "a.jsonl",
+        "[1]\n[-Infinity]",
+        "line 2: the value that starts here is not valid JSON: invalid number",
+    );
     assert_refused("a.jsonl", "[1]\n[2\n[3]\n", "line 2: the value that starts here is not valid JSON");
     assert_refused("a.json", &"[".repeat(1 << 20), "line 1: the value that starts here is not valid JSON");
 }

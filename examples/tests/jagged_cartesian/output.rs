@@ -25,14 +25,6 @@ fn a_failed_run_leaves_the_folder_as_it_was() {
 }
 
 #[test]
-fn an_input_may_be_the_output() {
-    let sandbox = sandbox();
-    sandbox.write("a.jsonl", "[1]\n[2]\n");
-    sandbox.succeeds(&["a.jsonl", "a.jsonl", "-o", "a.jsonl"]);
-    assert_eq!(sandbox.read("a.jsonl"), "[1,1]\n[1,2]\n[2,1]\n[2,2]\n");
-}
-
-#[test]
 fn an_unwritable_output_is_named() {
     let sandbox = sandbox();
     sandbox.assert_refuses(&["-o", "absent/out"], "cannot write absent/out");

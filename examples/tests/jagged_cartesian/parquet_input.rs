@@ -3,6 +3,9 @@
 use std::fs::File;
 use std::sync::Arc;
 
+use arrow_array::types::DurationSecondType;
+use arrow_array::{ListArray, RecordBatch};
+use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::data_type::{
     BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type,
@@ -98,6 +101,10 @@ fn decimals_keep_their_value() {
     let wide = (-(10_i128.pow(30) + 1)).to_be_bytes().to_vec();
     let sandbox = one_row::<FixedLenByteArrayType>("fixed_len_byte_array(16) x (DECIMAL(38,10))", &[wide.into()]);
     assert_eq!(sandbox.succeeds(ARGS), "[-100000000000000000000.0000000001]\n");
+    for places in [76, 77, 1000] {
+        let sandbox = one_row::<ByteArrayType>(&format!("binary x (DECIMAL({places},{places}))"), &[vec![0xf9].into()]);
+        assert_eq!(sandbox.succeeds(ARGS), format!("[-0.{}7]\n", "0".repeat(places - 1)));
+    }
 }
 
 #[test]
@@ -110,11 +117,14 @@ fn floats_are_spelt_at_their_own_precision() {
 
 #[test]
 fn what_is_not_a_finite_number_is_refused_by_position() {
-    one_row::<FloatType>("float x", &[1.0, f32::NAN]).assert_refuses(ARGS, r#"row 1, column "x", item 2: found NaN"#);
-    one_row::<DoubleType>("double x", &[f64::NEG_INFINITY]).assert_refuses(ARGS, "item 1: found Infinity");
-    one_row::<BoolType>("boolean x", &[true]).assert_refuses(ARGS, "item 1: expected a number, found a boolean");
-    one_row::<ByteArrayType>("binary x (STRING)", &["7".into()]).assert_refuses(ARGS, "found text");
-    one_row::<Int64Type>("int64 x (TIMESTAMP(NANOS,true))", &[7]).assert_refuses(ARGS, "found a date or time");
+    one_row::<FloatType>("float x", &[1.0, f32::NAN])
+        .assert_refuses(ARGS, r#"row 1, column "x", item 2: expected a finite number, found NaN"#);
+    one_row::<DoubleType>("double x", &[f64::NEG_INFINITY])
+        .assert_refuses(ARGS, "item 1: expected a finite number, found -inf");
+    one_row::<BoolType>("boolean x", &[true])
+        .assert_refuses(ARGS, "expected lists of numbers, found List(non-null Boolean");
+    one_row::<ByteArrayType>("binary x (STRING)", &["7".into()]).assert_refuses(ARGS, "found List(non-null Utf8");
+    one_row::<Int64Type>("int64 x (TIMESTAMP(NANOS,true))", &[7]).assert_refuses(ARGS, "found List(non-null Timestamp");
 }
 
 #[test]
@@ -122,15 +132,15 @@ fn nulls_are_refused_by_position() {
     let null_row = integers(STANDARD_LIST, &[1], &[(3, 0), (0, 0)]);
     null_row.assert_refuses(ARGS, r#"x.PARQUET: row 2, column "x": expected a list, found null"#);
     let null_item = integers(STANDARD_LIST, &[1, 2], &[(3, 0), (3, 0), (2, 1)]);
-    null_item.assert_refuses(ARGS, r#"x.PARQUET: row 2, column "x", item 2: expected a number, found null"#);
+    null_item.assert_refuses(ARGS, r#"x.PARQUET: row 2, column "x", item 2: expected a finite number, found null"#);
 }
 
 #[test]
 fn columns_of_other_shapes_are_refused() {
     for (field, level, found) in [
-        ("optional int32 x;", 1, "single values"),
-        ("repeated group x { required int32 y; }", 1, "records"),
-        ("required group x (LIST) { repeated group array (LIST) { repeated int32 array; } }", 2, "nested lists"),
+        ("optional int32 x;", 1, "Int32"),
+        ("repeated group x { required int32 y; }", 1, "List(non-null Struct"),
+        ("required group x (LIST) { repeated group array (LIST) { repeated int32 array; } }", 2, "List(non-null List"),
     ] {
         let message = format!("column \"x\": expected lists of numbers, found {found}");
         integers(field, &[1], &[(level, 0)]).assert_refuses(ARGS, &message);
@@ -179,4 +189,39 @@ fn a_footer_cannot_claim_rows_or_places_that_are_not_there() {
     }
     let tiny = one_row::<ByteArrayType>("binary x (DECIMAL(2000000000,2000000000))", &[vec![1].into()]);
     tiny.assert_refuses(ARGS, "has 2000000000 decimal places");
+}
+
+#[test]
+fn durations_are_not_numbers() {
+    let (sandbox, lists) = (sandbox(), ListArray::from_iter_primitive::<DurationSecondType, _, _>([Some([Some(7)])]));
+    let batch = RecordBatch::try_from_iter([("x", Arc::new(lists) as _)]).unwrap();
+    let mut writer = ArrowWriter::try_new(File::create(sandbox.path(FILE)).unwrap(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    writer.close().unwrap();
+    sandbox.assert_refuses(ARGS, "expected lists of numbers, found List(Duration");
+}
+
+/// The file was made with PyArrow's `write_page_checksum`, uncompressed. Its first number has the bytes `AAAA`.
+#[test]
+fn a_page_must_match_its_checksum() {
+    let (sandbox, mut bytes) = (sandbox(), include_bytes!("files/checksums.parquet").to_vec());
+    sandbox.write(FILE, &bytes);
+    assert_eq!(sandbox.succeeds(ARGS), "[1094795585,2]\n[3]\n");
+    let first_number = bytes.windows(4).position(|four| four == b"AAAA").unwrap();
+    bytes[first_number] = b'B';
+    sandbox.write(FILE, &bytes);
+    sandbox.assert_refuses(ARGS, "checksum mismatch");
+}
+
+/// The file was made with PyArrow, and holds one list of 2^27 zeros.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_unpacks_to_more_than_the_memory_is_an_error() {
+    let sandbox = sandbox();
+    sandbox.write(FILE, include_bytes!("files/zeros.parquet"));
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", r#"ulimit -v 400000 && exec "$@""#, "sh"]).arg(sandbox.command(&[]).get_program());
+    let run = limited.args(ARGS).current_dir(sandbox.path(".")).output().unwrap();
+    let said = String::from_utf8_lossy(&run.stderr);
+    assert!(run.status.code() == Some(1) && said.starts_with("error: there is no memory for"), "{said}");
 }

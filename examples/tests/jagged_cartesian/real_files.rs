@@ -51,19 +51,19 @@ fn lists_of_other_things_are_refused() {
     let Some(folder) = real_file("parquet-lists") else { return };
     let sandbox = sandbox();
     for (file, column, message) in [
-        ("list_columns", "int64_list", r#"row 2, column "int64_list", item 1: expected a number, found null"#),
-        ("list_columns", "utf8_list", r#"row 1, column "utf8_list", item 1: expected a number, found text"#),
-        ("list_columns", "other", r#"no column "other"; the columns are "int64_list", "utf8_list""#),
+        ("list_columns", "int64_list", r#"row 2, column "int64_list", item 1: expected a finite number, found null"#),
+        ("list_columns", "utf8_list", r#"column "utf8_list": expected lists of numbers, found List(Utf8"#),
+        ("list_columns", "other", r#"no column "other"; the columns are ["int64_list", "utf8_list"]"#),
         ("datapage_v2.snappy", "e", r#"row 2, column "e": expected a list, found null"#),
-        ("repeated_primitive_no_list", "String_list", "item 1: expected a number, found text"),
-        ("nullable.impala", "int_array", r#"row 2, column "int_array", item 1: expected a number, found null"#),
-        ("nullable.impala", "int_array_Array", "found nested lists"),
-        ("nullable.impala", "int_map", "found records"),
-        ("old_list_structure", "a", "found nested lists"),
-        ("nested_lists.snappy", "a", "found nested lists"),
+        ("repeated_primitive_no_list", "String_list", "found List(non-null Utf8"),
+        ("nullable.impala", "int_array", r#"row 2, column "int_array", item 1: expected a finite number, found null"#),
+        ("nullable.impala", "int_array_Array", "found List(List"),
+        ("nullable.impala", "int_map", "found Map"),
+        ("old_list_structure", "a", "found List(non-null List"),
+        ("nested_lists.snappy", "a", "found List(List"),
     ] {
         sandbox.assert_refuses(&[&format!("{folder}/{file}.parquet"), UNIT, "--column", column], message);
     }
-    let message = r#"choose a column with --column; the columns are "int64_list", "utf8_list""#;
+    let message = r#"choose a column with --column; the columns are ["int64_list", "utf8_list"]"#;
     sandbox.assert_refuses(&[&format!("{folder}/list_columns.parquet"), UNIT], message);
 }

@@ -7,6 +7,6 @@ fn main() {
         // Only direct dependents see a crate's metadata, so it is passed on.
         let device_crate = std::env::var("DEP_UPTHRUST_DEVICE_FOLDER").expect("upthrust-device sets it");
         println!("cargo::metadata=device_crate={device_crate}");
-        upthrust_build::Pipelines::new("src/kernels/mod.rs").compile_with(device_crate.as_ref());
+        upthrust_build::Pipelines::new("src/kernels/mod.rs").compile_built_ins(device_crate.as_ref());
     }
 }

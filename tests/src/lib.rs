@@ -2,6 +2,14 @@
 
 pub mod pipelines;
 
+/// A pipeline that no build script compiles, with the same text as one that is compiled.
+pub mod unbuilt {
+    use upthrust::prelude::*;
+
+    const FACTOR: u32 = 3;
+    crate::define_scaled!();
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 mod readme {}

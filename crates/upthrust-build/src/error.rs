@@ -35,6 +35,11 @@ pub enum Error {
          Put `#[inline(always)]` on each function and closure between the kernel and that call"
     )]
     NotInlined { pipeline: String, function: String },
+    #[error(
+        "`{function}` has a `%` on floats that this compiler spells in a way that upthrust-build does not know, and so \
+         cannot make exact. Use a version of Rust that upthrust's README lists as tested"
+    )]
+    UnknownRemainder { function: String },
 }
 
 pub trait Context<T> {

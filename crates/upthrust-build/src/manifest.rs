@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use crate::error::{Context, Error, Result};
+use crate::settings::Checks;
 use crate::tool;
 
 const DEVICE_CRATE: &str = "upthrust-device";
+/// The device crate and its dependencies.
+const LIBRARY_CRATES: [&str; 4] = [DEVICE_CRATE, "bytemuck", "libm", "num-traits"];
 
 /// The folder of the workspace that is being built, if it has a lock file and can be found.
 pub fn outer_workspace(cache: &Path, package: &Path) -> Option<PathBuf> {
@@ -18,13 +21,32 @@ pub fn outer_workspace(cache: &Path, package: &Path) -> Option<PathBuf> {
     folders.find(|folder| folder.join("Cargo.lock").exists() && !is_fetched(folder)).map(Path::to_owned)
 }
 
-pub fn generate(name: &str, device_crate: &Path, mut dependencies: Table, outer: Option<&Path>) -> Result<String> {
+pub fn generate(
+    name: &str,
+    checks: Checks,
+    device_crate: &Path,
+    mut dependencies: Table,
+    outer: Option<&Path>,
+) -> Result<String> {
+    // The checks are for the user's code. The library's own kernels are the same in every profile, and so is what only
+    // helps to build them, which is then built once.
+    let Checks { debug_assertions, overflow } = checks;
+    let unchecked = || toml::toml! { debug-assertions = false overflow-checks = false };
+    let library = Table::from_iter(LIBRARY_CRATES.map(|name| (name.into(), unchecked().into())));
     // A static library with fat LTO puts all the code in one PTX text, with no linker.
     let mut manifest = toml::toml! {
         package = { name = name, edition = "2024" }
         lib = { path = "lib.rs", crate-type = ["staticlib"] }
-        profile = { release = { lto = "fat", codegen-units = 1, panic = "abort" } }
         workspace = {}
+
+        [profile.release]
+        lto = "fat"
+        codegen-units = 1
+        panic = "abort"
+        debug-assertions = debug_assertions
+        overflow-checks = overflow
+        build-override = (unchecked())
+        package = library
     };
     let device_crate = Value::from(Table::from_iter([("path".into(), path_value(device_crate))]));
     if let Some(outer) = outer {

@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use crate::error::{Context, Error, Result};
 
@@ -52,11 +52,20 @@ pub fn command(tool: &'static str) -> Result<Command> {
 
 /// Runs a command, and returns its standard output.
 pub fn run(command: &mut Command, task: &'static str) -> Result<String> {
+    Ok(String::from_utf8_lossy(&succeed(command, task)?.stdout).into())
+}
+
+/// Runs a command, and returns its standard error.
+pub fn run_for_warnings(command: &mut Command, task: &'static str) -> Result<String> {
+    Ok(String::from_utf8_lossy(&succeed(command, task)?.stderr).into())
+}
+
+fn succeed(command: &mut Command, task: &'static str) -> Result<Output> {
     let output = command.output().at(Path::new(command.get_program()))?;
     if !output.status.success() {
         return Err(Error::Tool { task, messages: String::from_utf8_lossy(&output.stderr).into() });
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into())
+    Ok(output)
 }
 
 /// A short name that changes with `value`.

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use upthrust_device::internal::Collective;
 
 use crate::shared::SharedMemory;
-use crate::thread::{Common, GlobalHistories, State, Thread};
+use crate::thread::{Common, Launch, State, Thread};
 use crate::{Dimensions, Hazard};
 
 const WARP: usize = 32;
@@ -28,10 +28,10 @@ pub struct Block<'kernel> {
 }
 
 impl<'kernel> Block<'kernel> {
-    pub fn start(block: u32, dimensions: Dimensions, global: Rc<GlobalHistories>, kernel: &'kernel dyn Fn()) -> Self {
+    pub fn start(block: u32, dimensions: Dimensions, launch: Rc<Launch>, kernel: &'kernel dyn Fn()) -> Self {
         let shared = RefCell::new(SharedMemory::new(dimensions.shared_bytes as usize));
         let (barriers, hazard) = Default::default();
-        let common = Rc::new(Common { block, dimensions, shared, global, barriers, hazard });
+        let common = Rc::new(Common { block, dimensions, shared, launch, barriers, hazard });
         let threads = (0..dimensions.threads).map(|number| Thread::new(number, Rc::clone(&common), kernel)).collect();
         Self { threads, common, shuffled: Vec::new() }
     }
@@ -45,7 +45,8 @@ impl<'kernel> Block<'kernel> {
                 progress = Progress::Some;
             }
         }
-        if self.threads.iter().all(|thread| matches!(thread.state, State::Finished)) {
+        follow_those_that_left(&mut self.threads);
+        if self.threads.iter().all(|thread| matches!(thread.state, State::Finished | State::Left)) {
             return Ok(Progress::Finished);
         }
         if self.meeting(0..self.threads.len())?.is_some() {
@@ -71,6 +72,7 @@ impl<'kernel> Block<'kernel> {
             if let Some(hazard) = self.common.hazard.take() {
                 return Err(hazard);
             }
+            follow_those_that_left(&mut self.threads[lanes.clone()]);
             match self.meeting(lanes.clone())? {
                 None | Some(Collective::SyncThreads) => return Ok(announced),
                 Some(Collective::SyncWarp) => self.common.barriers.borrow_mut().of_warps[warp] += 1,
@@ -100,6 +102,16 @@ impl<'kernel> Block<'kernel> {
         match first {
             Some((_, place)) if !all_alike => Err(Hazard::Divergence { block: self.common.block, place }),
             _ => Ok(first.map(|(collective, _)| collective)),
+        }
+    }
+}
+
+/// Once a thread has panicked, a collective that it would have joined never takes place. On a GPU the others leave when
+/// they get to it, by the guards that the builder adds, and until then they run on. So they do here.
+fn follow_those_that_left(threads: &mut [Thread]) {
+    if threads.iter().any(|thread| matches!(thread.state, State::Left)) {
+        for thread in threads.iter_mut().filter(|thread| matches!(thread.state, State::Joined(..))) {
+            thread.state = State::Left;
         }
     }
 }

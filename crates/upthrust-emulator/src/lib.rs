@@ -9,11 +9,12 @@ mod history;
 mod shared;
 mod thread;
 
-use std::panic::Location;
+use std::panic::{Location, resume_unwind};
 use std::rc::Rc;
 
 use block::{Block, Progress};
 use fastrand::Rng;
+use thread::Launch;
 
 /// The most blocks that run at once. It is above 32, so that a look-back can need more than one window.
 const MOST_RESIDENT_BLOCKS: usize = 40;
@@ -74,7 +75,8 @@ pub enum Hazard {
     },
 }
 
-/// Runs `kernel` once for each thread of a grid. A panic in it is passed on.
+/// Runs `kernel` once for each thread of a grid. If a thread panics, the rest go on as far as they would on a GPU, and
+/// the panic is passed on at the end.
 ///
 /// ```
 /// use upthrust_emulator::{Dimensions, launch};
@@ -89,15 +91,15 @@ pub fn launch(dimensions: Dimensions, seed: u64, kernel: &dyn Fn()) -> Result<()
     let mut waiting: Vec<u32> = (0..dimensions.blocks).collect();
     rng.shuffle(&mut waiting);
     let most_resident = if rng.u8(..4) == 0 { MOST_RESIDENT_BLOCKS } else { rng.usize(1..=4) };
-    let (mut resident, mut idle_rounds, global) = (Vec::new(), 0, Rc::default());
+    let (mut resident, mut idle_rounds, launch) = (Vec::new(), 0, Rc::<Launch>::default());
     loop {
         while resident.len() < most_resident
             && let Some(number) = waiting.pop()
         {
-            resident.push(Block::start(number, dimensions, Rc::clone(&global), kernel));
+            resident.push(Block::start(number, dimensions, Rc::clone(&launch), kernel));
         }
         if resident.is_empty() {
-            return Ok(());
+            return launch.panic.take().map_or(Ok(()), |payload| resume_unwind(payload));
         }
         rng.shuffle(&mut resident);
         idle_rounds += 1;

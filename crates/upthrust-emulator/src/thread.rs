@@ -1,10 +1,11 @@
 //! One GPU thread: a coroutine, and the machine that its kernel sees.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::panic::Location;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::ptr;
 use std::rc::Rc;
 
@@ -36,17 +37,25 @@ pub enum State {
     /// It wrote what another block may be polling for.
     Announced,
     Finished,
+    /// It panicked, or stopped because another thread has.
+    Left,
 }
 
-/// The items of global memory that a launch has said it touches, by address.
-pub type GlobalHistories = RefCell<HashMap<usize, History>>;
+/// What the threads of a grid have in common.
+#[derive(Default)]
+pub struct Launch {
+    /// The items of global memory that it has said it touches, by address.
+    histories: RefCell<HashMap<usize, History>>,
+    /// The payload of its latest panic.
+    pub panic: RefCell<Option<Box<dyn Any + Send>>>,
+}
 
 /// What the threads of a block have in common.
 pub struct Common {
     pub block: u32,
     pub dimensions: Dimensions,
     pub shared: RefCell<SharedMemory>,
-    pub global: Rc<GlobalHistories>,
+    pub launch: Rc<Launch>,
     pub barriers: RefCell<Barriers>,
     pub hazard: RefCell<Option<Hazard>>,
 }
@@ -116,7 +125,8 @@ impl Machine for Seat {
     }
 
     fn pause(&self) {
-        self.suspend(State::Paused);
+        let has_panicked = self.common.launch.panic.borrow().is_some();
+        self.suspend(if has_panicked { State::Left } else { State::Paused });
     }
 
     fn announce(&self) {
@@ -141,7 +151,7 @@ impl Machine for Seat {
 
     fn note_global(&self, address: usize, is_write: bool) {
         let access = if is_write { Access::Write } else { Access::Read };
-        let outcome = self.common.global.borrow_mut().entry(address).or_default().add(self.now(), access);
+        let outcome = self.common.launch.histories.borrow_mut().entry(address).or_default().add(self.now(), access);
         if let Err(misuse) = outcome {
             let (block, thread, place) = (self.common.block, self.number, Location::caller());
             self.stop(Hazard::GlobalMemory { block, thread, misuse, place });
@@ -181,11 +191,15 @@ impl<'kernel> Thread<'kernel> {
                 unsafe { set_machine(self.0) };
             }
         }
-        // SAFETY: the seat outlives the guard, which also runs when the kernel panics.
+        // SAFETY: the seat outlives the guard.
         let _restore = Restore(unsafe { set_machine(Some(Rc::as_ptr(&self.seat) as *const dyn Machine)) });
-        self.state = match self.coroutine.as_mut().map(|coroutine| coroutine.resume(())) {
-            Some(CoroutineResult::Yield(state)) => state,
-            _ => State::Finished,
+        self.state = match catch_unwind(AssertUnwindSafe(|| Some(self.coroutine.as_mut()?.resume(())))) {
+            Ok(Some(CoroutineResult::Yield(state))) => state,
+            Ok(_) => State::Finished,
+            Err(payload) => {
+                self.seat.common.launch.panic.replace(Some(payload));
+                State::Left
+            }
         };
     }
 }

@@ -24,7 +24,23 @@ pub fn all(pipeline: &Pipeline) -> TokenStream {
             #kernels
         }
     });
-    quote!(#body #launcher #(#instances)*)
+    let same_cfgs = same_cfgs();
+    quote!(#body #launcher #(#instances)* #same_cfgs)
+}
+
+/// Fails the host's compilation if it has a `cfg` that the module tests and that the GPU's compilation lacked. A
+/// builder cannot see what its own build script tells cargo.
+fn same_cfgs() -> TokenStream {
+    let unset = std::env::var("UPTHRUST_UNSET_CFGS").unwrap_or_default();
+    let refusal = |cfg: &str| {
+        let message = format!(
+            "`cfg({cfg})` holds for the host but not for the GPU: in build.rs, set it by `upthrust_build::Pipelines::cfg`"
+        );
+        let cfg: TokenStream = cfg.parse().ok()?;
+        Some(quote!(#[cfg(#cfg)] ::core::compile_error!(#message);))
+    };
+    let refusals = unset.split_terminator(',').filter_map(refusal);
+    quote!(#[allow(unexpected_cfgs)] const _: () = { #(#refusals)* };)
 }
 
 /// `name::plan`. Types and functions have separate namespaces, so the type can share the launcher's name.

@@ -1,3 +1,5 @@
 fn main() {
-    upthrust_build::Pipelines::new("src/pipelines.rs").dependency("fastrand").dependency("series").compile();
+    println!("cargo::rustc-check-cfg=cfg(from_build_script, from_flags)");
+    let pipelines = upthrust_build::Pipelines::new("src/pipelines.rs").cfg("from_build_script");
+    pipelines.dependency("fastrand").dependency("series").compile();
 }

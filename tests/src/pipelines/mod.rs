@@ -1,6 +1,7 @@
 //! Pipelines for the suite. Between them they join each kind of source to each kind of sink.
 #![allow(missing_docs)]
 
+pub mod agreement;
 pub mod applications;
 mod floats;
 pub mod graphs;
@@ -8,6 +9,7 @@ pub mod kernels;
 pub mod layouts;
 mod loops;
 pub mod merging;
+pub mod panics;
 mod runs;
 pub mod trees;
 pub mod wary;

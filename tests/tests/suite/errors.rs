@@ -1,6 +1,4 @@
-//! Faults found on the device, and panics.
-
-use std::process::Command;
+//! Faults found on the device.
 
 use upthrust::{Cause, Device, DeviceVec, Error, Jagged, Sum};
 use upthrust_tests::pipelines::*;
@@ -79,35 +77,4 @@ on_every_device! {
         let error = reads_in_its_body(&upload(device, &[1])).collect().unwrap_err();
         assert!(matches!(error, Error::ReadOutsideClosure { pipeline: "reads_in_its_body", .. }), "{error}");
     }
-}
-
-#[test]
-fn a_panic_on_the_host_is_an_error_that_the_device_survives() {
-    for device in [Device::cpu(), Device::emulator(0)] {
-        let error = refuses_seven(&upload(&device, &[1, 7])).collect().unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            format!("the pipeline `refuses_seven` panicked at tests/src/pipelines/mod.rs:{PANIC_LINE}: unlucky")
-        );
-        assert_holds(&refuses_seven(&upload(&device, &[1])).collect().unwrap(), &[1]);
-    }
-}
-
-/// It costs the process its CUDA context, so the test runs itself again in a process of its own.
-#[test]
-#[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature and a GPU")]
-fn a_panic_on_the_gpu_names_its_line() {
-    const NAME: &str = "errors::a_panic_on_the_gpu_names_its_line";
-    let Some(device) = gpu(NAME) else { return };
-    if std::env::var_os("UPTHRUST_MAY_LOSE_CONTEXT").is_none() {
-        let mut again = Command::new(std::env::current_exe().unwrap());
-        let output = again.args(["--exact", NAME]).env("UPTHRUST_MAY_LOSE_CONTEXT", "1").output().unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        return assert!(report.contains("1 passed"), "{report}");
-    }
-    let error = refuses_seven(&upload(&device, &[7; 100_000])).collect().and_then(|items| items.to_vec()).unwrap_err();
-    assert!(
-        matches!(&error, Error::GpuPanic { file, line: PANIC_LINE, .. } if file.ends_with("pipelines/mod.rs")),
-        "{error}"
-    );
 }

@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod agreement;
 mod applications;
 mod arrow;
 mod by_key;
@@ -23,6 +24,7 @@ mod loops;
 mod merging;
 mod moves;
 mod pages;
+mod panics;
 mod product;
 mod queries;
 mod real_items;

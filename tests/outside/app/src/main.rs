@@ -2,6 +2,7 @@
 
 mod pipelines;
 
+use pipelines::settings::{CFGS, Tagged, with_cfgs};
 use pipelines::{Affine, Then, composed, dice};
 use series::pipelines::{Add, Join, running};
 use upthrust::{Device, DeviceVec, Sum};
@@ -22,6 +23,15 @@ fn main() -> upthrust::Result<()> {
     let maps = Vec::from_iter(expected.iter().map(|&throw| Affine { scale: 2 * throw + 1, shift: throw }));
     assert!(running::<u32, Add>(&throws).collect()?.to_vec()? == scanned::<_, Add>(expected));
     assert!(composed(&DeviceVec::from_slice(&device, &maps)?).collect()?.to_vec()? == scanned::<_, Then>(maps));
+
+    let tagged = |x| Tagged {
+        x,
+        #[cfg(debug_assertions)]
+        tag: 9,
+    };
+    let sums = |xs: [u32; 2]| with_cfgs(&DeviceVec::from_slice(&device, &xs.map(tagged))?).collect()?.to_vec();
+    assert_eq!(sums([1, u32::MAX]).is_err_and(|error| error.panic_place().is_some()), cfg!(debug_assertions));
+    assert_eq!(sums([1, 2])?, [CFGS + 1, CFGS + 2]);
 
     println!("all is right on {}", device.name());
     device.fallback_reason().inspect(|reason| println!("no GPU, because {reason}"));

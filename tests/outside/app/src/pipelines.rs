@@ -1,4 +1,5 @@
 pub mod dice;
+pub mod settings;
 
 use series::pipelines::{Join, running};
 use upthrust::prelude::*;

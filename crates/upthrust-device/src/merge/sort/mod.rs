@@ -206,6 +206,11 @@ impl<V: View, O: Order<V::Item>, U: Value, M: Fn(V::Item) -> U + Value, Kind, co
         &mut self.view
     }
 
+    #[inline(always)]
+    fn note_own_types(census: &mut impl crate::census::Census) {
+        census.note::<O::Key>();
+    }
+
     fn sort_needs(&self, len: usize) -> Option<SortNeeds> {
         Some(match (Self::MOVES_ITEMS, Self::MOVES_KEYS) {
             (true, _) => sorter::needs::<V::Item>(len),

@@ -6,6 +6,17 @@ use upthrust::internal::{Bindings, Kernels, Pack, new_job};
 use upthrust::prelude::*;
 use upthrust::{Device, DeviceVec, Jagged, Result};
 
+/// Snippets run only on the host, so they have no GPU code.
+const SNIPPET: Kernels = Kernels {
+    pipeline: "snippet",
+    key: "",
+    text_hash: 0,
+    place: [0; 3],
+    ptx: None,
+    machine_code: None,
+    can_panic: false,
+};
+
 /// The page's data.
 struct Data {
     device: Device,
@@ -65,7 +76,7 @@ macro_rules! pipeline {
                     Pack(bound.slice(mask), bound.slice(indices)),
                     Pack(bound.rows(rows), bound.slice_mut(&mut output)),
                 );
-                let kernels = Kernels { pipeline: "snippet", key: "", ptx: None, machine_code: None };
+                let kernels = SNIPPET;
                 new_job(
                     Pack(numbers, others),
                     bound,

@@ -1,6 +1,6 @@
 //! Faults found on the device.
 
-use upthrust::{Cause, Device, DeviceVec, Error, Jagged, Sum};
+use upthrust::{Cause, DeviceVec, Error, Jagged, Sum};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;

@@ -1,9 +1,10 @@
 //! Division by a multiplication, since a GPU has no integer divider.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::NoUninit;
 
-/// A divisor prepared on the host, for dividends below 2^63.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+/// A divisor prepared on the host, for dividends below 2^63. Views index memory by its quotients, so it is not `Pod`,
+/// which would let safe code forge one.
+#[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Divisor {
     divisor: usize,
@@ -15,8 +16,9 @@ impl Divisor {
     /// Division by one.
     pub const ONE: Self = Self::new(1);
 
-    /// Prepares a divisor from 1 to 2^63.
+    /// Prepares a divisor from 1 to 2^63, and panics for any other.
     pub const fn new(divisor: usize) -> Self {
+        assert!(divisor >= 1 && divisor <= 1 << 63, "the divisor is out of range");
         let shift = divisor.next_power_of_two().trailing_zeros();
         let multiplier = (1u128 << (63 + shift)).div_ceil(divisor as u128) as u64;
         Self { divisor, multiplier, shift: shift as u64 }

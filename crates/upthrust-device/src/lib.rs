@@ -71,14 +71,9 @@ pub mod internal {
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::arch::{Collective, Machine, set_machine};
 
-    /// The part of `arch` that the emulator's tests write kernels with.
-    pub mod arch {
-        pub use crate::arch::{
-            add_shared, block_idx_x, note_global, pause_between_polls, read_shared, sync_threads, sync_warp,
-            thread_idx_x, warp_shuffle_idx, warp_shuffle_up, warp_vote_ballot, write_shared,
-        };
-    }
     pub use crate::arch::access_width;
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::arch::for_emulator_tests as arch;
     pub use crate::argument::{Arguments, Pack};
     #[cfg(target_arch = "nvptx64")]
     pub use crate::census::InPtx;

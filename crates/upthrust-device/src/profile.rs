@@ -15,6 +15,8 @@ pub struct Profile {
     pub steps: bool,
     /// Whether a row of it can have other than one position.
     pub(crate) has_rows: bool,
+    /// Whether later tiles of the same launch write over what it reads.
+    pub(crate) is_overwritten: bool,
     /// Whether it has a stage.
     pub(crate) computes: bool,
     pub(crate) rows: RowTuning,
@@ -44,6 +46,7 @@ impl Profile {
         expansions: 0,
         steps: false,
         has_rows: false,
+        is_overwritten: false,
         computes: false,
         rows: RowTuning::NO_ROWS,
         entry: 0,
@@ -83,6 +86,7 @@ impl Profile {
             expansions: self.expansions + other.expansions,
             steps: self.steps || other.steps,
             has_rows: self.has_rows || other.has_rows,
+            is_overwritten: self.is_overwritten || other.is_overwritten,
             computes: self.computes || other.computes,
             rows: if self.steps { self.rows } else { other.rows },
             entry: max(self.entry, other.entry),

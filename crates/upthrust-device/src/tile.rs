@@ -24,6 +24,8 @@ pub trait Layout {
     const ROWS: usize = Self::ITEMS / Self::RUN;
     /// Whether there are registers to spare for each item's bounds test, which then need not be repeated.
     const KEEPS_TESTS: bool = false;
+    /// Whether a tile writes where earlier tiles read, so that its look-back must order memory as well as pass totals.
+    const WORKS_IN_PLACE: bool = false;
 }
 
 /// The consecutive positions that a warp takes at once, as seen by one of its threads.

@@ -1,6 +1,7 @@
 //! Each hazard is planted in a tiny kernel, beside the same kernel without it.
 
 use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use upthrust_device::internal::arch::*;
 
@@ -31,7 +32,7 @@ fn read(slot: u32) {
 fn shuffles_and_votes_stay_within_a_warp() {
     let kernel = || {
         let thread = thread_idx_x();
-        assert_eq!(warp_shuffle_idx([thread; 3], 5), [thread / 32 * 32 + 5; 3]);
+        assert_eq!(warp_shuffle_idx(thread, 5), thread / 32 * 32 + 5);
         assert_eq!(warp_shuffle_up(thread, 2), if thread % 32 < 2 { thread } else { thread - 2 });
         assert_eq!(warp_vote_ballot(thread == 33), if thread < 32 { 0 } else { 2 });
     };
@@ -179,4 +180,22 @@ fn the_seed_decides_the_order() {
     };
     assert_eq!(order(1), order(1));
     assert_ne!(order(1), order(2));
+}
+
+#[test]
+fn after_a_panic_threads_run_on_until_they_would_meet_the_one_that_left() {
+    let (past_vote, past_barrier) = (Cell::new(0), Cell::new(0));
+    let kernel = || {
+        assert!((block_idx_x(), thread_idx_x()) != (0, 7));
+        warp_vote_ballot(true);
+        past_vote.set(past_vote.get() + 1);
+        sync_threads();
+        past_barrier.set(past_barrier.get() + 1);
+        // The other block waits for something that the first would have written.
+        while past_barrier.get() < 128 {
+            pause_between_polls(0);
+        }
+    };
+    assert!(catch_unwind(AssertUnwindSafe(|| run(2, 0, kernel))).is_err());
+    assert_eq!((past_vote.get(), past_barrier.get()), (32 + 64, 64));
 }

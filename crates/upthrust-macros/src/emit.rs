@@ -145,7 +145,7 @@ fn kernels(pipeline: &Pipeline, instance: usize, key: &str) -> TokenStream {
     let (ptx, machine_code) = (embed("ptx", quote!(include_str)), embed("fatbin", quote!(include_bytes)));
     let (can_panic, text_hash, place) = (built("panics").is_some(), pipeline.text_hash(instance), place());
     quote! {
-        impl ::upthrust::internal::BuiltFor<(#(#types,)*)> for #name {
+        unsafe impl ::upthrust::internal::BuiltFor<(#(#types,)*)> for #name {
             const KERNELS: ::upthrust::internal::Kernels = ::upthrust::internal::Kernels {
                 pipeline: ::core::stringify!(#name),
                 key: #key,

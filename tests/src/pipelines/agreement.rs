@@ -63,7 +63,7 @@ pub fn lopsided_output(len: usize) -> impl View<Item = Lopsided> {
 
 #[pipeline]
 pub fn lopsided_stage(items: Slice<u32>) -> impl View<Item = u32> {
-    items.map(|x| Lopsided { x, ..Zeroable::zeroed() }).map(|item| item.x)
+    items.map(|_| Lopsided::zeroed()).map(|item| item.x)
 }
 
 #[pipeline]

@@ -81,8 +81,8 @@ fn a_type_with_another_layout_on_the_gpu_is_refused_by_name() -> Result<()> {
 fn a_copy_outside_the_built_module_does_not_get_the_kernel_of_one_inside() -> Result<()> {
     let Some(device) = gpu("agreement::a_copy_outside_the_built_module") else { return Ok(()) };
     let ones = |device: &Device| DeviceVec::filled(device, 1, 1);
-    assert_holds(&*scaled(&*ones(&device)?).collect()?, &[2]);
-    assert!(matches!(unbuilt::scaled(&*ones(&device)?).collect(), Err(Error::NotBuilt { pipeline: "scaled", .. })));
-    assert_holds(&*unbuilt::scaled(&*ones(&Device::cpu())?).collect()?, &[3]);
+    assert_holds(&*scaled(&ones(&device)?).collect()?, &[2]);
+    assert!(matches!(unbuilt::scaled(&ones(&device)?).collect(), Err(Error::NotBuilt { pipeline: "scaled", .. })));
+    assert_holds(&*unbuilt::scaled(&ones(&Device::cpu())?).collect()?, &[3]);
     Ok(())
 }

@@ -11,7 +11,11 @@ const MARGIN: usize = 100;
 
 /// Enough items for many tiles: on a GPU, for more than it can run at once.
 fn len_for(device: &Device) -> usize {
-    if is_slow(device) { 40_000 } else { 6_000_000 }
+    match device.name() {
+        "CPU" => 200_000,
+        _ if is_slow(device) => 40_000,
+        _ => 6_000_000,
+    }
 }
 
 #[track_caller]
@@ -89,7 +93,7 @@ on_every_device! {
     fn maps_and_scatters_stop(device) {
         check(device, |items, output| in_a_map(items).write_to(output).map(drop))?;
         check(device, |items, output| in_a_scatter(items, output).run().map(drop))?;
-        check(device, |items, output| in_a_histogram(items, &mut *output.slice_mut(..3)?).run().map(drop))?;
+        check(device, |items, output| in_a_histogram(items, &mut output.slice_mut(..3)?).run().map(drop))?;
     }
 
     fn reductions_stop(device) {
@@ -168,7 +172,7 @@ on_every_device! {
             let payloads = Vec::from_iter(items.to_vec()?.chunks(items.len() / 4000).flat_map(|group| group.iter().max()).copied());
             let children = |&id: &usize| (3 * id + 1..payloads.len()).take(3);
             let tree = FlatTree::from_handles(items.device(), 0, |&id| id, children, |&id| (payloads[id], ""))?;
-            in_a_fold(&tree, &mut *output.slice_mut(..payloads.len())?).run().map(drop)
+            in_a_fold(&tree, &mut output.slice_mut(..payloads.len())?).run().map(drop)
         })?;
     }
 

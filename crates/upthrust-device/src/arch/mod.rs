@@ -6,6 +6,8 @@
 #![allow(missing_docs, clippy::missing_safety_doc)]
 
 #[cfg(not(target_arch = "nvptx64"))]
+pub mod for_emulator_tests;
+#[cfg(not(target_arch = "nvptx64"))]
 mod host;
 #[cfg(target_arch = "nvptx64")]
 mod ptx;

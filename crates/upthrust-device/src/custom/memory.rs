@@ -9,7 +9,7 @@ use crate::output::SliceMut;
 
 /// A device slice that any of a kernel's threads can read and write. The caller passes a `&mut DeviceSlice<T>`.
 ///
-/// An index out of range panics, which on a GPU costs the process its CUDA context.
+/// An index out of range panics.
 ///
 /// ```
 /// use upthrust::custom::*;
@@ -87,7 +87,7 @@ impl<T: Item> Global<'_, T> {
 /// An array in shared memory, of which each block has its own. A kernel declares it as a parameter, and the caller
 /// passes nothing. It starts unwritten. A kernel's arrays may take 48 KiB in all.
 ///
-/// An index out of range panics, which on a GPU costs the process its CUDA context.
+/// An index out of range panics.
 ///
 /// ```
 /// use upthrust::custom::*;

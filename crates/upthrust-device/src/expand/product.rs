@@ -1,6 +1,6 @@
 //! The cartesian product of two jagged arrays. Its offsets have a closed form, so they are neither scanned nor read.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::NoUninit;
 
 use super::{Bounds, Origin, RowSet, Rows, Segments, copied};
 use crate::divisor::Divisor;
@@ -11,7 +11,7 @@ use crate::source::{Slice, View, tabulate};
 use crate::tuning::RowTuning;
 
 /// The consecutive rows of a product that are wanted.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct ProductWindow {
     /// The number of rows of the right factor.

@@ -12,8 +12,8 @@ use crate::output::SliceMut;
 #[repr(transparent)]
 pub struct Word(UnsafeCell<u32>);
 
-/// A [`Word`] of 64 bits.
-#[derive(Default)]
+/// A [`Word`] of 64 bits. Only the host can make one of its own, since a GPU's atomics need global memory.
+#[cfg_attr(not(target_arch = "nvptx64"), derive(Default))]
 #[repr(transparent)]
 pub struct Wide(UnsafeCell<u64>);
 
@@ -115,8 +115,12 @@ unsafe impl<R: Record> Sync for Cells<'_, R> {}
 
 impl<'a, R: Record> Cells<'a, R> {
     /// The records that fit in some integers, which must be at least as aligned.
+    ///
+    /// # Safety
+    /// They may be indexed only within a launch. A pipeline's body also runs on the host, where the integers' address
+    /// may be the GPU's.
     #[inline(always)]
-    pub fn new<T: Integer>(integers: SliceMut<'a, T>) -> Self {
+    pub unsafe fn new<T: Integer>(integers: SliceMut<'a, T>) -> Self {
         const { assert!(align_of::<R>() <= align_of::<T>()) };
         Self {
             records: integers.items.cast(),

@@ -22,6 +22,7 @@ struct Tiling<T, S>(PhantomData<(T, S)>);
 
 impl<T, S: Source> Layout for Tiling<T, S> {
     const SHAPE: Shape = Shape::compact(S::PROFILE, size_of::<T>());
+    const WORKS_IN_PLACE: bool = S::PROFILE.is_overwritten;
 }
 
 impl<T, S: Source> Tiling<T, S> {

@@ -97,6 +97,10 @@ impl<T: Copy, L: Layout> Tile<T, L> {
         // SAFETY: the promise of `draw`.
         let (before, own) = unsafe { block::scan_warps::<_, L>(Self::WARP_TOTALS, total, operator) };
         if arch::thread_idx_x() == 0 && self.number > 0 {
+            if L::WORKS_IN_PLACE {
+                // This releases the loads that the whole block made before the barrier.
+                arch::thread_fence();
+            }
             match own {
                 Some(own) if joining.stands_alone(&own) => self.tiles.publish_running(self.number as usize, Some(own)),
                 _ => self.tiles.publish_own(self.number as usize, own),
@@ -123,6 +127,12 @@ impl<T: Copy, L: Layout> Tile<T, L> {
         let operator = &|left, right| joining.join(left, right);
         if block::warp_index() == 0 {
             let prefix = if self.number == 0 { initial } else { self.tiles.look_back(self.number as usize, joining) };
+            if L::WORKS_IN_PLACE {
+                // Each lane acquires from the tile that it saw. The first then releases all of that to later tiles.
+                arch::thread_fence();
+                arch::sync_warp();
+                arch::thread_fence();
+            }
             if warp::lane() == 0 {
                 let running = join(prefix, published.own, operator);
                 if !self.is_last {

@@ -13,7 +13,10 @@ use crate::source::{OneToOne, Padded, Source, Stage, Step, View};
 use crate::tile::{Batch, Layout, Span};
 
 /// Supplies the offsets of a source's expansions.
-pub trait Prepare {
+///
+/// # Safety
+/// A table must hold the offsets of rows of the sizes that it was asked for, if the source is going to be read.
+pub unsafe trait Prepare {
     /// The table for rows of these sizes, or [`Table::NONE`]. After that answer, later sizes are not ready to read.
     fn table(&mut self, sizes: &impl View<Item = usize>) -> Table;
 }
@@ -25,7 +28,8 @@ struct Tables<'a, E, const WRITES: bool> {
     next: usize,
 }
 
-impl<E: Engine, const WRITES: bool> Prepare for Tables<'_, E, WRITES> {
+// SAFETY: the launch's tables were written by this plan's passes for sizes, in this order.
+unsafe impl<E: Engine, const WRITES: bool> Prepare for Tables<'_, E, WRITES> {
     #[inline(always)]
     fn table(&mut self, sizes: &impl View<Item = usize>) -> Table {
         let (number, launch) = (self.next, self.launch);

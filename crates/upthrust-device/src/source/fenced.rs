@@ -21,7 +21,7 @@ impl<V: View> View for Fenced<V> {}
 impl<V: View> Source for Fenced<V> {
     type Item = V::Item;
     type Cursor = V::Cursor;
-    const PROFILE: Profile = V::PROFILE;
+    const PROFILE: Profile = Profile { is_overwritten: true, ..V::PROFILE };
 
     same_shape_as!(0);
 

@@ -144,7 +144,7 @@ impl<'a, T: Item> Slice<'a, T> {
     }
 }
 
-/// Panics if the index is out of range, which on a GPU costs the process its CUDA context. [`Slice::lookup`] does not.
+/// Panics if the index is out of range. [`Slice::lookup`] gives an error that has the item's position instead.
 impl<T: Item> Index<usize> for Slice<'_, T> {
     type Output = T;
 

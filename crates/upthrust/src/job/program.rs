@@ -34,11 +34,14 @@ pub struct Kernels {
 }
 
 /// Says that a pipeline is built for these type arguments.
+///
+/// # Safety
+/// The kernels must have been compiled from that pipeline, for those types.
 #[diagnostic::on_unimplemented(
     message = "the pipeline `{Self}` is not built for `{Types}`",
     note = "add the types to the list in its `#[pipeline(...)]`"
 )]
-pub trait BuiltFor<Types> {
+pub unsafe trait BuiltFor<Types> {
     /// Its code for them.
     const KERNELS: Kernels;
 }
@@ -206,7 +209,8 @@ struct Survey<'a> {
     missing: Option<Outline>,
 }
 
-impl Prepare for Survey<'_> {
+// SAFETY: a source that is surveyed is never read.
+unsafe impl Prepare for Survey<'_> {
     fn table(&mut self, sizes: &impl View<Item = usize>) -> Table {
         if self.next == self.launch.ready_tables {
             let grid = measure_table(sizes);

@@ -100,7 +100,9 @@ pub unsafe fn peel_layers(
     layer_of: SliceMut<u32>,
     layer_count: SliceMut<u32>,
 ) -> impl Store {
-    let (needed, layer_of, layer_count) = (Cells::new(needed), Cells::new(layer_of), Cells::new(layer_count));
+    // SAFETY: only the steps index them.
+    let (needed, layer_of, layer_count) =
+        unsafe { (Cells::new(needed), Cells::new(layer_of), Cells::new(layer_count)) };
     let steps = Peeling { successors, predecessors, most_needed, needed, layer_of, layer_count };
     let (ids, widest) = (successors.len() as u32, successors.len().max(successors.total()));
     // SAFETY: a node is placed once, and a layer has at most an item for each node and edge.

@@ -185,22 +185,25 @@ pub unsafe fn refine(
     block_of: SliceMut<u32>,
     splits: SliceMut<u32>,
 ) -> impl Store {
-    let steps = Refinement {
-        successors,
-        predecessors,
-        targets,
-        edge_labels,
-        node_labels,
-        initial,
-        hashing,
-        nodes: Cells::new(nodes),
-        members: Cells::new(members),
-        blocks: Cells::new(blocks),
-        edges: Cells::new(edges),
-        bundles: Cells::new(bundles),
-        groups: Groups::new(Cells::new(slots)),
-        block_of: Cells::new(block_of),
-        splits: Cells::new(splits),
+    // SAFETY: only the steps index the cells.
+    let steps = unsafe {
+        Refinement {
+            successors,
+            predecessors,
+            targets,
+            edge_labels,
+            node_labels,
+            initial,
+            hashing,
+            nodes: Cells::new(nodes),
+            members: Cells::new(members),
+            blocks: Cells::new(blocks),
+            edges: Cells::new(edges),
+            bundles: Cells::new(bundles),
+            groups: Groups::new(Cells::new(slots)),
+            block_of: Cells::new(block_of),
+            splits: Cells::new(splits),
+        }
     };
     let (ids, widest) = (successors.len() as u32, successors.len().max(successors.total()));
     // SAFETY: a step finds each node, edge or block at most once.

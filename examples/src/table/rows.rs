@@ -35,7 +35,7 @@ pub struct Row<'a> {
     /// The row as the file has it.
     pub text: &'a str,
     /// Its cells, without the blank ones at the end.
-    pub cells: Vec<String>,
+    pub cells: Vec<Cow<'a, str>>,
     /// Whether a quote is left open or is followed by more text. The row then stops before that cell.
     pub has_bad_quote: bool,
 }
@@ -43,12 +43,12 @@ pub struct Row<'a> {
 impl Row<'_> {
     /// The cells that are not blank.
     pub fn filled(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
+        self.cells.iter().map(Cow::as_ref).filter(|cell| !cell.is_empty())
     }
 
     /// The cell at a place, which is empty past the end of the row.
     pub fn cell(&self, place: usize) -> &str {
-        self.cells.get(place).map_or("", String::as_str)
+        self.cells.get(place).map_or("", Cow::as_ref)
     }
 
     /// Its start, for a message.
@@ -92,7 +92,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Fills in the cells of the row that starts at `offset`, and returns an offset in its last line.
-    fn read_cells(&mut self, row: &mut Row, mut offset: usize) -> usize {
+    fn read_cells(&mut self, row: &mut Row<'a>, mut offset: usize) -> usize {
         self.reader.reset();
         for place in 0.. {
             let is_padding = |letter| letter == ' ' || letter == '\t' && self.separator != Separator::Tab;
@@ -107,17 +107,22 @@ impl<'a> Rows<'a> {
             let (result, read, written) = self.reader.read_field(rest.as_bytes(), &mut self.unquoted);
             let raw = &rest[..read.saturating_sub(usize::from(result != ReadFieldResult::InputEmpty))];
             let padding = if self.keeps_padding && !is_quoted { 0 } else { raw.len() - raw.trim_end().len() };
-            let cell = String::from_utf8_lossy(&self.unquoted[..written - padding]);
-            // The reader takes any quotes at all, so a cell is sound only if quoting it gives back what was read.
-            if is_quoted && raw.trim_end() != format!("\"{}\"", cell.replace('"', "\"\"")) {
-                row.has_bad_quote = true;
-                break;
+            let start = self.csv.len() - rest.len();
+            let mut cell = Cow::Borrowed(&self.text[start..start + raw.len() - padding]);
+            if is_quoted {
+                let unquoted = String::from_utf8_lossy(&self.unquoted[..written - padding]);
+                // The reader takes any quotes at all, so a cell is sound only if quoting it gives back what was read.
+                if raw.trim_end() != format!("\"{}\"", unquoted.replace('"', "\"\"")) {
+                    row.has_bad_quote = true;
+                    break;
+                }
+                cell = unquoted.replace(ARROW_STAND_IN, "->").into();
             }
             if !cell.trim().is_empty() {
-                row.cells.resize(place, String::new());
-                row.cells.push(if is_quoted { cell.replace(ARROW_STAND_IN, "->") } else { cell.into() });
+                row.cells.resize(place, Cow::default());
+                row.cells.push(cell);
             }
-            offset = self.csv.len() - rest.len() + raw.len();
+            offset = start + raw.len();
             if result != (ReadFieldResult::Field { record_end: false }) {
                 break;
             }

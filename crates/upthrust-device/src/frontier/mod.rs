@@ -149,7 +149,7 @@ impl Size {
 }
 
 /// The size of each stored list, in one word each.
-#[derive(Default)]
+#[cfg_attr(not(target_arch = "nvptx64"), derive(Default))]
 #[repr(C)]
 struct Sizes([Wide; List::STORED]);
 

@@ -9,7 +9,7 @@ use crate::fault::{Cause, Fault, Faults};
 use crate::kernel::prefix::prefetch_span;
 use crate::kernel::{Grid, context, specialise, workspace_bytes};
 use crate::launch::Launch;
-use crate::number::{Combine, Integer, Sum};
+use crate::number::{Combine, Integer, WrappingSum};
 use crate::output::SliceMut;
 use crate::plan::{Engine, Kernel, Length, Plan, Store, Work, kind};
 use crate::sealed::Sealed;
@@ -18,8 +18,9 @@ use crate::source::Source;
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::{HISTOGRAM_BLOCKS, HISTOGRAM_SPANS_AHEAD, MOST_PRIVATE_BINS, Shape};
 
-/// Adds one to the count at each index. One out of range is an error if `IS_STRICT`, and is otherwise passed over,
-/// which costs less than a filter.
+/// Adds one to the count at each index. If `IS_STRICT`, one out of range is an error, which a first pass finds before
+/// anything is counted, and so is a count that overflows. Otherwise it is passed over, which costs less than a filter,
+/// and the counts must have room for all the items.
 #[inline(always)]
 pub fn histogram<const IS_STRICT: bool, I: Integer>(
     source: impl Source<Item = usize>,
@@ -49,10 +50,26 @@ impl<S: Source<Item = usize>, I: Integer, const IS_STRICT: bool> Plan for Counti
     }
 
     #[inline(always)]
+    fn claim_words(&self, _: usize) -> Option<usize> {
+        IS_STRICT.then_some(0)
+    }
+
+    #[inline(always)]
+    unsafe fn claim(&self, engine: &mut impl Engine, work: Work<S>) {
+        if const { IS_STRICT } {
+            let launch = work.launch;
+            let histogram = Histogram { work, counts: &self.counts, is_strict: true, only_looks: true };
+            // SAFETY: the caller's promise.
+            unsafe { engine.run_kernel(&histogram, launch) }
+        }
+    }
+
+    #[inline(always)]
     unsafe fn run<K: Sink<()>>(&self, engine: &mut impl Engine, work: Work<S>, _: [&K; 2]) {
         let launch = work.launch;
+        let histogram = Histogram { work, counts: &self.counts, is_strict: IS_STRICT, only_looks: false };
         // SAFETY: the caller's promise.
-        unsafe { engine.run_kernel(&Histogram { work, counts: &self.counts, is_strict: IS_STRICT }, launch) }
+        unsafe { engine.run_kernel(&histogram, launch) }
     }
 }
 
@@ -60,6 +77,8 @@ struct Histogram<'a, S, I> {
     work: Work<'a, S>,
     counts: &'a SliceMut<'a, I>,
     is_strict: bool,
+    /// Whether this is the pass that only looks for a bad index. It has the same grid as the one that counts.
+    only_looks: bool,
 }
 
 struct Tiling<S>(PhantomData<S>);
@@ -73,7 +92,7 @@ const PRIVATE: Shared<u32> = Shared::at(0);
 impl<S: Source<Item = usize>, I: Integer> Histogram<'_, S, I> {
     #[inline(always)]
     fn private_bins(&self) -> u32 {
-        if self.counts.len() <= MOST_PRIVATE_BINS { self.counts.len() as u32 } else { 0 }
+        if self.counts.len() <= MOST_PRIVATE_BINS && !self.only_looks { self.counts.len() as u32 } else { 0 }
     }
 
     /// Passes a bin to `add`, if it is in range.
@@ -99,8 +118,21 @@ impl<S: Source<Item = usize>, I: Integer> Histogram<'_, S, I> {
     /// The bin must be in range.
     #[inline(always)]
     unsafe fn add(&self, bin: usize, count: u64) {
-        // SAFETY: the caller's promise; and the counts are used only atomically.
-        unsafe { arch::atomic_combine(self.counts.items.add(bin), I::from_bits(count), Combine::of::<Sum, I>()) }
+        if self.only_looks {
+            return;
+        }
+        // SAFETY: the caller's promise; the counts are used only atomically; and the launch is valid.
+        unsafe {
+            let (address, amount) = (self.counts.items.add(bin), I::from_bits(count));
+            if !self.is_strict {
+                return arch::atomic_combine(address, amount, Combine::of::<WrappingSum, I>());
+            }
+            // A count only rises, so in any order it overflows just if one of its additions does.
+            let old = I::FORMAT.value_of(I::FORMAT.extend(arch::atomic_fetch_add_any(address, amount)));
+            if I::FORMAT.narrow::<I>(old + i128::from(count)).is_none() {
+                self.work.launch.report(Faults(Fault::new(Cause::Overflow, bin).pack()));
+            }
+        }
     }
 }
 

@@ -37,6 +37,7 @@ mod runs;
 mod sink;
 mod source;
 mod summaries;
+mod sums;
 mod tile;
 mod tree;
 mod tuning;
@@ -56,7 +57,7 @@ pub mod prelude {
     pub use crate::loops::EachRow;
     pub use crate::math;
     pub use crate::merge::prelude::*;
-    pub use crate::number::{Integer, Item, Max, Min, Number, Operator, Sum};
+    pub use crate::number::{Integer, Item, Max, Min, Number, Operator, Sum, WrappingSum};
     pub use crate::output::{Output, SliceMut};
     pub use crate::plan::{ByRow, Partition, Reduce, Scan, Store};
     pub use crate::runs::{ByKey, Runs, Totals};
@@ -95,17 +96,20 @@ pub mod internal {
     pub use crate::merge::internal as merge;
     pub use crate::number::{Combine, Format};
     pub use crate::plan::{
-        ANY_PASS, Cores, Engine, Finished, Kernel, Length, Plan, Prepare, Scanning, Scatter, Start, Work, kind,
-        run_pass, scatter_combine, standalone,
+        ANY_PASS, Cores, Engine, Kernel, Length, Plan, Prepare, Scanning, Scatter, ScatterIndices, Start, Work,
+        finish_scan, finish_totals, kind, reduce_by, run_pass, scatter_combine, scatter_sum, standalone,
     };
     pub use crate::post::{POSTED, POSTED_WORDS, PanicPlace, Post, PostPanic};
     pub use crate::profile::Profile;
     pub use crate::radix::internal as radix;
-    pub use crate::runs::{Heads, ScanningRuns, total_runs};
+    pub use crate::runs::{Heads, ScanningRuns, total_rows, total_runs};
     pub use crate::sink::Sink;
-    #[cfg(not(target_arch = "nvptx64"))]
-    pub use crate::source::ReadOutsideClosure;
     pub use crate::source::{Integers, Padded, Value, in_parts};
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::source::{ReadOutsideClosure, pieces};
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::sums::{BLOCK_ITEMS, Running};
+    pub use crate::sums::{CheckedSum, Least, Operation, Plus, exact_dot};
     pub use crate::tree::Link;
     pub use crate::warp::join;
 }

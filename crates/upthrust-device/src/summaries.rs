@@ -7,6 +7,7 @@ use crate::number::{Integer, Number};
 use crate::output::SliceMut;
 use crate::plan::{Reduce, Store};
 use crate::source::{Placing, Source, Stage, Value};
+use crate::sums::Summing;
 
 /// Reductions of any [`Source`], named as on an [`Iterator`]. They look at every item, even once the answer is known.
 /// To count items, use `count` on the job.
@@ -24,13 +25,14 @@ use crate::source::{Placing, Source, Stage, Value};
 /// # Ok::<(), upthrust::Error>(())
 /// ```
 pub trait Summaries: Source {
-    /// The sum of the items, which is zero if there are none. Integers wrap.
+    /// The sum of the items, which is zero if there are none. A sum of integers is exact: only the whole of it must fit
+    /// their type, or else it is an [`Overflow`](crate::prelude::Cause::Overflow). To wrap, reduce by `WrappingSum::apply`.
     #[inline(always)]
     fn sum(self) -> impl Reduce<Item = Self::Item>
     where
         Self::Item: Number,
     {
-        self.reduce_from(Number::from_bits(0), Number::wrapping_sum)
+        Summing(self)
     }
 
     /// The first of the least items.
@@ -80,7 +82,8 @@ pub trait Summaries: Source {
         placed.filter_map(|position| position).reduce(|first, _| first)
     }
 
-    /// Takes each item as an index, and adds one to the count there. An index out of range is an error.
+    /// Takes each item as an index, and adds one to the count there. An index out of range is an error, and nothing
+    /// is then counted. A count that does not fit its type is an error too, at that count's position.
     #[inline(always)]
     fn histogram<I: Integer>(self, counts: SliceMut<I>) -> impl Store
     where

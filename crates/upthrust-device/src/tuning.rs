@@ -218,6 +218,17 @@ pub(crate) const HISTOGRAM_SPANS_AHEAD: usize = 2;
 /// The positions that a task on the CPU takes.
 #[cfg(not(target_arch = "nvptx64"))]
 pub(crate) const CPU_CHUNK: usize = 1 << 15;
+/// A reduction on the CPU reads this much at a time, having asked for the lines that lie this far ahead.
+#[cfg(not(target_arch = "nvptx64"))]
+pub(crate) const CPU_PIECE_BYTES: usize = 2048;
+#[cfg(not(target_arch = "nvptx64"))]
+pub(crate) const CPU_PREFETCH_DISTANCE_BYTES: usize = 8192;
+#[cfg(not(target_arch = "nvptx64"))]
+pub(crate) const CPU_LINE_BYTES: usize = 64;
+/// About how many rounds a warp takes to look at each step of a span's sums. Fewer are quicker, but take more code.
+pub(crate) const ROUNDS_OF_STEPS: usize = 4;
+/// The most items that an exact sum adds in a narrow subtotal.
+pub(crate) const SUBTOTAL_ITEMS: usize = 1 << 15;
 /// The most blocks of a reduction, but for the one that gathers their totals.
 pub(crate) const MOST_REDUCING_BLOCKS: usize = 4096;
 /// The words of those totals that each of its threads fetches at a time.

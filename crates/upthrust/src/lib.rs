@@ -64,7 +64,7 @@ cfg_if::cfg_if! {
         pub use transfer::{DeviceView, DeviceViewMut, PinnedBuffer, Selection, Transfer, TransferScope};
         pub use tree::FlatTree;
         #[doc(no_inline)]
-        pub use upthrust_device::prelude::{Cause, Integer, Item, Max, Min, Number, Operator, Sum};
+        pub use upthrust_device::prelude::{Cause, Integer, Item, Max, Min, Number, Operator, Sum, WrappingSum};
         #[doc(no_inline)]
         pub use upthrust_device::prelude::{DenseMatrix, Layout, PackedTriangle};
 

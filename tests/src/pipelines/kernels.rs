@@ -143,8 +143,8 @@ pub fn fold_atomically<T: AtomicInteger>(block: Block<64>, items: Slice<T>, tota
     totals.combine(1, item, Min);
     totals.combine(2, item, Max);
     // A stale guess makes the first exchange fail, also where threads take turns.
-    let mut seen = Sum::apply(totals.load(3), item);
-    while let Err(found) = totals.compare_exchange(3, seen, Sum::apply(seen, item)) {
+    let mut seen = WrappingSum::apply(totals.load(3), item);
+    while let Err(found) = totals.compare_exchange(3, seen, WrappingSum::apply(seen, item)) {
         seen = found;
     }
 }

@@ -10,7 +10,7 @@ pub fn add_at(from: Slice<u32>, source: Layout, to: SliceMut<u32>, target: Layou
 /// The layout is made on the device.
 #[pipeline]
 pub fn sum_of_symmetric_line(items: Slice<u32>, triangle: PackedTriangle, line: usize) -> impl Reduce<Item = u32> {
-    items.at(triangle.symmetric_line(line)).sum()
+    items.at(triangle.symmetric_line(line)).reduce_from(0, WrappingSum::apply)
 }
 
 #[pipeline]

@@ -33,7 +33,7 @@ pub fn joined_pairs(items: Slice<Affine>) -> impl Reduce<Item = Affine> {
 
 #[pipeline]
 pub fn running_lucky_pairs(items: Slice<u32>, odds: u32) -> impl Scan<Item = u32> {
-    lucky_pairs::plan(items, odds).map(|[first, _]| first).inclusive_scan(Sum::apply)
+    lucky_pairs::plan(items, odds).map(|[first, _]| first).inclusive_scan(WrappingSum::apply)
 }
 
 #[pipeline]

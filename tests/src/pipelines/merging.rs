@@ -80,7 +80,7 @@ pub fn merged<T: Keyed>(left: Slice<T>, right: Slice<T>, mask: u32) -> impl View
 /// The running sum of a merge. An item of all ones fails.
 #[pipeline]
 pub fn merged_sums(left: Slice<u32>, right: Slice<u32>) -> impl Scan<Item = u32> {
-    left.try_map(refuse_all_ones).merge_by(right, u32::cmp).inclusive_scan(Sum::apply)
+    left.try_map(refuse_all_ones).merge_by(right, u32::cmp).inclusive_scan(WrappingSum::apply)
 }
 
 /// Zipped, a merge runs as any view does.

@@ -11,6 +11,7 @@ mod loops;
 pub mod merging;
 pub mod panics;
 mod runs;
+pub mod sums;
 pub mod trees;
 pub mod wary;
 
@@ -198,7 +199,7 @@ pub fn joined_ranks(counts: Slice<u32>) -> impl Reduce<Item = Affine> {
 
 #[pipeline]
 pub fn running_ranks(counts: Slice<u32>) -> impl Scan<Item = u32> {
-    ranks::plan(counts).map(code).inclusive_scan(Sum::apply)
+    ranks::plan(counts).map(code).inclusive_scan(WrappingSum::apply)
 }
 
 #[pipeline]
@@ -249,12 +250,12 @@ pub fn looked_up(indices: Slice<i32>, table: Slice<u32>) -> impl View<Item = u32
 
 #[pipeline]
 pub fn running_lookups(indices: Slice<i32>, table: Slice<u32>) -> impl Scan<Item = u32> {
-    looked_up::plan(indices, table).inclusive_scan(Sum::apply)
+    looked_up::plan(indices, table).inclusive_scan(WrappingSum::apply)
 }
 
 #[pipeline]
 pub fn total_of_lookups(indices: Slice<i32>, table: Slice<u32>) -> impl Reduce<Item = u32> {
-    table.permute(indices).reduce(Sum::apply)
+    table.permute(indices).reduce(WrappingSum::apply)
 }
 
 #[pipeline]

@@ -28,12 +28,12 @@ pub fn wary_maxima_by_key(keys: Slice<u32>, values: Slice<u32>) -> impl Scan<Ite
 
 #[pipeline]
 pub fn looked_up_sums_by_key(keys: Slice<u32>, table: Slice<u32>) -> impl Totals<Item = (u32, u32)> {
-    keys.by_key(table.permute(keys)).reduce(Sum::apply)
+    keys.by_key(table.permute(keys)).reduce(WrappingSum::apply)
 }
 
 #[pipeline]
 pub fn looked_up_running_sums_by_key(keys: Slice<u32>, table: Slice<u32>) -> impl Scan<Item = u32> {
-    table.permute(keys).by_key(keys).inclusive_scan(Sum::apply)
+    table.permute(keys).by_key(keys).inclusive_scan(WrappingSum::apply)
 }
 
 #[pipeline]
@@ -63,14 +63,14 @@ pub fn joined_before_in_rows(rows: Rows<Affine>, initial: Affine) -> impl Scan<I
 
 #[pipeline]
 pub fn looked_up_row_sums(rows: Rows<u32>, table: Slice<u32>) -> impl Totals<Item = u32> {
-    table.permute(rows.values()).in_rows(rows.segments()).reduce(0, Sum::apply)
+    table.permute(rows.values()).in_rows(rows.segments()).reduce(0, WrappingSum::apply)
 }
 
 /// For each item, the total of its lucky partners among the later ones.
 #[pipeline]
 pub fn lucky_partner_sums(items: Slice<u32>, odds: u32) -> impl Totals<Item = u32> {
     let partners = items.pairs().filter_map(move |(first, second)| is_lucky(first, second, odds).then_some(second));
-    partners.reduce_rows(7, Sum::apply)
+    partners.reduce_rows(7, WrappingSum::apply)
 }
 
 #[pipeline]

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::iter;
 
 use upthrust::internal::BuiltFor;
-use upthrust::{Cause, Device, DeviceVec, Max, Min, Number, Operator, Result, Sum};
+use upthrust::{Cause, Device, DeviceVec, Max, Min, Number, Operator, Result, Sum, WrappingSum};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;
@@ -95,12 +95,13 @@ on_every_device! {
 
     fn every_key_and_value_type_is_built_in(device) {
         check_built_in::<u32, u32, _>(device, Sum)?;
+        check_built_in::<u32, u32, _>(device, WrappingSum)?;
         check_built_in::<f32, i64, _>(device, Sum)?;
         check_built_in::<u8, f32, _>(device, Sum)?;
         check_built_in::<i64, f64, _>(device, Sum)?;
-        check_built_in::<i16, i8, _>(device, Sum)?;
+        check_built_in::<i16, i8, _>(device, WrappingSum)?;
         check_built_in::<i32, i8, _>(device, Min)?;
-        check_built_in::<f64, u16, _>(device, Sum)?;
+        check_built_in::<f64, u16, _>(device, WrappingSum)?;
         check_built_in::<u32, i16, _>(device, Max)?;
         check_built_in::<u32, f32, _>(device, Min)?;
         check_built_in::<usize, f64, _>(device, Max)?;

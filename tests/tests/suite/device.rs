@@ -1,6 +1,6 @@
 //! The pool, the cap, the counters, and threads.
 
-use upthrust::{Device, DeviceVec, Error, Jagged, Max, Sum};
+use upthrust::{Device, DeviceVec, Error, Jagged, Max, WrappingSum};
 use upthrust_tests::pipelines;
 
 use crate::support::*;
@@ -32,7 +32,7 @@ on_every_device! {
         let before = device.counters();
 
         let product = rows.cartesian_concat(&rows)?;
-        let items = product.values().slice(..9000)?.inclusive_scan(Sum)?;
+        let items = product.values().slice(..9000)?.inclusive_scan(WrappingSum)?;
         let mut expanded = items.expand(&counts)?;
         expanded.scatter(&counts, &*items.gather(&counts)?)?;
         let picked = product.gather_rows(&*counts.compact(&mask)?)?;
@@ -50,7 +50,7 @@ on_every_device! {
         let (items, mask) = (upload(device, &random::<u32>(3000, 1)), upload(device, &random_mask(3000, 50)));
         let (indices, mut output) = (upload(device, &random_below(3000, 3000, 2)), items.clone());
         let mut step = || -> upthrust::Result<()> {
-            output.gather(&indices)?.inclusive_scan(Sum)?.compact_into(&mask, &mut output)?;
+            output.gather(&indices)?.inclusive_scan(WrappingSum)?.compact_into(&mask, &mut output)?;
             output.scatter(&indices, &items)
         };
         (0..3).try_for_each(|_| step())?;
@@ -92,7 +92,7 @@ on_every_device! {
     fn devices_do_not_mix(device) {
         let (mut ours, theirs) = (upload(device, &[0u32]), upload(&Device::cpu(), &[0u32]));
         assert_eq!(ours.gather(&theirs).unwrap_err(), Error::MixedDevices);
-        assert_eq!(theirs.inclusive_scan_into(Sum, &mut ours), Err(Error::MixedDevices));
+        assert_eq!(theirs.inclusive_scan_into(WrappingSum, &mut ours), Err(Error::MixedDevices));
         assert_eq!(ours.copy_from(&theirs), Err(Error::MixedDevices));
     }
 
@@ -104,7 +104,7 @@ on_every_device! {
             // The input is dropped, and its memory reused, while the scan may still be queued.
             std::thread::spawn(move || {
                 let _turn = turn_under_racecheck();
-                let sums = on_device.inclusive_scan(Sum).unwrap();
+                let sums = on_device.inclusive_scan(WrappingSum).unwrap();
                 drop(on_device);
                 let _reused = DeviceVec::filled(sums.device(), 99u32, 20_000).unwrap();
                 assert_holds(&sums, &running(items, u32::wrapping_add));

@@ -1,6 +1,6 @@
 //! Lengths past 2^32, and 10^8 rows. These need about 24 GiB on the GPU, and 8 GiB on the host.
 
-use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Jagged, Layout, Result, Sum};
+use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Jagged, Layout, Result, WrappingSum};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;
@@ -42,8 +42,16 @@ on_the_gpu! {
         let mut items = DeviceVec::filled(device, 3u8, LEN)?;
         items.set((1 << 32) + 5, 10)?;
         assert_eq!(items.widened_sum()?, 3 * LEN as u64 + 7);
-        items.inclusive_scan_in_place(Sum)?;
+        items.inclusive_scan_in_place(WrappingSum)?;
         assert_bytes(&items, LEN, |position| (3 * (position + 1) + 7 * usize::from(position >= (1 << 32) + 5)) as u8);
+    }
+
+    fn a_sum_can_wrap_more_often_than_32_bits_count(device) {
+        // The sum is 2^40, so its low byte is zero, and so are the low 32 bits of its number of wraps.
+        let items = DeviceVec::filled(device, 128u8, 1 << 33)?;
+        assert_refused(items.sum(), Cause::Overflow, 0);
+        let row = Jagged::from_lengths(items, &upload(device, &[0, 1usize << 33]))?;
+        assert_refused(row.sum_rows()?.to_vec(), Cause::Overflow, 1);
     }
 
     fn compact(device) {
@@ -111,14 +119,14 @@ on_the_gpu! {
         let (ones, mut keys) = (DeviceVec::filled(device, 1u8, LEN)?, DeviceVec::<u8>::zeroed(device, LEN)?);
         keys.slice_mut((1 << 32) + 5..)?.fill(9)?;
         let (mut firsts, mut sums) = (upload(device, &[7; 2]), upload(device, &[7; 2]));
-        assert_eq!(ones.reduce_by_key_into(&keys, Sum, &mut firsts, &mut sums)?.get()?, 2);
+        assert_eq!(ones.reduce_by_key_into(&keys, WrappingSum, &mut firsts, &mut sums)?.get()?, 2);
         assert_eq!((firsts.to_vec()?, sums.to_vec()?), (vec![0, 9], vec![5, (70_001 - 5) as u8]));
         assert_eq!((keys.position(9)?, keys.count(0)?), (Some((1 << 32) + 5), (1 << 32) + 5));
         assert_holds(&*keys.histogram(0..10, 2)?, &[(1 << 32) + 5, 70_001 - 5]);
         let rank = |position: usize| position.checked_sub((1 << 32) + 5).unwrap_or(position) as u8;
-        assert_bytes(&ones.exclusive_scan_by_key(&keys, 0, Sum)?, LEN, rank);
+        assert_bytes(&ones.exclusive_scan_by_key(&keys, 0, WrappingSum)?, LEN, rank);
         let rows = Jagged::from_lengths(ones, &upload(device, &[3, 0, (1usize << 32) + 7, 70_001 - 10]))?;
-        assert_holds(&*rows.sum_rows()?, &[3, 0, 7, (70_001 - 10) as u8]);
+        assert_holds(&*rows.reduce_rows(0, WrappingSum)?, &[3, 0, 7, (70_001 - 10) as u8]);
     }
 
     fn warps_total_rows_over_many_spans(device) {
@@ -126,7 +134,7 @@ on_the_gpu! {
             let values = random::<u32>(lengths.iter().sum::<u32>() as usize, 3);
             let (rows, mut rest) = (Jagged::from_lengths(upload(device, &values), &upload(device, &lengths))?, values.into_iter());
             let sums = lengths.iter().map(|&len| rest.by_ref().take(len as usize).fold(0, u32::wrapping_add));
-            assert_holds(&*rows.sum_rows()?, &Vec::from_iter(sums));
+            assert_holds(&*rows.reduce_rows(0, WrappingSum)?, &Vec::from_iter(sums));
         }
     }
 

@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod accuracy;
 mod agreement;
 mod applications;
 mod arrow;
@@ -23,6 +24,7 @@ mod kernels;
 mod loops;
 mod merging;
 mod moves;
+mod overflow;
 mod pages;
 mod panics;
 mod product;

@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use upthrust::{Cause, Device, Integer, Max, Min, Operator, Result, Sum};
+use upthrust::{Cause, Device, Integer, Max, Min, Operator, Result, WrappingSum};
 
 use crate::support::*;
 
@@ -62,19 +62,20 @@ on_every_device! {
         assert!(device.counters().peak_bytes < (1 << 20) + 50_000);
     }
 
-    fn unique_indices_take_one_launch(device) {
+    fn unique_indices_take_no_scratch(device) {
         let values = random::<u64>(5000, 1);
         let (indices, input) = (upload(device, &Vec::from_iter((0..5000).rev())), upload(device, &values));
         let reversed: Vec<_> = values.into_iter().rev().collect();
         // SAFETY: the indices are a permutation.
         assert_writes(device, (1, 5000), &reversed, |output| unsafe { output.scatter_unique(&indices, &input) });
-        assert_eq!(device.counters().launches, 1);
+        // The indices, the values and the output take about 100,000 bytes, and a table of claims would take 40,000 more.
+        assert!(device.counters().peak_bytes < 120_000);
     }
 
     fn every_integer_can_be_scatter_reduced(device) {
         macro_rules! check {
             ($($integer:ty),*) => {$(
-                combines(device, Sum, <$integer>::wrapping_add)?;
+                combines(device, WrappingSum, <$integer>::wrapping_add)?;
                 combines::<$integer>(device, Min, Ord::min)?;
                 combines::<$integer>(device, Max, Ord::max)?;
             )*};

@@ -5,7 +5,7 @@ use std::iter;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 
-use upthrust::{Cause, Device, DeviceVec, Number, Operator, Result, Sum};
+use upthrust::{Cause, Device, DeviceVec, Number, Result, WrappingSum};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;
@@ -20,15 +20,15 @@ fn check_questions<T: Number + Debug>(device: &Device) -> Result<()> {
         let place = |wanted: Option<T>| items.iter().position(|&item| Some(item) == wanted);
         assert_eq!(numbers.min_max()?, least.zip(greatest));
         assert_eq!(numbers.positions_of_min_max()?, place(least).zip(place(greatest)));
-        assert_eq!(numbers.sum()?, items.iter().copied().fold(T::zeroed(), Sum::apply));
+        assert_eq!(numbers.sum().ok(), T::from(items.iter().map(|item| item.to_i64().unwrap()).sum::<i64>()));
         assert_eq!(numbers.count(five)?, items.iter().filter(|&&item| item == five).count());
         assert_eq!((numbers.position(five)?, numbers.contains(five)?), (place(Some(five)), items.contains(&five)));
         for range in [(Included(T::zeroed()), Excluded(five)), (Excluded(five), Unbounded), (Unbounded, Included(five))]
         {
             assert_holds(&*numbers.flags_in(range)?, &Vec::from_iter(items.iter().map(|item| range.contains(item))));
         }
-        let differences = numbers.adjacent_difference()?;
-        assert_holds(&*differences.inclusive_scan(Sum)?, &items);
+        let differences = numbers.wrapping_adjacent_difference()?;
+        assert_holds(&*differences.inclusive_scan(WrappingSum)?, &items);
 
         let mut sorted = items.clone();
         sorted.sort_by(|a, b| a.partial_cmp(b).unwrap());
@@ -44,8 +44,7 @@ fn check_questions<T: Number + Debug>(device: &Device) -> Result<()> {
 fn check_dot<T: Number + Debug>(device: &Device) -> Result<()> {
     let (left, right) = (small_numbers::<T>(9001, 1), small_numbers::<T>(9001, 2));
     let exact: i64 = iter::zip(&left, &right).map(|(a, b)| a.to_i64().unwrap() * b.to_i64().unwrap()).sum();
-    let wrapped = T::from(exact).unwrap_or(bytemuck::pod_read_unaligned(&exact.to_le_bytes()[..size_of::<T>()]));
-    assert_eq!(upload(device, &left).dot(&upload(device, &right))?, wrapped);
+    assert_eq!(upload(device, &left).dot(&upload(device, &right)).ok(), T::from(exact));
     Ok(())
 }
 

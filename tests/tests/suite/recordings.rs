@@ -1,6 +1,6 @@
 //! Chains of calls that are recorded and replayed.
 
-use upthrust::{Cause, DeviceVec, Error, Jagged, Offsets, Sum};
+use upthrust::{Cause, DeviceVec, Error, Jagged, Offsets, Sum, WrappingSum};
 
 use crate::support::*;
 
@@ -9,7 +9,7 @@ on_every_device! {
         for len in [0, 100, 40_001] {
             let (mut input, mut kept) = (DeviceVec::<u32>::zeroed(device, len)?, DeviceVec::zeroed(device, len)?);
             let (mut recording, (count, mut sorted)) = device.record(|| {
-                let sums = input.inclusive_scan(Sum)?.to_device_vec()?;
+                let sums = input.inclusive_scan(WrappingSum)?.to_device_vec()?;
                 Ok((sums.compact_into(&sums.flags_in(1 << 31..)?, &mut kept)?, sums.sorted()?))
             })?;
             let mut counts = Vec::new();
@@ -106,7 +106,7 @@ on_every_device! {
     fn a_total_can_stay_on_the_device(device) {
         let (items, mut total) = (random::<u16>(9000, 1), upload(device, &[9u16]));
         let (on_device, waits) = (upload(device, &items), device.counters().waits);
-        on_device.sum_into(&mut total)?;
+        on_device.wrapping_sum_into(&mut total)?;
         assert_eq!(device.counters().waits, waits);
         assert_holds(&total, &[items.into_iter().fold(0, u16::wrapping_add)]);
         on_device.slice(..0)?.sum_into(&mut total)?;

@@ -3,7 +3,7 @@
 use std::cmp::{Ordering, max_by, min_by};
 use std::fmt::Debug;
 
-use upthrust::{Device, Max, Min, Number, Operator, Result, Sum};
+use upthrust::{Device, Max, Min, Number, Operator, Result, WrappingSum};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;
@@ -80,10 +80,10 @@ on_every_device! {
         for len in all_edges() {
             let items = random::<u32>(len, 1);
             let (on_device, sums) = (upload(device, &items), running(items.iter().copied(), u32::wrapping_add));
-            assert_eq!(on_device.reduce(Sum)?, sums.last().copied());
-            assert_writes(device, (0, len), &sums, |output| on_device.inclusive_scan_into(Sum, output));
+            assert_eq!(on_device.reduce(WrappingSum)?, sums.last().copied());
+            assert_writes(device, (0, len), &sums, |output| on_device.inclusive_scan_into(WrappingSum, output));
             let before = running_before(5, &items, u32::wrapping_add);
-            assert_writes(device, (0, len), &before, |output| on_device.exclusive_scan_into(5, Sum, output));
+            assert_writes(device, (0, len), &before, |output| on_device.exclusive_scan_into(5, WrappingSum, output));
         }
     }
 
@@ -92,30 +92,30 @@ on_every_device! {
         let sums = running(items.iter().copied(), u8::wrapping_add);
         for skew in 0..=16 {
             let input = skewed(device, &items, skew);
-            assert_eq!(input.slice(skew..)?.reduce(Sum)?, sums.last().copied());
+            assert_eq!(input.slice(skew..)?.reduce(WrappingSum)?, sums.last().copied());
             for output_skew in [0, 16 - skew] {
-                assert_writes(device, (output_skew, items.len()), &sums, |output| input.slice(skew..)?.inclusive_scan_into(Sum, output));
+                assert_writes(device, (output_skew, items.len()), &sums, |output| input.slice(skew..)?.inclusive_scan_into(WrappingSum, output));
             }
         }
         let counting = upload(device, &Vec::from_iter(1..=40u16));
         let sums_from_four = running(4..39, u16::wrapping_add);
-        assert_writes(device, (1, 35), &sums_from_four, |output| counting.slice(3..38)?.inclusive_scan_into(Sum, output));
+        assert_writes(device, (1, 35), &sums_from_four, |output| counting.slice(3..38)?.inclusive_scan_into(WrappingSum, output));
         // Aligning the output can take one more tile.
         for len in [2048, 16_384].into_iter().flat_map(|tile| [tile + 1, 2 * tile - 505, 2 * tile - 504, 2 * tile - 2041, 2 * tile]) {
             let items = random::<u32>(len, 2);
             let (sums, input) = (running(items.iter().copied(), u32::wrapping_add), upload(device, &items));
-            assert_writes(device, (1, len), &sums, |output| input.inclusive_scan_into(Sum, output));
+            assert_writes(device, (1, len), &sums, |output| input.inclusive_scan_into(WrappingSum, output));
             assert_writes(device, (1, len), &vec![7u32; len], |output| output.fill(7));
         }
         let mut in_place = skewed(device, &items, 3);
-        in_place.slice_mut(3..)?.inclusive_scan_in_place(Sum)?;
+        in_place.slice_mut(3..)?.inclusive_scan_in_place(WrappingSum)?;
         assert_holds(&*in_place.slice(3..)?, &sums);
     }
 
     fn every_integer_has_every_operator(device) {
         macro_rules! check {
             ($($integer:ty),*) => {$(
-                check_operator(device, &random(17_001, 2), Sum, <$integer>::wrapping_add)?;
+                check_operator(device, &random(17_001, 2), WrappingSum, <$integer>::wrapping_add)?;
                 check_extremes::<$integer>(device, Ord::cmp)?;
             )*};
         }
@@ -125,8 +125,8 @@ on_every_device! {
     fn floats_have_every_operator(device) {
         // Small whole numbers add exactly, in any order.
         let small = random::<i8>(17_001, 1);
-        check_operator(device, &small.iter().map(|&n| f32::from(n)).collect::<Vec<_>>(), Sum, |a, b| a + b)?;
-        check_operator(device, &small.iter().map(|&n| f64::from(n)).collect::<Vec<_>>(), Sum, |a, b| a + b)?;
+        check_operator(device, &small.iter().map(|&n| f32::from(n)).collect::<Vec<_>>(), WrappingSum, |a, b| a + b)?;
+        check_operator(device, &small.iter().map(|&n| f64::from(n)).collect::<Vec<_>>(), WrappingSum, |a, b| a + b)?;
         check_extremes(device, f32::total_cmp)?;
         check_extremes(device, f64::total_cmp)?;
         assert_bits(upload(device, &[0.0f32, -0.0, 0.0]).inclusive_scan(Min)?.to_vec()?, &[0.0, -0.0, -0.0]);
@@ -140,7 +140,7 @@ on_every_device! {
         check_widened::<i16, _>(device, &random(9001, 1), i64::wrapping_add)?;
         check_widened::<u32, _>(device, &random(9001, 1), u64::wrapping_add)?;
         check_widened::<i32, _>(device, &random(9001, 1), i64::wrapping_add)?;
-        check_widened::<i64, _>(device, &random(9001, 1), i64::wrapping_add)?;
+        check_widened::<i64, _>(device, &small_numbers(9001, 1), i64::wrapping_add)?;
         check_widened(device, &[16_777_216.0f32, 1.0, 1.0], |a: f64, b| a + b)?;
     }
 
@@ -175,10 +175,10 @@ on_every_device! {
     fn float_sums_repeat_bit_for_bit(device) {
         let (len, runs) = if is_slow(device) { (600_000, 4) } else { (1 << 23, 12) };
         let items = upload(device, &random::<i32>(len, 1).into_iter().map(|bits| bits as f32).collect::<Vec<_>>());
-        let (sums, total) = (float_sums(&items).collect()?.to_vec()?, items.reduce(Sum)?);
+        let (sums, total) = (float_sums(&items).collect()?.to_vec()?, items.reduce(WrappingSum)?);
         for _ in 0..runs {
             assert_holds(&*float_sums(&items).collect()?, &sums);
-            assert_eq!(items.reduce(Sum)?, total);
+            assert_eq!(items.reduce(WrappingSum)?, total);
         }
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
 use bytemuck::{Pod, cast_slice};
-use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Jagged, Number, Result, Sum};
+use upthrust::{Cause, Device, DeviceSlice, DeviceVec, Jagged, Number, Result, Sum, WrappingSum};
 
 use crate::support::*;
 
@@ -350,7 +350,8 @@ fn huge_sorts_pass_32_bits() -> Result<()> {
         assert_holds(&sorted.gather(&upload(device, &ends))?, &Vec::from_iter((0..=u16::MAX).flat_map(|key| [key; 2])));
         sorted.widened_sum().map(|sum| assert_eq!(sum as usize, repeats * (0..1 << 16).sum::<usize>()))
     };
-    let mut keys = DeviceVec::sequence(device, 0u16, 40_503, LEN)?;
+    let mut keys = DeviceVec::filled(device, 40_503u16, LEN)?;
+    keys.exclusive_scan_in_place(0, WrappingSum)?;
     check_runs(&keys.sorted()?, REPEATS)?;
 
     let lengths = upload(device, &[(REPEATS - 1) << 16, 65_000, 500, 36]);

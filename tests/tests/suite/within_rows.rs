@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::iter;
 
 use upthrust::internal::BuiltFor;
-use upthrust::{Cause, Device, Jagged, Max, Min, Number, Offsets, Operator, Result, Sum};
+use upthrust::{Cause, Device, Jagged, Max, Min, Number, Offsets, Operator, Result, Sum, WrappingSum};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;
@@ -92,10 +92,11 @@ on_every_device! {
 
     fn every_type_and_operator_is_built_in(device) {
         check_built_in::<i32, _>(device, Sum)?;
+        check_built_in::<i32, _>(device, WrappingSum)?;
         check_built_in::<u64, _>(device, Sum)?;
         check_built_in::<f32, _>(device, Sum)?;
         check_built_in::<f64, _>(device, Sum)?;
-        check_built_in::<i8, _>(device, Sum)?;
+        check_built_in::<i8, _>(device, WrappingSum)?;
         check_built_in::<u8, _>(device, Max)?;
         check_built_in::<i16, _>(device, Min)?;
         check_built_in::<f32, _>(device, Max)?;

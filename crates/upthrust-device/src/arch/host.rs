@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Re
 use core::{ptr, slice};
 
 use super::{WARP_SIZE, access_width};
-use crate::number::{Combine, Integer};
+use crate::number::{Combine, Integer, WrappingSum};
 
 /// An operation for which a thread waits on others.
 #[derive(Debug)]
@@ -285,11 +285,25 @@ pub unsafe fn atomic_compare_and_swap(address: *mut u64, expected: u64, word: u6
 
 #[inline]
 pub unsafe fn atomic_combine<T: Integer>(address: *mut T, value: T, combine: Combine) {
+    // SAFETY: the caller's promise.
+    unsafe { fetch_combine(address, value, combine) };
+}
+
+#[inline]
+pub unsafe fn atomic_fetch_add_any<T: Integer>(address: *mut T, value: T) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { fetch_combine(address, value, Combine::of::<WrappingSum, T>()) }
+}
+
+#[inline]
+unsafe fn fetch_combine<T: Integer>(address: *mut T, value: T, combine: Combine) -> T {
     macro_rules! update {
         ($atomic:ty) => {{
             // SAFETY: as in `load_relaxed`; the atomic has the size of `T`.
             let cell = unsafe { <$atomic>::from_ptr(address.cast()) };
-            cell.update(Relaxed, Relaxed, |old| bytemuck::cast(combine.apply(bytemuck::cast(old), value)));
+            bytemuck::cast(
+                cell.update(Relaxed, Relaxed, |old| bytemuck::cast(combine.apply(bytemuck::cast(old), value))),
+            )
         }};
     }
     match size_of::<T>() {

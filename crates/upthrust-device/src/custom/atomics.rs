@@ -17,8 +17,7 @@ atomic_integers!(u32, u64, usize, i32, i64, isize);
 /// `&mut DeviceSlice<T>`.
 ///
 /// The operations are relaxed: they order no other memory. A thread must not wait for another to change an item, since
-/// that one may not run until it has ended. An index out of range panics, which on a GPU costs the process its CUDA
-/// context.
+/// that one may not run until it has ended. An index out of range panics.
 ///
 /// ```
 /// use upthrust::custom::*;
@@ -92,11 +91,17 @@ impl<T: AtomicInteger> Atomics<'_, T> {
         if old == expected { Ok(old) } else { Err(old) }
     }
 
-    /// Replaces the item at `index` with the `Sum`, `Min` or `Max` of it and `value`.
+    /// Replaces the item at `index` with the `Sum`, `WrappingSum`, `Min` or `Max` of it and `value`. Like
+    /// `Sum::apply`, a `Sum` panics if it does not fit. The other operators are quicker, since they need no answer.
     #[inline(always)]
     #[track_caller]
     pub fn combine<O: Operator>(self, index: usize, value: T, _operator: O) {
-        // SAFETY: as in `by_width`.
-        unsafe { arch::atomic_combine(self.0.address(index), value, Combine::of::<O, T>()) }
+        let combine = Combine::of::<O, T>();
+        if combine.is_checked() {
+            O::apply(self.fetch_add(index, value), value);
+        } else {
+            // SAFETY: as in `by_width`.
+            unsafe { arch::atomic_combine(self.0.address(index), value, combine) }
+        }
     }
 }

@@ -4,7 +4,7 @@ mod compact;
 mod head;
 mod map;
 pub(crate) mod prefix;
-mod reduce;
+pub(crate) mod reduce;
 pub(crate) mod remnant;
 mod scan;
 mod sift;
@@ -17,6 +17,7 @@ use crate::launch::Launch;
 use crate::plan::{Engine, Kernel, Start, TableInput, Work};
 use crate::sink::Sink;
 use crate::source::{Context, Source, Value, View};
+use crate::sums::Operation;
 use crate::tile::{Layout, Span};
 use crate::tuning::{ENOUGH_BLOCKS, Shape, WIDEST_INLINED_OPERAND};
 
@@ -76,14 +77,18 @@ pub(crate) fn context(start: u32, bytes: u32) -> Context {
 
 /// Keeps an operator on wide items out of line. A copy at each of its many uses takes the driver seconds to compile.
 #[inline(always)]
-pub(crate) fn sized_for_gpu<T>(operator: &impl Fn(T, T) -> T) -> impl Fn(T, T) -> T {
+pub(crate) fn sized_for_gpu<T: Copy>(operation: &impl Operation<T>) -> impl Fn(T, T) -> T {
     #[inline(never)]
-    fn out_of_line<T>(operator: &impl Fn(T, T) -> T, left: T, right: T) -> T {
-        operator(left, right)
+    fn out_of_line<T: Copy>(operation: &impl Operation<T>, left: T, right: T) -> T {
+        operation.apply(left, right)
     }
     #[inline(always)]
     move |left, right| {
-        if size_of::<T>() > WIDEST_INLINED_OPERAND { out_of_line(operator, left, right) } else { operator(left, right) }
+        if size_of::<T>() > WIDEST_INLINED_OPERAND {
+            out_of_line(operation, left, right)
+        } else {
+            operation.apply(left, right)
+        }
     }
 }
 
@@ -110,11 +115,11 @@ impl Engine for Gpu {
     unsafe fn reduce<S: Source>(
         &mut self,
         work: Work<S>,
-        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        operation: &impl Operation<S::Item>,
         finish: impl Fn(Option<S::Item>),
     ) {
         // SAFETY: the caller's promise.
-        unsafe { reduce::run(work, &sized_for_gpu(operator), finish) }
+        unsafe { reduce::run(work, &sized_for_gpu(operation), finish) }
     }
 
     #[inline(always)]
@@ -122,12 +127,12 @@ impl Engine for Gpu {
         &mut self,
         work: Work<S>,
         start: Start<S::Item>,
-        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        operation: &impl Operation<S::Item>,
         sink: &impl Sink<S::Item>,
         finish: impl Fn(Option<S::Item>),
     ) {
         // SAFETY: the caller's promise.
-        unsafe { scan::run(work, start, &sized_for_gpu(operator), sink, finish) }
+        unsafe { scan::run(work, start, operation, sink, finish) }
     }
 
     #[inline(always)]
@@ -160,20 +165,15 @@ impl Engine for Measure {
         self.0 = map::grid(&work, sink);
     }
 
-    unsafe fn reduce<S: Source>(
-        &mut self,
-        work: Work<S>,
-        _: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
-        _: impl Fn(Option<S::Item>),
-    ) {
-        self.0 = reduce::grid::<S>(work.range.len());
+    unsafe fn reduce<S: Source>(&mut self, work: Work<S>, _: &impl Operation<S::Item>, _: impl Fn(Option<S::Item>)) {
+        self.0 = reduce::grid::<S, S::Item>(work.range.len());
     }
 
     unsafe fn scan<S: Source>(
         &mut self,
         work: Work<S>,
         _: Start<S::Item>,
-        _: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        _: &impl Operation<S::Item>,
         sink: &impl Sink<S::Item>,
         _: impl Fn(Option<S::Item>),
     ) {

@@ -4,12 +4,15 @@ use core::marker::PhantomData;
 
 use super::head::Head;
 use super::prefix::{Tile, prefetch_ahead};
-use super::{Grid, context, workspace_bytes};
+use super::{Grid, context, sized_for_gpu, workspace_bytes};
 use crate::block::{self, Shared};
+use crate::fault::Faults;
 use crate::joining::Regrouping;
 use crate::plan::{Start, Work};
 use crate::sink::Sink;
 use crate::source::{Context, Source};
+use crate::sums::Operation;
+use crate::sums::steps::{self, Steps};
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::{SPREAD_SCAN_ITEMS, Shape};
 use crate::{arch, warp};
@@ -50,6 +53,22 @@ unsafe fn scan_unless_failed<S: Source, L: Layout>(
     if span.len == 0 || failed { None } else { Some(unsafe { warp::scan_span(span, batch, operator) }) }
 }
 
+/// Finds the first total that does not fit, from the totals within a span and a bound on its items. An exclusive scan
+/// shows each total one position later, and so does not show the last.
+#[inline(always)]
+fn overflow<T: Copy, L: Layout, O: Operation<T>>(
+    operation: &O,
+    (span, totals, reach): (Span<L>, &mut Batch<T, L>, O::Reach),
+    prefix: Option<T>,
+    (is_exclusive, end): (bool, usize),
+) -> Faults {
+    if !steps::may_wrap(operation, reach, L::SHAPE.span(), prefix) {
+        return Faults::default();
+    }
+    let shown_at = |position| Some(position + usize::from(is_exclusive)).filter(|&shown| shown < end);
+    Steps::of(operation, (span, totals, None), prefix).overflow(shown_at)
+}
+
 /// Turns the totals within a span into totals from the beginning.
 #[inline(always)]
 fn add_prefix<T: Copy, L: Layout>(
@@ -77,21 +96,25 @@ unsafe fn run_spread<S: Source>(
     Work { source, range, launch }: Work<S>,
     mut context: Context,
     start: Start<S::Item>,
-    operator: &impl Fn(S::Item, S::Item) -> S::Item,
+    operation: &impl Operation<S::Item>,
     sink: &impl Sink<S::Item>,
     finish: impl Fn(Option<S::Item>),
 ) {
     let span = Span::<Spread<S>>::nth(&range, block::warp_index() as usize);
+    let (operator, is_exclusive) = (&sized_for_gpu(operation), matches!(start, Start::Exclusive(_)));
     // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone.
     unsafe {
         let mut batch = source.load(span, &mut S::Cursor::default(), &mut context);
         let scanned = if S::IS_PADDED { span.assume_full() } else { span };
+        let reach = steps::reach(operation, scanned, &batch);
         let total = if span.len > 0 { scan_unless_failed::<S, _>(scanned, &mut batch, operator) } else { None };
         let (before, all) = block::scan_warps::<_, Spread<S>>(Shared::at(0), total, operator);
         if total.is_some() {
             batch.dropped = 0;
-            if let Some(prefix) = warp::join(start.initial(), before, operator) {
-                add_prefix(scanned, &mut batch, prefix, matches!(start, Start::Exclusive(_)), operator);
+            let prefix = warp::join(start.initial(), before, operator);
+            launch.report(overflow(operation, (scanned, &mut batch, reach), prefix, (is_exclusive, range.end)));
+            if let Some(prefix) = prefix {
+                add_prefix(scanned, &mut batch, prefix, is_exclusive, operator);
             }
             sink.put_all(span, &batch, &mut context.faults);
         }
@@ -103,21 +126,23 @@ unsafe fn run_spread<S: Source>(
 }
 
 #[inline(always)]
-pub unsafe fn run<S: Source>(
+pub unsafe fn run<S: Source, O: Operation<S::Item>>(
     Work { source, range, launch }: Work<S>,
     start: Start<S::Item>,
-    operator: &impl Fn(S::Item, S::Item) -> S::Item,
+    operation: &O,
     sink: &impl Sink<S::Item>,
     finish: impl Fn(Option<S::Item>),
 ) {
+    const { assert!(S::IS_PADDED || !O::IS_CHECKED, "only a padded scan is checked") };
     arch::launch_bounds::<Tiling<S>>();
+    let operator = &sized_for_gpu(operation);
     let mut context = context(Tile::<S::Item, Tiling<S>>::FREE, workspace_bytes::<S, Tiling<S>>());
     // SAFETY: the launch is as `grid` asked, and the span is within the range and this warp's alone.
     unsafe {
         if const { Tiling::<S>::ITEMS >= 3 * SPREAD_SCAN_ITEMS } && range.end - range.start <= Spread::<S>::SHAPE.tile()
         {
             if arch::block_idx_x() == 0 {
-                run_spread(Work { source, range, launch }, context, start, operator, sink, finish);
+                run_spread(Work { source, range, launch }, context, start, operation, sink, finish);
             }
             return;
         }
@@ -135,6 +160,7 @@ pub unsafe fn run<S: Source>(
                 (batch, total)
             },
         );
+        let reach = steps::reach(operation, span.assume_full(), &batch);
         if const { S::IS_PADDED } && span.len > 0 {
             total = scan_unless_failed::<S, _>(span.assume_full(), &mut batch, operator);
         }
@@ -143,6 +169,12 @@ pub unsafe fn run<S: Source>(
         let is_exclusive = matches!(start, Start::Exclusive(_));
         if total.is_some() {
             batch.dropped = 0;
+            launch.report(overflow(
+                operation,
+                (span.assume_full(), &mut batch, reach),
+                prefix,
+                (is_exclusive, range.end),
+            ));
             if const { S::IS_PADDED }
                 && let Some(prefix) = prefix
             {

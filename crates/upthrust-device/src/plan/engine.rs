@@ -6,6 +6,7 @@ use crate::kernel::Grid;
 use crate::launch::Launch;
 use crate::sink::Sink;
 use crate::source::{Source, Value};
+use crate::sums::Operation;
 
 /// The few ways in which a back end can consume a range of a source. Faults and counts go to the launch's status.
 ///
@@ -23,11 +24,11 @@ pub trait Engine {
     /// Puts each item at its position.
     unsafe fn for_each<S: Source>(&mut self, work: Work<S>, sink: &impl Sink<S::Item>);
 
-    /// Calls `finish` once, with the total of the items.
+    /// Calls `finish` once, with the total of the items. It does not check for overflow.
     unsafe fn reduce<S: Source>(
         &mut self,
         work: Work<S>,
-        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        operation: &impl Operation<S::Item>,
         finish: impl Fn(Option<S::Item>),
     );
 
@@ -36,7 +37,7 @@ pub trait Engine {
         &mut self,
         work: Work<S>,
         start: Start<S::Item>,
-        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        operation: &impl Operation<S::Item>,
         sink: &impl Sink<S::Item>,
         finish: impl Fn(Option<S::Item>),
     );

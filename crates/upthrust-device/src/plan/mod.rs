@@ -1,10 +1,12 @@
 //! Plans: a source tied to a sink.
 
 mod by_row;
+mod claims;
 mod engine;
 mod pass;
 mod scan;
 mod scatter;
+mod scatter_reduce;
 mod simple;
 
 pub use by_row::KeepingRows;
@@ -12,9 +14,10 @@ pub use by_row::KeepingRows;
 pub use engine::map_on;
 pub use engine::{Cores, Engine, Kernel, Start, Work};
 pub use pass::{ANY_PASS, Prepare, TableInput, run_pass};
-pub use scan::{Finished, Scanning};
-pub use scatter::{Scatter, scatter_combine};
-pub use simple::{Partitioning, Reduction, Storing, standalone, standalone_if};
+pub use scan::{Scanning, finish_scan, finish_totals};
+pub use scatter::{Scatter, ScatterIndices};
+pub use scatter_reduce::{scatter_combine, scatter_reduce, scatter_sum};
+pub use simple::{Partitioning, Reduction, Storing, finish_total, reduce_by, standalone, standalone_if};
 
 use crate::census::Census;
 use crate::fault::Fault;
@@ -76,6 +79,9 @@ pub trait Plan: Sized + Send + Sync + Sealed {
     /// Whether the result of a range is the results of its pieces, one after another.
     #[doc(hidden)]
     const RUNS_IN_PIECES: bool = false;
+    /// Whether it can fail although every item is sound, as a checked sum can.
+    #[doc(hidden)]
+    const CAN_OVERFLOW: bool = false;
 
     #[doc(hidden)]
     fn input(&mut self) -> &mut Self::Input;

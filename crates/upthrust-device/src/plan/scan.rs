@@ -6,6 +6,7 @@ use crate::runs::Totals;
 use crate::sealed::Sealed;
 use crate::sink::{MapSink, Sink};
 use crate::source::{Densified, Source, Value};
+use crate::sums::Operation;
 use crate::warp::join;
 
 /// A scan of a source.
@@ -15,7 +16,7 @@ pub struct Scanning<S: Source, F> {
     operator: F,
 }
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Scanning<S, F> {
+impl<S: Source, F: Operation<S::Item> + Value> Scanning<S, F> {
     /// A scan that begins as `start` says.
     #[inline(always)]
     pub fn new(source: S, start: Start<S::Item>, operator: F) -> Self {
@@ -25,13 +26,14 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Scanning<S, F> {
 
 impl<S: Source, F> Sealed for Scanning<S, F> {}
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Scan for Scanning<S, F> {}
+impl<S: Source, F: Operation<S::Item> + Value> Scan for Scanning<S, F> {}
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Scanning<S, F> {
+impl<S: Source, F: Operation<S::Item> + Value> Plan for Scanning<S, F> {
     type Item = S::Item;
     type Kind = kind::Sequence;
     type Input = S;
     const LENGTH: Length = <S as Plan>::LENGTH;
+    const CAN_OVERFLOW: bool = F::IS_CHECKED;
 
     #[inline(always)]
     fn input(&mut self) -> &mut S {
@@ -43,12 +45,12 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Scanning<S,
         // SAFETY: the caller's promise. The tallies drop no item, and their sink keeps within the capacity.
         unsafe {
             if const { S::PROFILE.filters } {
-                let launch = work.launch;
+                let (launch, operator) = (work.launch, |left, right| self.operator.apply(left, right));
                 let sink = KeptTotals { scan: self, sink, capacity: launch.capacities[0] };
                 engine.scan(
                     work.of(Densified(self.source, Tally::of)),
                     Start::Inclusive(None),
-                    &|left, right| Tally::join(left, right, &self.operator),
+                    &|left, right| Tally::join(left, right, &operator),
                     &sink,
                     |total| launch.finish_count(0, total.map_or(0, |total| total.count)),
                 );
@@ -59,8 +61,20 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Scanning<S,
     }
 }
 
-/// A plan that yields totals, and what is done to each total before it is stored.
-pub struct Finished<P, F>(pub P, pub F);
+/// A scan whose totals each go through `finish` before they are stored.
+#[inline(always)]
+pub fn finish_scan<P: Scan>(scan: P, finish: impl Fn(P::Item) -> P::Item + Value) -> impl Scan<Item = P::Item> {
+    Finished(scan, finish)
+}
+
+/// The same, for the totals of runs or rows.
+#[inline(always)]
+pub fn finish_totals<P: Totals>(totals: P, finish: impl Fn(P::Item) -> P::Item + Value) -> impl Totals<Item = P::Item> {
+    Finished(totals, finish)
+}
+
+/// It passes on only the hooks that scans and totals have, so it must not be put around any other plan.
+struct Finished<P, F>(P, F);
 
 impl<P, F> Sealed for Finished<P, F> {}
 
@@ -73,6 +87,7 @@ impl<P: Plan<Kind = kind::Sequence>, F: Fn(P::Item) -> P::Item + Value> Plan for
     type Kind = kind::Sequence;
     type Input = P::Input;
     const LENGTH: Length = P::LENGTH;
+    const CAN_OVERFLOW: bool = P::CAN_OVERFLOW;
 
     #[inline(always)]
     fn input(&mut self) -> &mut P::Input {
@@ -122,12 +137,10 @@ struct KeptTotals<'a, S: Source, F, K> {
     capacity: usize,
 }
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value, K: Sink<S::Item>> Sink<Tally<S::Item>>
-    for KeptTotals<'_, S, F, K>
-{
+impl<S: Source, F: Operation<S::Item> + Value, K: Sink<S::Item>> Sink<Tally<S::Item>> for KeptTotals<'_, S, F, K> {
     #[inline(always)]
     unsafe fn put(&self, _: usize, tally: Tally<S::Item>) -> Result<(), Fault> {
-        let Scanning { start, operator, .. } = self.scan;
+        let (start, operator) = (self.scan.start, &|left, right| self.scan.operator.apply(left, right));
         if tally.last.is_none() || tally.count > self.capacity {
             return Ok(());
         }

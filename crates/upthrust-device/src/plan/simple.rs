@@ -2,10 +2,12 @@
 
 use super::{Engine, Kernel, Length, Partition, Plan, Reduce, Store, Work, kind};
 use crate::fault::Fault;
+use crate::launch::Launch;
 use crate::output::Output;
 use crate::sealed::Sealed;
 use crate::sink::Sink;
 use crate::source::{Source, Value, constant};
+use crate::sums::Operation;
 
 impl<S: Source> Plan for S {
     type Item = S::Item;
@@ -54,6 +56,13 @@ unsafe fn put_in_order<S: Source, E: Engine>(engine: &mut E, work: Work<S>, sink
     }
 }
 
+/// [`Source::reduce`], by an operation that is not checked.
+#[inline(always)]
+pub fn reduce_by<S: Source, O: Operation<S::Item> + Value>(source: S, operator: O) -> impl Reduce<Item = S::Item> {
+    const { assert!(!O::IS_CHECKED, "a checked total is a `Summing`") };
+    Reduction { source, initial: None, operator }
+}
+
 pub struct Reduction<S: Source, F> {
     pub source: S,
     pub initial: Option<S::Item>,
@@ -62,9 +71,9 @@ pub struct Reduction<S: Source, F> {
 
 impl<S: Source, F> Sealed for Reduction<S, F> {}
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Reduce for Reduction<S, F> {}
+impl<S: Source, F: Operation<S::Item> + Value> Reduce for Reduction<S, F> {}
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Reduction<S, F> {
+impl<S: Source, F: Operation<S::Item> + Value> Plan for Reduction<S, F> {
     type Item = S::Item;
     type Kind = kind::Total;
     type Input = S;
@@ -81,12 +90,24 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for Reduction<S
         // SAFETY: the caller's promise; and only one thread finishes.
         unsafe {
             engine.reduce(work, &self.operator, |total| {
-                let total = crate::warp::join(self.initial, total, &self.operator);
-                launch.finish_count(0, total.is_some().into());
-                if let Some(total) = total.filter(|_| launch.capacities[0] > 0) {
-                    let _ = sink.put(0, total);
-                }
+                let total = crate::warp::join(self.initial, total, &|left, right| self.operator.apply(left, right));
+                finish_total(launch, sink, total);
             });
+        }
+    }
+}
+
+/// Counts and stores the result of a reduction.
+///
+/// # Safety
+/// The launch must be valid, the sink must have room for its capacity, and only one thread may call this.
+#[inline(always)]
+pub unsafe fn finish_total<T: Copy>(launch: &Launch, sink: &impl Sink<T>, total: Option<T>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        launch.finish_count(0, total.is_some().into());
+        if let Some(total) = total.filter(|_| launch.capacities[0] > 0) {
+            let _ = sink.put(0, total);
         }
     }
 }
@@ -132,6 +153,7 @@ impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing
     type Kind = kind::Effect;
     type Input = P::Input;
     const LENGTH: Length = P::LENGTH;
+    const CAN_OVERFLOW: bool = P::CAN_OVERFLOW;
 
     #[inline(always)]
     fn input(&mut self) -> &mut P::Input {

@@ -7,7 +7,7 @@ use crate::arch;
 use crate::block::Shared;
 use crate::kernel::Grid;
 use crate::launch::Launch;
-use crate::number::{Combine, Sum};
+use crate::number::{Combine, WrappingSum};
 use crate::output::SliceMut;
 use crate::plan::Kernel;
 use crate::source::Slice;
@@ -94,7 +94,7 @@ impl<K: Key> Kernel for CountDigits<'_, K> {
             for place in 0..Self::PLACES {
                 let counter = place * BINS + thread;
                 let total = self.counts.items.add(piece.row * counts_per_row(size_of::<K>()) + counter as usize);
-                arch::atomic_combine(total, COUNTERS.read(counter) as usize, Combine::of::<Sum, usize>());
+                arch::atomic_combine(total, COUNTERS.read(counter) as usize, Combine::of::<WrappingSum, usize>());
             }
         }
     }

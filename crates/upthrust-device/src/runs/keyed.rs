@@ -10,6 +10,7 @@ use crate::plan::{Engine, Length, Plan, Work, kind};
 use crate::sealed::Sealed;
 use crate::sink::Sink;
 use crate::source::{Slice, Source, Value, View, Zip};
+use crate::sums::Operation;
 
 /// A pipeline's plan, of keys beside values, which yields both.
 pub struct TotallingKeys<K, V, Same, F> {
@@ -46,7 +47,7 @@ where
             let starts = FirstKeys(keys, SliceMut::from_raw_parts(launch.columns[0][0].cast(), 0));
             let totals = SliceMut::from_raw_parts(launch.columns[0][1].cast(), 0);
             let work = work.of(Zip(super::heads(keys, self.same), values));
-            engine.run_kernel(&RunTotals { work, operator: &self.operator, starts, totals }, launch);
+            engine.run_kernel(&RunTotals { work, operation: &self.operator, starts, totals }, launch);
         }
     }
 }
@@ -69,7 +70,7 @@ impl<K: View<Item: Item>> Sink<usize> for FirstKeys<'_, K> {
 #[inline(always)]
 pub unsafe fn total_runs<T: Value>(
     items: impl View<Item = (bool, T)>,
-    operator: impl Fn(T, T) -> T + Value,
+    operator: impl Operation<T> + Value,
     (keys, format, output): (Slice<u8>, Format, SliceMut<u8>),
 ) -> impl Totals<Item = T> {
     TotallingRuns { items, operator, keys: KeyCopies { keys, bytes: format.bytes(), output } }
@@ -83,9 +84,9 @@ struct TotallingRuns<'a, 'b, V, F> {
 
 impl<V, F> Sealed for TotallingRuns<'_, '_, V, F> {}
 
-impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value> Totals for TotallingRuns<'_, '_, V, F> {}
+impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value> Totals for TotallingRuns<'_, '_, V, F> {}
 
-impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value> Plan for TotallingRuns<'_, '_, V, F> {
+impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value> Plan for TotallingRuns<'_, '_, V, F> {
     type Item = T;
     type Kind = kind::Sequence;
     type Input = V;
@@ -100,7 +101,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value> Plan for Tot
     unsafe fn run<K: Sink<T>>(&self, engine: &mut impl Engine, work: Work<V>, [totals, _]: [&K; 2]) {
         let launch = work.launch;
         // SAFETY: the caller's promise, and that of `total_runs`.
-        unsafe { engine.run_kernel(&RunTotals { work, operator: &self.operator, starts: &self.keys, totals }, launch) }
+        unsafe { engine.run_kernel(&RunTotals { work, operation: &self.operator, starts: &self.keys, totals }, launch) }
     }
 }
 

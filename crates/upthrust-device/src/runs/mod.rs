@@ -3,6 +3,7 @@
 mod heads;
 mod keyed;
 mod reduce;
+mod row_wraps;
 mod rows;
 mod scan;
 mod short_rows;
@@ -14,7 +15,7 @@ mod tally;
 pub use heads::Heads;
 use keyed::TotallingKeys;
 pub use keyed::total_runs;
-pub use rows::TotallingRows;
+pub use rows::{TotallingRows, total_rows};
 pub use scan::ScanningRuns;
 
 use crate::number::Item;

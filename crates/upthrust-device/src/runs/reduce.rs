@@ -6,7 +6,7 @@ use super::span::load_runs;
 use super::stage::Stage;
 use super::tally::{Tallies, Tally};
 use crate::arch::{self, WARP_SIZE};
-use crate::fault::Faults;
+use crate::fault::{Cause, Fault, Faults};
 use crate::kernel::prefix::{Tile, prefetch_ahead};
 use crate::kernel::{Grid, context, remnant, sized_for_gpu, workspace_bytes};
 use crate::launch::Launch;
@@ -14,6 +14,8 @@ use crate::plan::{Kernel, Work};
 use crate::profile::max;
 use crate::sink::Sink;
 use crate::source::{Source, Value, View};
+use crate::sums::steps::{self, Steps, Wraps};
+use crate::sums::{Operation, Total, TotalOf};
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::Shape;
 use crate::warp;
@@ -22,7 +24,7 @@ use crate::warp;
 /// capacity allows. It counts them all.
 pub struct RunTotals<'a, V, F, H, K> {
     pub work: Work<'a, V>,
-    pub operator: &'a F,
+    pub operation: &'a F,
     pub starts: H,
     pub totals: K,
 }
@@ -38,9 +40,7 @@ impl<V: Source, T: Copy> Tiling<V, T> {
     const WARP_BYTES: u32 = max(Stage::<T>::bytes(Self::SHAPE), workspace_bytes::<V, Self>() as usize) as u32;
 }
 
-impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize>, K: Sink<T>>
-    RunTotals<'_, V, F, H, K>
-{
+impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, H: Sink<usize>, K: Sink<T>> RunTotals<'_, V, F, H, K> {
     /// # Safety
     /// Only one thread may call this for a run.
     #[inline(always)]
@@ -58,17 +58,22 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
     /// # Safety
     /// As for `put_start`.
     #[inline(always)]
-    unsafe fn put_total_before(&self, run: usize, total: T) {
+    unsafe fn put_total_before(&self, run: usize, total: TotalOf<T, F>) {
         if run.wrapping_sub(1) < self.work.launch.capacities[0] {
-            // SAFETY: as in `put_start`.
-            _ = unsafe { self.totals.put(run - 1, total) };
+            // SAFETY: as in `put_start`; and the launch is valid.
+            unsafe {
+                _ = self.totals.put(run - 1, total.value);
+                if !total.fits() {
+                    self.work.launch.report(Faults(Fault::new(Cause::Overflow, run - 1).pack()));
+                }
+            }
         }
     }
 
     /// # Safety
     /// Only one thread may call this.
     #[inline(always)]
-    unsafe fn finish(&self, all: Option<Tally<T>>) {
+    unsafe fn finish(&self, all: Option<Tally<TotalOf<T, F>>>) {
         // SAFETY: no head follows the last run.
         unsafe {
             self.work.launch.finish_count(0, all.map_or(0, |all| all.heads));
@@ -79,40 +84,48 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
     }
 }
 
-impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize>, K: Sink<T>> Kernel
+impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, H: Sink<usize>, K: Sink<T>> Kernel
     for RunTotals<'_, V, F, H, K>
 {
     fn grid(&self) -> Grid {
-        Tile::<Tally<T>, Tiling<V, T>>::grid(self.work.range.len(), 1, Tiling::<V, T>::WARP_BYTES)
+        Tile::<Tally<TotalOf<T, F>>, Tiling<V, T>>::grid(self.work.range.len(), 1, Tiling::<V, T>::WARP_BYTES)
     }
 
     #[inline(always)]
     unsafe fn run_thread(&self, launch: &Launch) {
         arch::launch_bounds::<Tiling<V, T>>();
-        let (Work { source, range, .. }, operator) = (&self.work, &sized_for_gpu(self.operator));
-        let mut context = context(Tile::<Tally<T>, Tiling<V, T>>::FREE, Tiling::<V, T>::WARP_BYTES);
+        let (Work { source, range, .. }, operation) = (&self.work, self.operation);
+        let operator = &|left: TotalOf<T, F>, right| left.join(right, operation, &sized_for_gpu(operation));
+        let mut context = context(Tile::<Tally<TotalOf<T, F>>, Tiling<V, T>>::FREE, Tiling::<V, T>::WARP_BYTES);
         let stage = Stage::<T>::at(context.workspace, Tiling::<V, T>::SHAPE);
         let join = &Tallies(operator);
         // SAFETY: the launch is as `grid` asked. Ranks are distinct and within the warp's stage, and each head but one
         // at the span's start has a total before it.
         unsafe {
-            let Some((tile, span)) = Tile::<Tally<T>, Tiling<V, T>>::draw(launch, range, 1) else { return };
+            let Some((tile, span)) = Tile::<Tally<TotalOf<T, F>>, Tiling<V, T>>::draw(launch, range, 1) else { return };
             let loops = const { remnant::suits::<V, Tiling<V, T>>() };
             let share = if loops { remnant::share::<Tiling<V, T>>(range, span) } else { None };
             let span = Span::<Tiling<V, T>>::nth(range, span);
             let (is_remnant, origin) = (share.is_some(), share.as_ref().map_or(span.origin, |share| share.start));
-            let (batch, heads, tally) = if let Some(share) = share {
-                let tally = stage.fill_from::<V, Tiling<V, T>>(source, share, range.start, &mut context, operator);
-                (Batch::blank(), 0, tally)
+            let (batch, heads, tally, wraps) = if let Some(share) = share {
+                let (tally, wraps) =
+                    stage.fill_from::<V, Tiling<V, T>, F>(source, share, range.start, &mut context, operation);
+                (Batch::blank(), 0, tally, wraps)
             } else {
                 prefetch_ahead(source, span, range.end);
-                let (batch, heads, ends) = span.specialise_if(
+                let (mut batch, heads, reach, ends) = span.specialise_if(
                     loops || span.len == Span::<Tiling<V, T>>::CAPACITY,
                     #[inline(always)]
-                    |span| load_runs(source, span, range.start, &mut context, operator),
+                    |span| load_runs(source, span, range.start, &mut context, operation),
                 );
                 let count = warp::sum(heads.count_ones()) as usize;
-                (batch, heads, ends.map(|ends| Tally { heads: count, total: ends.last_total }))
+                let mut wraps = Wraps::NONE;
+                if steps::may_wrap(operation, reach, Tiling::<V, T>::SHAPE.span(), None) {
+                    let span = if loops { span.assume_full() } else { span };
+                    wraps = Steps::of(operation, (span, &mut batch, Some(heads)), None).count();
+                }
+                let tally = ends.map(|ends| Tally { heads: count, total: Total::new(ends.last_total, wraps.last) });
+                (batch, heads, tally, wraps)
             };
             let (published, count) = (tile.publish(tally, join), tally.map_or(0, |tally| tally.heads as u32));
             if !is_remnant && count > 0 {
@@ -123,6 +136,8 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
             while rank < count {
                 let (run, (offset, own)) = (prefix.map_or(0, |prefix| prefix.heads) + rank as usize, stage.head(rank));
                 context.faults = context.faults.and(self.put_start(run, origin + offset));
+                let own_wraps = if rank == 0 { wraps.first } else { i32::from(wraps.first_overflow == Some(rank)) };
+                let own = own.map(|own| Total::new(own, own_wraps));
                 if let Some(total) = warp::join(prefix.filter(|_| rank == 0).map(|prefix| prefix.total), own, operator)
                 {
                     self.put_total_before(run, total);
@@ -135,42 +150,45 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Sync, H: Sink<usize
 
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn crate::plan::Cores) {
-        use crate::joining::Joining;
+        use crate::sums::Running;
 
         let (chunks, first) = (self.work.chunks(crate::tuning::CPU_CHUNK), self.work.range.start);
-        let join = &|left, right| Tallies(self.operator).join(left, right);
-        let mut all = None;
+        let (mut runs, mut open) = (0, Running::new(self.operation, None));
         // A few chunks at a time, so that their heads stay in cache until they are written.
         for chunks in chunks.chunks(4 * cores.count()) {
-            let found = crate::plan::map_on(cores, chunks.len(), |number| {
-                let (mut heads, mut running) = (Vec::new(), None);
+            let mut found = crate::plan::map_on(cores, chunks.len(), |number| {
+                let (mut heads, mut running) = (Vec::new(), Running::new(self.operation, None));
                 let visit = |position, (is_head, value)| {
                     if is_head || position == first {
                         heads.push((position, running.take()));
                     }
-                    running = warp::join(running, Some(value), self.operator);
+                    running.push(value);
                 };
                 // SAFETY: the chunk is part of the range.
                 unsafe { launch.report(self.work.source.walk(chunks[number].clone(), visit)) };
-                (running.map(|total| Tally { heads: heads.len(), total }), heads)
+                (heads, running.total())
             });
-            let prefixes = Vec::from_iter(found.iter().map(|&(own, _)| {
-                let through = warp::join(all, own, join);
-                core::mem::replace(&mut all, through)
+            // The run that a chunk's first head ends may have begun in an earlier chunk.
+            let first_runs = Vec::from_iter(found.iter_mut().map(|(heads, last)| {
+                if let Some((_, before)) = heads.first_mut() {
+                    before.iter().for_each(|&total| open.push_total(total));
+                    *before = open.take();
+                }
+                last.iter().for_each(|&total| open.push_total(total));
+                runs += heads.len();
+                runs - heads.len()
             }));
             // SAFETY: each head has a run of its own.
             cores.for_each(chunks.len(), &|number| unsafe {
-                let (mut open, runs) =
-                    (prefixes[number].map(|prefix| prefix.total), prefixes[number].map_or(0, |prefix| prefix.heads)..);
-                for (run, &(position, before)) in runs.zip(&found[number].1) {
+                for (run, &(position, before)) in (first_runs[number]..).zip(&found[number].0) {
                     launch.report(self.put_start(run, position));
-                    if let Some(total) = warp::join(open.take(), before, self.operator) {
+                    if let Some(total) = before {
                         self.put_total_before(run, total);
                     }
                 }
             });
         }
         // SAFETY: it is called once.
-        unsafe { self.finish(all) };
+        unsafe { self.finish(open.total().map(|total| Tally { heads: runs, total })) };
     }
 }

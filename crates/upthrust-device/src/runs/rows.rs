@@ -8,12 +8,14 @@ use core::marker::PhantomData;
 use core::num::NonZeroUsize;
 
 use super::Totals;
+use super::row_wraps::RowWraps;
 use super::short_rows::{self, ShortRows};
 use super::span::scan_runs;
 use super::tail::{Tail, Tails};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
 use crate::expand::{self, RowFinder};
+use crate::fault::{Cause, Fault, Faults};
 use crate::kernel::prefix::{Tile, prefetch_span};
 use crate::kernel::{Grid, context, remnant, sized_for_gpu, spans_per_warp, specialise, workspace_bytes};
 use crate::launch::Launch;
@@ -22,9 +24,22 @@ use crate::profile::max;
 use crate::sealed::Sealed;
 use crate::sink::{MapSink, Sink};
 use crate::source::{Context, Densified, Source, Value, constant};
+use crate::sums::steps::{self, Steps};
+use crate::sums::{Operation, Total, TotalOf};
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::{ROW_TOTAL_SPANS, ROW_TOTAL_SPANS_AHEAD, Shape};
 use crate::warp::{self, join};
+
+/// [`Source::reduce_rows`], by any operation. The origin of a checked one must be `initial`.
+#[inline(always)]
+pub fn total_rows<S: Source, O: Operation<S::Item> + Value>(
+    source: S,
+    initial: S::Item,
+    operator: O,
+) -> impl Totals<Item = S::Item> {
+    const { assert!(!(S::PROFILE.filters && O::IS_CHECKED), "the rows of a filter are not checked") };
+    TotallingRows { source, initial, operator }
+}
 
 pub struct TotallingRows<S: Source, F> {
     pub source: S,
@@ -32,7 +47,7 @@ pub struct TotallingRows<S: Source, F> {
     pub operator: F,
 }
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> TotallingRows<S, F> {
+impl<S: Source, F: Operation<S::Item> + Value> TotallingRows<S, F> {
     #[inline(always)]
     unsafe fn start_rows<E: Engine>(&self, engine: &mut E, work: Work<S>, sink: &impl Sink<S::Item>) {
         let (&Self { initial, operator, .. }, rows, launch) = (self, self.source.row_count(), work.launch);
@@ -49,13 +64,14 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> TotallingRows<S, F> 
 
 impl<S: Source, F> Sealed for TotallingRows<S, F> {}
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Totals for TotallingRows<S, F> {}
+impl<S: Source, F: Operation<S::Item> + Value> Totals for TotallingRows<S, F> {}
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRows<S, F> {
+impl<S: Source, F: Operation<S::Item> + Value> Plan for TotallingRows<S, F> {
     type Item = S::Item;
     type Kind = kind::Sequence;
     type Input = S;
     const LENGTH: Length = Length::PerRow;
+    const CAN_OVERFLOW: bool = F::IS_CHECKED;
 
     #[inline(always)]
     fn input(&mut self) -> &mut S {
@@ -70,7 +86,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRo
 
     #[inline(always)]
     unsafe fn run<K: Sink<S::Item>>(&self, engine: &mut impl Engine, work: Work<S>, [sink, _]: [&K; 2]) {
-        let (launch, initial, operator) = (work.launch, self.initial, self.operator);
+        let (launch, initial, operation) = (work.launch, self.initial, self.operator);
+        let operator = move |left, right| operation.apply(left, right);
         // SAFETY: the caller's promise; and neither source drops an item.
         unsafe {
             if const { S::PROFILE.filters } {
@@ -81,7 +98,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRo
                 engine.run_kernel(
                     &RowTotals {
                         work,
-                        operator: |left, right| join(left, right, &operator),
+                        operation: |left, right| join(left, right, &operator),
                         sink,
                         follows_short_rows: false,
                     },
@@ -90,7 +107,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value> Plan for TotallingRo
             } else {
                 let sink = MapSink(sink, move |total| operator(initial, total));
                 engine.run_kernel(
-                    &RowTotals { work, operator, sink, follows_short_rows: short_rows::suits::<S>() },
+                    &RowTotals { work, operation, sink, follows_short_rows: short_rows::suits::<S>() },
                     launch,
                 );
             }
@@ -122,16 +139,11 @@ impl<T: Copy> Progress<T> {
         }
         total
     }
-
-    #[inline(always)]
-    fn tail(&self) -> Tail<Option<T>> {
-        Tail::new(self.first.is_some(), self.total)
-    }
 }
 
 struct RowTotals<'a, S, F, K> {
     work: Work<'a, S>,
-    operator: F,
+    operation: F,
     sink: K,
     /// Whether the pass before may have done the work.
     follows_short_rows: bool,
@@ -145,6 +157,8 @@ impl<S: Source> Layout for Tiling<S> {
 
 impl<S: Source> Tiling<S> {
     const LIST_BYTES: u32 = expand::workspace_bytes(Self::SHAPE, size_of::<usize>());
+    /// The most items that a warp takes.
+    const WARP_ITEMS: usize = ROW_TOTAL_SPANS * Self::SHAPE.span();
     /// The list of rows and their totals take the place of the source's workspace.
     const WARP_BYTES: u32 = max(
         Self::LIST_BYTES as usize + Self::SHAPE.span() * size_of::<S::Item>(),
@@ -152,15 +166,32 @@ impl<S: Source> Tiling<S> {
     ) as u32;
 }
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> RowTotals<'_, S, F, K> {
+impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> RowTotals<'_, S, F, K> {
     /// # Safety
     /// The row must exist, and only one thread may give it a total.
     #[inline(always)]
-    unsafe fn put(&self, row: usize, total: Option<S::Item>) {
+    unsafe fn put(&self, row: usize, total: Option<TotalOf<S::Item, F>>) {
         if let Some(total) = total {
             // SAFETY: the caller's promise.
-            _ = unsafe { self.sink.put(row, total) };
+            _ = unsafe { self.sink.put(row, total.value) };
+            if !total.fits() {
+                self.report_overflow(row);
+            }
         }
+    }
+
+    /// # Safety
+    /// As for `put`, of a total that has been checked already.
+    #[inline(always)]
+    unsafe fn put_checked(&self, row: usize, total: Option<S::Item>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.put(row, total.map(|total| Total::new(total, 0))) }
+    }
+
+    #[inline(always)]
+    fn report_overflow(&self, row: usize) {
+        // SAFETY: a kernel runs only in a valid launch.
+        unsafe { self.work.launch.report(Faults(Fault::new(Cause::Overflow, row).pack())) }
     }
 
     /// # Safety
@@ -179,7 +210,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
     unsafe fn take_span<L: Layout>(
         &self,
         span: Span<L>,
-        progress: &mut Progress<S::Item>,
+        (progress, wraps): (&mut Progress<S::Item>, &mut RowWraps<F::Reach>),
         (cursor, row_cursor): (&mut S::Cursor, &mut expand::Cursor<()>),
         context: &mut Context,
         operator: &impl Fn(S::Item, S::Item) -> S::Item,
@@ -190,11 +221,13 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
             if S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0 {
                 return false;
             }
-            if span.known_full && progress.row_end >= span.end() {
+            let reach = steps::reach(&self.operation, span, &batch);
+            wraps.is_counting |= F::IS_CHECKED && arch::warp_vote_ballot(reach > wraps.safe_reach) != 0;
+            if span.known_full && progress.row_end >= span.end() && !wraps.is_counting {
                 let total = warp::scan_span(span, &mut batch, operator);
                 progress.total = join(progress.total, Some(total), operator);
             } else {
-                self.take_rows((span, batch), (progress, row_cursor), context, operator);
+                self.take_rows((span, batch, reach), (progress, wraps, row_cursor), context, operator);
             }
         }
         true
@@ -210,7 +243,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
         if progress.row_end == span_end {
             let total = progress.close();
             // SAFETY: a row ends in one span only.
-            unsafe { self.put(progress.row, total.filter(|_| warp::lane() == 0)) };
+            unsafe { self.put_checked(progress.row, total.filter(|_| warp::lane() == 0)) };
         }
     }
 
@@ -221,8 +254,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
     #[inline(always)]
     unsafe fn take_rows<L: Layout>(
         &self,
-        (span, mut batch): (Span<L>, Batch<S::Item, L>),
-        (progress, cursor): (&mut Progress<S::Item>, &mut expand::Cursor<()>),
+        (span, mut batch, reach): (Span<L>, Batch<S::Item, L>, F::Reach),
+        (progress, wraps, cursor): (&mut Progress<S::Item>, &mut RowWraps<F::Reach>, &mut expand::Cursor<()>),
         context: &mut Context,
         operator: &impl Fn(S::Item, S::Item) -> S::Item,
     ) {
@@ -235,6 +268,16 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
             progress.row_end = self.end_of(last_row);
             let heads = rows.heads(span) & !u64::from(warp::lane() == 0);
             let last_total = scan_runs(span, &mut batch, heads, operator).last_total;
+            if wraps.is_counting {
+                let mut of_span = steps::Wraps::NONE;
+                if steps::may_wrap(&self.operation, reach, L::SHAPE.span(), progress.total) {
+                    of_span = Steps::of(&self.operation, (span, &mut batch, Some(heads)), progress.total).count();
+                }
+                let (has_closed, ends_with_span) = (progress.first.is_some(), progress.row_end == span.end());
+                if let Some(rank) = wraps.take_span(of_span, rows.len(), has_closed, ends_with_span) {
+                    self.report_overflow(rows.entry(rank));
+                }
+            }
             if rows.len() > 1 {
                 warp::shift_span(&mut batch);
                 warp::rank_span::<L>(
@@ -247,7 +290,7 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
                 let (first_total, mut rank) = (progress.close(), warp::lane());
                 while rank < rows.len() - 1 {
                     arch::keep_rolled();
-                    self.put(rows.entry(rank), if rank == 0 { first_total } else { Some(totals.read(rank)) });
+                    self.put_checked(rows.entry(rank), if rank == 0 { first_total } else { Some(totals.read(rank)) });
                     rank += WARP_SIZE;
                 }
             }
@@ -259,8 +302,9 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
     /// # Safety
     /// The chunk must be part of the range, and no other thread's.
     #[cfg(not(target_arch = "nvptx64"))]
-    unsafe fn walk(&self, chunk: core::ops::Range<usize>) -> Progress<S::Item> {
+    unsafe fn walk(&self, chunk: core::ops::Range<usize>) -> Progress<TotalOf<S::Item, F>> {
         let (finder, mut progress) = (RowFinder::new(self.work.source), Progress::START);
+        let mut running = crate::sums::Running::new(&self.operation, None);
         // SAFETY: the caller's promise; a row ends in one chunk only.
         unsafe {
             self.work.launch.report(self.work.source.walk(chunk, |position, item| {
@@ -268,21 +312,22 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Row
                     progress.row = finder.row_at(position, progress.row);
                     progress.row_end = self.end_of(progress.row);
                 }
-                progress.total = join(progress.total, Some(item), &self.operator);
+                running.push(item);
                 if position + 1 == progress.row_end {
+                    progress.total = running.take();
                     self.put(progress.row, progress.close());
                 }
             }));
         }
-        progress
+        Progress { total: running.total(), ..progress }
     }
 }
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Kernel for RowTotals<'_, S, F, K> {
+impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for RowTotals<'_, S, F, K> {
     fn grid(&self) -> Grid {
         let len = self.work.range.len();
         let spans = spans_per_warp(Tiling::<S>::SHAPE, len, ROW_TOTAL_SPANS);
-        Tile::<Tail<Option<S::Item>>, Tiling<S>>::grid(len, spans, Tiling::<S>::WARP_BYTES)
+        Tile::<Tail<Option<TotalOf<S::Item, F>>>, Tiling<S>>::grid(len, spans, Tiling::<S>::WARP_BYTES)
     }
 
     #[inline(always)]
@@ -293,13 +338,17 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
             return;
         }
         let (Work { source, range, .. }, operator, spans) =
-            (&self.work, &sized_for_gpu(&self.operator), launch.spans_per_warp);
-        let mut context = context(Tile::<Tail<Option<S::Item>>, Tiling<S>>::FREE, Tiling::<S>::WARP_BYTES);
+            (&self.work, &sized_for_gpu(&self.operation), launch.spans_per_warp);
+        let mut context = context(Tile::<Tail<Option<TotalOf<S::Item, F>>>, Tiling<S>>::FREE, Tiling::<S>::WARP_BYTES);
         let (mut progress, mut cursor, mut row_cursor) = (Progress::START, S::Cursor::default(), Default::default());
+        // Without the shuffle, ptxas would work the bound out again for each span.
+        let safe_reach = arch::warp_shuffle_idx(self.operation.safe_reach(Tiling::<S>::WARP_ITEMS, None), 0);
+        let mut wraps = RowWraps { safe_reach, ..RowWraps::default() };
         // SAFETY: the launch is as `grid` asked, the spans are consecutive and within the range, and a row ends in one
         // of them only.
         unsafe {
-            let Some((tile, first)) = Tile::<Tail<Option<S::Item>>, Tiling<S>>::draw(launch, range, spans) else {
+            let Some((tile, first)) = Tile::<Tail<Option<TotalOf<S::Item, F>>>, Tiling<S>>::draw(launch, range, spans)
+            else {
                 return;
             };
             let first = arch::warp_shuffle_idx(first, 0);
@@ -318,7 +367,8 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
                         #[inline(always)]
                         |span| {
                             let cursors = (&mut cursor, &mut row_cursor);
-                            is_sound = is_sound && self.take_span(span, &mut progress, cursors, &mut context, operator);
+                            is_sound = is_sound
+                                && self.take_span(span, (&mut progress, &mut wraps), cursors, &mut context, operator);
                             if is_sound {
                                 self.close_at(span.end(), &mut progress);
                             }
@@ -333,7 +383,13 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
                         &mut cursor,
                         #[inline(always)]
                         |span, cursor| {
-                            self.take_span(span, &mut progress, (cursor, &mut row_cursor), &mut context, operator)
+                            self.take_span(
+                                span,
+                                (&mut progress, &mut wraps),
+                                (cursor, &mut row_cursor),
+                                &mut context,
+                                operator,
+                            )
                         },
                     );
                 if !is_sound {
@@ -342,25 +398,32 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
                 self.close_at(span.end(), &mut progress);
             }
             launch.report(context.faults);
+            let operator = &|left: TotalOf<S::Item, F>, right| left.join(right, &self.operation, operator);
             let then = &Tails(|left, right| join(left, right, operator));
-            let prefix = tile.resolve(tile.publish(Some(progress.tail()), then), None, then, |_| {});
+            let tail = Tail::new(progress.first.is_some(), progress.total.map(|total| Total::new(total, wraps.open)));
+            let prefix = tile.resolve(tile.publish(Some(tail), then), None, then, |_| {});
             if let Some((row, total)) = progress.first.filter(|_| warp::lane() == 0) {
-                self.put(row.get() - 1, join(prefix.and_then(|prefix| prefix.total), Some(total), operator));
+                self.put(
+                    row.get() - 1,
+                    join(prefix.and_then(|prefix| prefix.total), Some(Total::new(total, wraps.first)), operator),
+                );
             }
         }
     }
 
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run_on_cpu(&self, _: &Launch, cores: &dyn crate::plan::Cores) {
-        let (chunks, mut open) = (self.work.chunks(crate::tuning::CPU_CHUNK), None);
+        let chunks = self.work.chunks(crate::tuning::CPU_CHUNK);
+        let mut open = crate::sums::Running::new(&self.operation, None);
         // SAFETY: the chunks are distinct parts of the range.
         for progress in crate::plan::map_on(cores, chunks.len(), |number| unsafe { self.walk(chunks[number].clone()) })
         {
             if let Some((row, total)) = progress.first {
+                open.push_total(total);
                 // SAFETY: the row ended in this chunk.
-                unsafe { self.put(row.get() - 1, join(open.take(), Some(total), &self.operator)) };
+                unsafe { self.put(row.get() - 1, open.take()) };
             }
-            open = join(open, progress.total, &self.operator);
+            progress.total.into_iter().for_each(|total| open.push_total(total));
         }
     }
 }

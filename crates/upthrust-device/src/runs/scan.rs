@@ -14,6 +14,8 @@ use crate::plan::{Engine, Kernel, Length, Plan, Scan, Work, kind};
 use crate::sealed::Sealed;
 use crate::sink::Sink;
 use crate::source::{Context, Source, Value, View};
+use crate::sums::Operation;
+use crate::sums::steps::{self, Steps};
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::Shape;
 use crate::{arch, warp};
@@ -24,19 +26,20 @@ pub struct ScanningRuns<V, T, F> {
     pub view: V,
     /// The initial value of each run, if the scan is exclusive.
     pub exclusive_from: Option<T>,
-    /// An associative operator.
+    /// An associative operator. If it is checked, its origin must be that initial value, or else zero.
     pub operator: F,
 }
 
 impl<V, T, F> Sealed for ScanningRuns<V, T, F> {}
 
-impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value> Scan for ScanningRuns<V, T, F> {}
+impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value> Scan for ScanningRuns<V, T, F> {}
 
-impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value> Plan for ScanningRuns<V, T, F> {
+impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value> Plan for ScanningRuns<V, T, F> {
     type Item = T;
     type Kind = kind::Sequence;
     type Input = V;
     const LENGTH: Length = Length::PerPosition;
+    const CAN_OVERFLOW: bool = F::IS_CHECKED;
 
     #[inline(always)]
     fn input(&mut self) -> &mut V {
@@ -63,7 +66,21 @@ impl<V: Source, T> Layout for Tiling<V, T> {
     const SHAPE: Shape = Shape::run_scan(V::PROFILE, size_of::<T>());
 }
 
-impl<V: View<Item = (bool, T)>, T: Value, F, K: Sink<T>> RunScan<'_, V, T, F, K> {
+impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, K: Sink<T>> RunScan<'_, V, T, F, K> {
+    /// Where the total through a position is in the result. An exclusive scan shows it at the next, if the run goes on.
+    ///
+    /// # Safety
+    /// The position must be within the range.
+    #[inline(always)]
+    unsafe fn shown_at(&self, position: usize) -> Option<usize> {
+        if self.plan.exclusive_from.is_none() {
+            return Some(position);
+        }
+        // SAFETY: the next position is read only if it is within the range.
+        let goes_on = |&next: &usize| matches!(unsafe { self.work.source.read(next) }, Ok(Some((false, _))));
+        Some(position + 1).filter(|&next| next < self.work.range.end).filter(goes_on)
+    }
+
     /// Completes a scanned span with the tail of all that came before it, and writes it.
     ///
     /// # Safety
@@ -72,7 +89,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F, K: Sink<T>> RunScan<'_, V, T, F, K>
     unsafe fn write<L: Layout>(
         &self,
         span: Span<L>,
-        (mut batch, heads, ends): (Batch<T, L>, u64, &Ends<T>),
+        (mut batch, heads, reach, ends): (Batch<T, L>, u64, F::Reach, &Ends<T>),
         prefix: Option<Tail<T>>,
         faults: &mut Faults,
         operator: &impl Fn(T, T) -> T,
@@ -81,6 +98,10 @@ impl<V: View<Item = (bool, T)>, T: Value, F, K: Sink<T>> RunScan<'_, V, T, F, K>
         let open = ends.first_head.min(span.len) as i32 - span.offset(0) as i32;
         // SAFETY: a span that has ends has all its items, and the shift leaves only the first without one.
         unsafe {
+            if steps::may_wrap(&self.plan.operator, reach, L::SHAPE.span(), prefix) {
+                let steps = Steps::of(&self.plan.operator, (span, &mut batch, Some(heads)), prefix);
+                self.work.launch.report(steps.overflow(|position| self.shown_at(position)));
+            }
             if let Some(prefix) = prefix {
                 for item in 0..L::ITEMS {
                     if (Span::<L>::distance(item) as i32) < open {
@@ -122,11 +143,13 @@ impl<V: View<Item = (bool, T)>, T: Value, F, K: Sink<T>> RunScan<'_, V, T, F, K>
             #[inline(always)]
             // SAFETY: the caller's promise.
             |span| unsafe {
-                let (batch, heads, Some(ends)) = load_runs(source, span, range.start, context, operator) else {
+                let (batch, heads, reach, Some(ends)) =
+                    load_runs(source, span, range.start, context, &self.plan.operator)
+                else {
                     return;
                 };
                 if WRITES {
-                    self.write(span, (batch, heads, &ends), tail, &mut context.faults, operator);
+                    self.write(span, (batch, heads, reach, &ends), tail, &mut context.faults, operator);
                 }
                 let own = Tail::new(ends.first_head < span.len, ends.last_total);
                 // If the compiler knew that there is now a tail, it would make a copy of the loop for the first span.
@@ -138,7 +161,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F, K: Sink<T>> RunScan<'_, V, T, F, K>
     }
 }
 
-impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> Kernel for RunScan<'_, V, T, F, K> {
+impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value, K: Sink<T>> Kernel for RunScan<'_, V, T, F, K> {
     fn grid(&self) -> Grid {
         Tile::<Tail<T>, Tiling<V, T>>::grid(self.work.range.len(), 1, workspace_bytes::<V, Tiling<V, T>>())
     }
@@ -156,17 +179,23 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
             let share = if loops { remnant::share::<Tiling<V, T>>(range, span) } else { None };
             let span = Span::<Tiling<V, T>>::nth(range, span);
             let is_plain = loops || span.len == Span::<Tiling<V, T>>::CAPACITY;
-            let (batch, heads, ends, own) = if let Some(share) = share.clone() {
-                (Batch::blank(), 0, None, self.scan_share::<false>(share, None, &mut context, operator))
+            let (batch, heads, reach, ends, own) = if let Some(share) = share.clone() {
+                (
+                    Batch::blank(),
+                    0,
+                    F::Reach::default(),
+                    None,
+                    self.scan_share::<false>(share, None, &mut context, operator),
+                )
             } else {
                 prefetch_ahead(source, span, range.end);
-                let (batch, heads, ends) = span.specialise_if(
+                let (batch, heads, reach, ends) = span.specialise_if(
                     is_plain,
                     #[inline(always)]
-                    |span| load_runs(source, span, range.start, &mut context, operator),
+                    |span| load_runs(source, span, range.start, &mut context, &self.plan.operator),
                 );
                 let own = ends.as_ref().map(|ends| Tail::new(ends.first_head < span.len, ends.last_total));
-                (batch, heads, ends, own)
+                (batch, heads, reach, ends, own)
             };
             let prefix = tile.resolve(tile.publish(own, join), None, join, |_| {});
             if let Some(share) = share {
@@ -175,7 +204,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
                 span.specialise_if(
                     is_plain,
                     #[inline(always)]
-                    |span| self.write(span, (batch, heads, &ends), prefix, &mut context.faults, operator),
+                    |span| self.write(span, (batch, heads, reach, &ends), prefix, &mut context.faults, operator),
                 );
             }
             launch.report(context.faults);
@@ -184,32 +213,51 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Fn(T, T) -> T + Value, K: Sink<T>> 
 
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn crate::plan::Cores) {
-        let (source, chunks, operator) =
+        use crate::fault::{Cause, Fault};
+        use crate::sums::Running;
+
+        let (source, chunks, operation) =
             (self.work.source, self.work.chunks(crate::tuning::CPU_CHUNK), &self.plan.operator);
-        let join = &|left, right| Tails(operator).join(left, right);
         // The last chunk's tail is not needed, so a short input is read once.
-        let mut prefixes = crate::plan::map_on(cores, chunks.len().saturating_sub(1), |number| {
-            let mut tail = None;
-            // SAFETY: the chunk is part of the range. Its faults are reported below.
-            unsafe {
-                source.walk(chunks[number].clone(), |_, (is_cut, total)| {
-                    tail = warp::join(tail, Some(Tail::new(is_cut, total)), join)
-                })
+        let tails = crate::plan::map_on(cores, chunks.len().saturating_sub(1), |number| {
+            let (mut is_cut, mut running) = (false, Running::new(operation, None));
+            let visit = |_, (is_head, value)| {
+                if is_head {
+                    is_cut = true;
+                    running.take();
+                }
+                running.push(value);
             };
-            tail
+            // SAFETY: the chunk is part of the range. Its faults are reported below.
+            unsafe { source.walk(chunks[number].clone(), visit) };
+            (is_cut, running.value())
         });
-        prefixes.insert(0, None);
-        (1..prefixes.len())
-            .for_each(|number| prefixes[number] = warp::join(prefixes[number - 1], prefixes[number], join));
+        let (mut prefixes, mut open) = (vec![None], Running::new(operation, None));
+        for (is_cut, total) in tails {
+            if is_cut {
+                open.take();
+            }
+            total.into_iter().for_each(|total| open.push(total));
+            prefixes.push(open.value());
+        }
         // SAFETY: the chunks are distinct parts of the range.
         cores.for_each(chunks.len(), &|number| unsafe {
-            let mut running = prefixes[number].map(|tail| tail.total);
+            let (mut running, mut overflow) = (Running::new(operation, prefixes[number]), None);
             launch.report(source.walk(chunks[number].clone(), |position, (is_head, value)| {
-                let before = running.filter(|_| !is_head);
-                let through = *running.insert(before.map_or(value, |before| operator(before, value)));
-                let exclusive = |initial| before.map_or(initial, |before| operator(initial, before));
-                _ = self.sink.put(position, self.plan.exclusive_from.map_or(through, exclusive));
+                if is_head {
+                    running.take();
+                }
+                let before = running.value();
+                if operation.wrap(before, value) != 0 && overflow.is_none() {
+                    overflow = self.shown_at(position);
+                }
+                running.push(value);
+                let exclusive = |initial| before.map_or(initial, |before| operation.apply(initial, before));
+                if let Some(total) = self.plan.exclusive_from.map(exclusive).or_else(|| running.value()) {
+                    _ = self.sink.put(position, total);
+                }
             }));
+            launch.report(Faults(overflow.map_or(0, |position| Fault::new(Cause::Overflow, position).pack())));
         });
     }
 }

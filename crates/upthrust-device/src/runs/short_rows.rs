@@ -1,7 +1,8 @@
 //! The pass before the totals of rows, which gives every row a value.
 //!
 //! Where rows are short on average, a thread totals each one by itself, at nearly the speed of memory. The first to
-//! meet a long row says so; the rest then write only the initial value, and the main pass does all the work.
+//! meet a long row says so; the rest then write only the initial value, and the main pass does all the work. A row
+//! whose sum overflows counts as long, since only the main pass can report it.
 
 use crate::arch;
 use crate::block::{self, Shared};
@@ -10,6 +11,7 @@ use crate::launch::Launch;
 use crate::plan::{Kernel, Work};
 use crate::sink::Sink;
 use crate::source::Source;
+use crate::sums::Operation;
 use crate::tile::Layout;
 use crate::tuning::{LONGEST_MEAN_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_THREAD, ROW_ITEMS_AT_ONCE, SHORT_ROWS, Shape};
 
@@ -42,11 +44,13 @@ impl<S: Source, F, K> Layout for ShortRows<'_, S, F, K> {
     const SHAPE: Shape = SHORT_ROWS;
 }
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> ShortRows<'_, S, F, K> {
+impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> ShortRows<'_, S, F, K> {
+    /// The total of some positions. It widens `reach` to hold for their items.
+    ///
     /// # Safety
     /// The positions must be within the range.
     #[inline(always)]
-    unsafe fn total(&self, start: usize, len: u32) -> S::Item {
+    unsafe fn total(&self, start: usize, len: u32, reach: &mut F::Reach) -> S::Item {
         let (mut total, mut done) = (self.initial, 0);
         while done < len {
             let mut items = [self.initial; ROW_ITEMS_AT_ONCE];
@@ -60,16 +64,35 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Sho
             }
             for item in 0..ROW_ITEMS_AT_ONCE {
                 if done + (item as u32) < len {
-                    total = (self.operator)(total, items[item]);
+                    total = self.operator.apply(total, items[item]);
+                    *reach = self.operator.with_item(*reach, items[item]);
                 }
             }
             done += ROW_ITEMS_AT_ONCE as u32;
         }
         total
     }
+
+    /// # Safety
+    /// The row must exist.
+    #[inline(always)]
+    unsafe fn overflows(&self, row: usize) -> bool {
+        let (Work { source, range, .. }, mut total, mut wraps) = (&self.work, None, 0);
+        // SAFETY: the caller's promise, and the positions are within the range.
+        unsafe {
+            for position in source.row_start(row).max(range.start)..source.row_start(row + 1).min(range.end) {
+                arch::keep_rolled();
+                if let Ok(Some(item)) = source.read(position) {
+                    wraps += self.operator.wrap(total, item);
+                    total = Some(total.map_or(item, |total| self.operator.apply(total, item)));
+                }
+            }
+        }
+        wraps != 0
+    }
 }
 
-impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Kernel for ShortRows<'_, S, F, K> {
+impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for ShortRows<'_, S, F, K> {
     fn grid(&self) -> Grid {
         Grid::new(SHORT_ROWS, self.work.source.row_count(), 1, IS_TRYING.end(1))
     }
@@ -100,10 +123,23 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Sync, K: Sink<S::Item>> Ker
                     source.prefetch(stretches[item].0);
                 }
             }
+            let mut reach = F::Reach::default();
             for item in 0..Self::ITEMS {
                 let (row, (start, len)) = (first + item * threads, stretches[item]);
                 if row < source.row_count() {
-                    _ = self.sink.put(row, self.total(start, if is_short { len } else { 0 }));
+                    _ = self.sink.put(row, self.total(start, if is_short { len } else { 0 }, &mut reach));
+                }
+            }
+            // Only a thread that has totalled its rows has a bound above zero.
+            if reach > self.operator.safe_reach(LONGEST_ROW_OF_ONE_THREAD, None) {
+                for item in 0..arch::opaque(Self::ITEMS as u32) as usize {
+                    arch::keep_rolled();
+                    // Finding the first row again spares the registers that would have kept it.
+                    let block = arch::opaque(arch::block_idx_x()) as usize;
+                    let row = block * SHORT_ROWS.tile() + item * threads + arch::opaque(arch::thread_idx_x()) as usize;
+                    if row < source.row_count() && self.overflows(row) {
+                        arch::store_relaxed_quietly(launch.claims, 1);
+                    }
                 }
             }
         }

@@ -3,7 +3,9 @@
 use core::mem::MaybeUninit;
 
 use crate::arch::{self, WARP_SIZE};
+use crate::kernel::sized_for_gpu;
 use crate::source::{Context, View};
+use crate::sums::{Operation, steps};
 use crate::tile::{Batch, Layout, Span};
 use crate::warp::{self, LAST_LANE};
 
@@ -79,19 +81,19 @@ pub unsafe fn scan_runs<T: Copy, L: Layout>(
     Ends { first_head, last_total: unsafe { carry.assume_init() } }
 }
 
-/// A span of `(is_head, value)` items, scanned. There are no ends if it is empty or has a fault. The first of the
-/// positions is a head, whatever it says.
+/// A span of `(is_head, value)` items, scanned, with its heads and a bound on its values. There are no ends if it is
+/// empty or has a fault. The first of the positions is a head, whatever it says.
 ///
 /// # Safety
 /// As for `Source::load`.
 #[inline(always)]
-pub unsafe fn load_runs<T: Copy, S: View<Item = (bool, T)>, L: Layout>(
+pub unsafe fn load_runs<T: Copy, S: View<Item = (bool, T)>, L: Layout, O: Operation<T>>(
     source: &S,
     span: Span<L>,
     first_position: usize,
     context: &mut Context,
-    operator: &impl Fn(T, T) -> T,
-) -> (Batch<T, L>, u64, Option<Ends<T>>) {
+    operation: &O,
+) -> (Batch<T, L>, u64, O::Reach, Option<Ends<T>>) {
     // SAFETY: the caller's promise.
     let mut batch = unsafe { source.load(span, &mut S::Cursor::default(), context) };
     if !S::PROFILE.fallible {
@@ -106,10 +108,11 @@ pub unsafe fn load_runs<T: Copy, S: View<Item = (bool, T)>, L: Layout>(
         }
     }
     if span.len == 0 || S::PROFILE.fallible && arch::warp_vote_ballot(batch.dropped != 0) != 0 {
-        return (values, 0, None);
+        return (values, 0, O::Reach::default(), None);
     }
     let heads = u64::from(heads[1]) << 32 | u64::from(heads[0]) | u64::from(span.position(0) == first_position);
+    let reach = steps::reach(operation, span, &values);
     // SAFETY: the span has items, and none is dropped.
-    let ends = unsafe { scan_runs(span, &mut values, heads, operator) };
-    (values, heads, Some(ends))
+    let ends = unsafe { scan_runs(span, &mut values, heads, &sized_for_gpu(operation)) };
+    (values, heads, reach, Some(ends))
 }

@@ -7,7 +7,10 @@ use super::span::load_runs;
 use super::tally::Tally;
 use crate::block::Shared;
 use crate::kernel::remnant::{self, Short};
+use crate::kernel::sized_for_gpu;
 use crate::source::{Context, View};
+use crate::sums::steps::{self, Steps, Wraps};
+use crate::sums::{Operation, Total, TotalOf};
 use crate::tile::{Batch, Layout, Span};
 use crate::tuning::Shape;
 use crate::{arch, warp};
@@ -69,29 +72,34 @@ impl<T: Copy> Stage<T> {
         )
     }
 
-    /// Takes a warp's share of the remnant. There is no tally if it is empty or has a fault.
+    /// Takes a warp's share of the remnant, and returns its tally and its wraps. There is no tally if it is empty or has
+    /// a fault.
     ///
     /// # Safety
     /// As for [`load_runs`], with a stage for spans of `L`.
     #[inline(always)]
-    pub unsafe fn fill_from<V: View<Item = (bool, T)>, L: Layout>(
+    pub unsafe fn fill_from<V: View<Item = (bool, T)>, L: Layout, O: Operation<T>>(
         &self,
         source: &V,
         share: Range<usize>,
         first_position: usize,
         context: &mut Context,
-        operator: &impl Fn(T, T) -> T,
-    ) -> Option<Tally<T>> {
-        let (origin, mut is_sound) = (share.start, share.start < share.end);
-        let (mut earlier, mut open) = (0, MaybeUninit::<T>::zeroed());
+        operation: &O,
+    ) -> (Option<Tally<TotalOf<T, O>>>, Wraps) {
+        let (origin, mut is_sound, operator) = (share.start, share.start < share.end, sized_for_gpu(operation));
+        let (mut earlier, mut open, mut wraps) = (0, MaybeUninit::<T>::zeroed(), Wraps::NONE);
         remnant::for_each_span(
             share,
             #[inline(always)]
             // SAFETY: the caller's promise. Each sound span leaves an open total. The first lane completes a staged
             // one after the barrier that follows its write.
             |span: Span<Short<L>>| unsafe {
-                let (scanned, heads, ends) = load_runs(source, span, first_position, context, operator);
+                let (mut scanned, heads, reach, ends) = load_runs(source, span, first_position, context, operation);
                 let Some(ends) = ends.filter(|_| is_sound) else { return is_sound = false };
+                let (before, mut own_wraps) = ((span.origin > origin).then(|| open.assume_init()), Wraps::NONE);
+                if steps::may_wrap(operation, reach, Short::<L>::SHAPE.span(), before) {
+                    own_wraps = Steps::of(operation, (span, &mut scanned, Some(heads)), before).count();
+                }
                 let count = self.append(earlier, origin, span, scanned, heads);
                 arch::sync_warp();
                 // The compiler would make a copy of the loop for the first span.
@@ -103,10 +111,14 @@ impl<T: Copy> Stage<T> {
                 }
                 let last = ends.last_total;
                 open.write(if goes_on && count == 0 { operator(open.assume_init(), last) } else { last });
+                if O::IS_CHECKED {
+                    wraps = wraps.then(earlier, own_wraps, count);
+                }
                 earlier += count;
             },
         );
         // SAFETY: there was a span, and it was sound.
-        is_sound.then(|| Tally { heads: earlier as usize, total: unsafe { open.assume_init() } })
+        let total = || Total::new(unsafe { open.assume_init() }, wraps.last);
+        (is_sound.then(|| Tally { heads: earlier as usize, total: total() }), wraps)
     }
 }

@@ -10,6 +10,8 @@ mod generated;
 mod integers;
 mod padded;
 mod parts;
+#[cfg(not(target_arch = "nvptx64"))]
+mod pieces;
 mod slice;
 mod stage;
 mod view;
@@ -24,6 +26,8 @@ pub use integers::Integers;
 pub use padded::Padded;
 pub use parts::in_parts;
 #[cfg(not(target_arch = "nvptx64"))]
+pub use pieces::pieces;
+#[cfg(not(target_arch = "nvptx64"))]
 pub use slice::ReadOutsideClosure;
 pub use slice::Slice;
 pub use stage::{Densified, OneToOne, Placing, Stage, Step};
@@ -33,9 +37,9 @@ pub use view::View;
 
 use crate::expand;
 use crate::fault::{Cause, Fault, Faults};
-use crate::number::{Combine, Integer, Operator};
+use crate::number::{Integer, Operator};
 use crate::output::{Output, SliceMut};
-use crate::plan::{self, ByRow, Partition, Prepare, Reduce, Scan, Start, Store};
+use crate::plan::{self, ByRow, Partition, Prepare, Reduce, Scan, ScatterIndices, Start, Store};
 use crate::profile::Profile;
 use crate::runs::{TotallingRows, Totals};
 use crate::sealed::Sealed;
@@ -365,17 +369,18 @@ pub trait Source: Value + Sealed {
         plan::Storing { plan: self, output }
     }
 
-    /// Writes each `(index, value)` to `output[index]`. Where an index repeats, the last item wins.
+    /// Writes each `(index, value)` to `output[index]`. Where an index repeats, the last item wins. If one is out of
+    /// range, nothing is written.
     #[inline(always)]
     fn scatter<W: Output>(self, output: W) -> impl Store
     where
         Self: Source<Item = (usize, W::Item)>,
     {
         // SAFETY: it does not claim that the indices are unique.
-        unsafe { plan::Scatter::new(self, output, false) }
+        unsafe { plan::Scatter::new(self, output, ScatterIndices::Any) }
     }
 
-    /// Like [`scatter`](Self::scatter), without the extra pass and memory that settle repeated indices.
+    /// Like [`scatter`](Self::scatter), without the memory and the atomics that settle repeated indices.
     ///
     /// # Safety
     /// No index may occur twice.
@@ -385,15 +390,16 @@ pub trait Source: Value + Sealed {
         Self: Source<Item = (usize, W::Item)>,
     {
         // SAFETY: the caller's promise.
-        unsafe { plan::Scatter::new(self, output, true) }
+        unsafe { plan::Scatter::new(self, output, ScatterIndices::Unique) }
     }
 
-    /// Combines each `(index, value)` into `output[index]`.
+    /// Combines each `(index, value)` into `output[index]`. If an index is out of range, nothing is written. Under
+    /// [`Sum`](crate::prelude::Sum), the first item of the output whose total does not fit is an error.
     #[inline(always)]
     fn scatter_reduce<T: Integer, O: Operator>(self, output: SliceMut<T>, _operator: O) -> impl Store
     where
         Self: Source<Item = (usize, T)>,
     {
-        plan::scatter_combine(self, output, Combine::of::<O, T>())
+        plan::scatter_reduce::<T, O>(self, output)
     }
 }

@@ -38,13 +38,14 @@ impl<T: Item> DeviceSlice<T> {
         gather(self.erased(), indices.indices(), output.cast_mut())
     }
 
-    /// Writes each value to its index. Where an index repeats, the last value wins.
+    /// Writes each value to its index. Where an index repeats, the last value wins. If one is out of range, nothing is
+    /// written.
     pub fn scatter<I: Integer>(&mut self, indices: &DeviceSlice<I>, values: &Self) -> Result<()> {
         Error::unless_equal(indices.len(), values.len())?;
         scatter_where(values.erased(), indices.indices(), &DeviceVec::new(self.device()), self.cast_mut())
     }
 
-    /// [`scatter`](Self::scatter), without the extra pass and memory that settle repeated indices.
+    /// [`scatter`](Self::scatter), without the memory and the atomics that settle repeated indices.
     ///
     /// # Safety
     /// No index may occur twice.

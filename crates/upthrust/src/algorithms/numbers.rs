@@ -4,25 +4,32 @@ use upthrust_device::internal::{Combine, Format, Start};
 
 use super::{Indices, with_bits, with_type};
 use crate::kernels::{self, Opening};
-use crate::{Device, DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, SubSlice, Sum};
+use crate::{
+    Cause, Device, DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, SubSlice, Sum, WrappingSum,
+};
 
 /// Setting up a job takes a microsecond, which is as long as a core takes to total this many integers.
 const LONGEST_CPU_REDUCTION_WITHOUT_A_JOB: usize = 1 << 14;
 
-/// Arithmetic on numbers, with [`Sum`], [`Min`](crate::Min) or [`Max`](crate::Max). Other operators need a pipeline.
+/// Arithmetic on numbers, with [`Sum`], [`WrappingSum`], [`Min`](crate::Min) or
+/// [`Max`](crate::Max). Other operators need a pipeline. An integer result that does not fit its type is an
+/// [`Overflow`](Cause::Overflow) at its position.
 ///
 /// ```
-/// use upthrust::{Device, DeviceVec, Max, Sum};
+/// use upthrust::{Device, DeviceVec, Max, Sum, WrappingSum};
 ///
 /// let bytes = DeviceVec::from_slice(&Device::best()?, &[200u8, 100, 250])?;
 /// assert_eq!(bytes.reduce(Max)?, Some(250));
-/// assert_eq!(bytes.exclusive_scan(1, Sum)?.to_vec()?, [1, 201, 45]);
+/// assert!(bytes.reduce(Sum).is_err());
+/// assert_eq!(bytes.exclusive_scan(1, WrappingSum)?.to_vec()?, [1, 201, 45]);
 /// assert_eq!(bytes.widened_inclusive_sum()?.to_vec()?, [200u64, 300, 550]);
 /// # Ok::<(), upthrust::Error>(())
 /// ```
 impl<T: Number> DeviceSlice<T> {
-    /// Sets the item at each position to `start + position * step`. Integers wrap.
+    /// Sets the item at each position to `start + position * step`. For integers that wrap around, fill it with `step`
+    /// and take the exclusive scan from `start` by `WrappingSum`.
     pub fn fill_sequence(&mut self, start: T, step: T) -> Result<()> {
+        check_sequence(start, step, self.len())?;
         sequence(T::FORMAT, start.to_bits(), step.to_bits(), self.cast_mut())
     }
 
@@ -32,19 +39,32 @@ impl<T: Number> DeviceSlice<T> {
         if !T::FORMAT.is_float() && self.len() <= LONGEST_CPU_REDUCTION_WITHOUT_A_JOB {
             // SAFETY: the items are borrowed.
             if let Some(bytes) = unsafe { self.region().on_cpu() }? {
-                return Ok(bytemuck::cast_slice(bytes).iter().copied().reduce(O::apply));
+                let items: &[T] = bytemuck::cast_slice(bytes);
+                if !Combine::of::<O, T>().is_checked() || items.is_empty() {
+                    return Ok(items.iter().copied().reduce(O::apply));
+                }
+                return checked_sum(items).map(Some).ok_or(Error::at(Cause::Overflow, 0));
             }
         }
-        Ok(reduce(self.cast(), Combine::of::<O, T>())?.map(T::from_bits))
+        Ok(reduce(self.cast(), Combine::of::<O, T>())?.filter(|_| !self.is_empty()).map(T::from_bits))
     }
 
     /// Leaves the [`sum`](Self::sum) in an output of one item, without waiting.
     pub fn sum_into(&self, output: &mut Self) -> Result<()> {
+        self.sum_by_into(Sum, output)
+    }
+
+    /// [`sum_into`](Self::sum_into), where integers wrap around.
+    pub fn wrapping_sum_into(&self, output: &mut Self) -> Result<()> {
+        self.sum_by_into(WrappingSum, output)
+    }
+
+    fn sum_by_into<O: Operator>(&self, _sum: O, output: &mut Self) -> Result<()> {
         Error::unless_equal(output.len(), 1)?;
         if self.is_empty() {
             output.fill(T::zeroed())?;
         }
-        sum_into(self.cast(), T::FORMAT, output.cast_mut())
+        sum_into(self.cast(), Combine::of::<O, T>(), output.cast_mut())
     }
 
     /// Waits for the sum of the items, taken in 64 bits.
@@ -99,11 +119,28 @@ impl<T: Number> DeviceSlice<T> {
         self.widened_scan(Start::Exclusive(initial))
     }
 
-    /// The first item, and then each item less the one before it. Integers wrap. It undoes an inclusive sum.
+    /// The first item, and then each item less the one before it. It undoes an inclusive scan by [`Sum`].
     pub fn adjacent_difference(&self) -> Result<DeviceVec<T>> {
-        DeviceVec::written_by(self.device(), self.len(), |output| {
-            differences(self.cast(), T::FORMAT, output.cast_mut())
-        })
+        self.differences(Combine::of::<Sum, T>())
+    }
+
+    /// [`adjacent_difference`](Self::adjacent_difference), where integers wrap around. It undoes an inclusive scan by
+    /// [`WrappingSum`].
+    pub fn wrapping_adjacent_difference(&self) -> Result<DeviceVec<T>> {
+        self.differences(Combine::of::<WrappingSum, T>())
+    }
+
+    fn differences(&self, sum: Combine) -> Result<DeviceVec<T>> {
+        DeviceVec::written_by(self.device(), self.len(), |output| differences(self.cast(), sum, output.cast_mut()))
+    }
+
+    /// Gives `work` the items in their 64-bit type, in a copy unless they have it already.
+    pub(crate) fn with_widened<R>(&self, work: impl FnOnce(&DeviceSlice<T::Wide>) -> Result<R>) -> Result<R> {
+        if size_of::<T>() == size_of::<T::Wide>() {
+            work(self.cast())
+        } else {
+            work(widen(self.cast(), T::FORMAT)?.cast())
+        }
     }
 
     /// A scan reads each position once, before it writes it, so its input may be its output.
@@ -124,7 +161,8 @@ impl<T: Number> DeviceSlice<T> {
 }
 
 impl<T: Integer> DeviceSlice<T> {
-    /// Combines each value into the item at its index.
+    /// Combines each value into the item at its index. If an index is out of range, nothing is written. Under [`Sum`],
+    /// only each item's final total must fit, and an overflow's position is that item's.
     ///
     /// ```
     /// use upthrust::{Device, DeviceVec, Sum};
@@ -149,21 +187,59 @@ impl<T: Integer> DeviceSlice<T> {
 impl<T: Number> DeviceVec<T> {
     /// `len` numbers from `start` on, `step` apart; see [`DeviceSlice::fill_sequence`].
     pub fn sequence(device: &Device, start: T, step: T, len: usize) -> Result<Self> {
+        check_sequence(start, step, len)?;
         Self::written_by(device, len, |vec| vec.fill_sequence(start, step))
     }
 }
 
-/// Like `with_bits`, of a format, but floats keep their types. With `narrow`, it must have fewer than 64 bits.
+/// Like `with_bits`, of a format, but floats keep their types.
 macro_rules! with_summand {
-    (narrow $format:expr, $alias:ident => $work:expr) => {
-        with_type!(($format.is_float(), $format.bytes()), $alias in [(true, _) => f32, (_, 1) => u8, (_, 2) => u16, _ => u32] => $work)
-    };
     ($format:expr, $alias:ident => $work:expr) => {
         match $format.is_float() {
             true => with_type!($format.bytes(), $alias in [4 => f32, _ => f64] => $work),
             false => with_bits!($format.bytes(), $alias => $work),
         }
     };
+}
+
+/// Like `with_bits`, of the format of an integer, but it keeps its sign.
+macro_rules! with_integer {
+    ($format:expr, $alias:ident => $work:expr) => {
+        match $format.is_signed() {
+            true => with_type!($format.bytes(), $alias in [1 => i8, 2 => i16, 4 => i32, _ => i64] => $work),
+            false => with_bits!($format.bytes(), $alias => $work),
+        }
+    };
+}
+
+/// The sum of a few integers, if it fits.
+fn checked_sum<T: Number>(items: &[T]) -> Option<T> {
+    const _: () = assert!(LONGEST_CPU_REDUCTION_WITHOUT_A_JOB < 1 << 15);
+    let extended = items.iter().map(|&item| T::FORMAT.extend(item));
+    T::FORMAT.narrow(match size_of::<T>() {
+        1 | 2 => extended.fold(0i32, |sum, item| sum.wrapping_add(item as i32)).into(),
+        // The sum of the high halves tells how often the whole items' has wrapped, and needs no wider vectors.
+        4 => {
+            let (wrapped, high) = extended.fold((0u32, 0i32), |(wrapped, high), item| {
+                (wrapped.wrapping_add(item as u32), high.wrapping_add((item >> 16) as i32))
+            });
+            (i128::from(high) << 16) + i128::from(wrapped.wrapping_sub((high << 16) as u32))
+        }
+        _ => extended.fold(0i128, |sum, item| sum.wrapping_add(T::FORMAT.value_of(item))),
+    })
+}
+
+/// Finds the first integer of a sequence that does not fit its type.
+fn check_sequence<T: Number>(start: T, step: T, len: usize) -> Result<()> {
+    let value = |number: T| T::FORMAT.value_of(T::FORMAT.extend(number));
+    if T::FORMAT.is_float() || value(step) == 0 {
+        return Ok(());
+    }
+    let bits = 8 * size_of::<T>() as u32;
+    let least = -(i128::from(T::FORMAT.is_signed()) << (bits - 1));
+    let last = if value(step) > 0 { least + (1 << bits) - 1 } else { least };
+    let fitting = (last - value(start)) / value(step) + 1;
+    if len as i128 <= fitting { Ok(()) } else { Err(Error::at(Cause::Overflow, fitting as usize)) }
 }
 
 fn sequence(format: Format, start: u64, step: u64, output: &mut DeviceSlice<u8>) -> Result<()> {
@@ -177,21 +253,33 @@ fn sequence(format: Format, start: u64, step: u64, output: &mut DeviceSlice<u8>)
     .map(drop)
 }
 
-fn differences(items: &DeviceSlice<u8>, format: Format, output: &mut DeviceSlice<u8>) -> Result<()> {
-    with_summand!(format, T => kernels::differences::<T>(items.cast()).write_to(output.cast_mut())).map(drop)
+fn differences(items: &DeviceSlice<u8>, sum: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {
+    let format = sum.format();
+    match sum.is_checked() {
+        true => with_bits!(format.bytes(), T => kernels::checked_differences::<T>(items.cast(), format).write_to(output.cast_mut())),
+        false => with_summand!(format, T => kernels::wrapping_differences::<T>(items.cast()).write_to(output.cast_mut())),
+    }
+    .map(drop)
 }
 
+/// The total's bits. A checked sum has one even if there are no items.
 fn reduce(items: &DeviceSlice<u8>, combine: Combine) -> Result<Option<u64>> {
-    Ok(match combine.is_sum() {
-        true => with_summand!(combine.format(), T => kernels::sum::<T>(items.cast()).get()?.map(Number::to_bits)),
-        false => {
-            with_bits!(combine.format().bytes(), T => kernels::least_rank::<T>(items.cast(), combine).get()?.map(|rank| combine.unrank(rank).to_bits()))
-        }
+    let format = combine.format();
+    Ok(if combine.is_checked() {
+        with_integer!(format, T => kernels::checked_sum::<T>(items.cast()).get()?.map(Number::to_bits))
+    } else if combine.is_sum() {
+        with_summand!(format, T => kernels::wrapping_sum::<T>(items.cast()).get()?.map(Number::to_bits))
+    } else {
+        with_bits!(format.bytes(), T => kernels::least_rank::<T>(items.cast(), combine).get()?.map(|rank| combine.unrank(rank).to_bits()))
     })
 }
 
-fn sum_into(items: &DeviceSlice<u8>, format: Format, output: &mut DeviceSlice<u8>) -> Result<()> {
-    with_summand!(format, T => kernels::sum::<T>(items.cast()).get_into(output.cast_mut())).map(drop)
+fn sum_into(items: &DeviceSlice<u8>, sum: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {
+    match sum.is_checked() {
+        true => with_integer!(sum.format(), T => kernels::checked_sum::<T>(items.cast()).get_into(output.cast_mut())),
+        false => with_summand!(sum.format(), T => kernels::wrapping_sum::<T>(items.cast()).get_into(output.cast_mut())),
+    }
+    .map(drop)
 }
 
 fn widened_sum(items: &DeviceSlice<u8>, sum: Combine) -> Result<Option<u64>> {
@@ -199,36 +287,54 @@ fn widened_sum(items: &DeviceSlice<u8>, sum: Combine) -> Result<Option<u64>> {
     if format.bytes() == 8 {
         return reduce(items, sum);
     }
-    Ok(with_summand!(narrow format, T => kernels::widened_sum::<T>(items.cast(), format).get()?.map(Number::to_bits)))
+    Ok(with_type!((format.is_float(), format.is_signed(), format.bytes()), T in [
+        (true, _, _) => f32,
+        (_, false, 1) => u8,
+        (_, false, 2) => u16,
+        (_, false, _) => u32,
+        (_, true, 1) => i8,
+        (_, true, 2) => i16,
+        (_, true, _) => i32
+    ] => kernels::widened_sum::<T>(items.cast()).get()?.map(Number::to_bits)))
+}
+
+fn widen(items: &DeviceSlice<u8>, format: Format) -> Result<DeviceVec<u64>> {
+    kernels::widen(items, format).collect()
 }
 
 fn scan(items: &DeviceSlice<u8>, opening: Opening, combine: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {
-    match combine.is_sum() {
-        true => with_summand!(combine.format(), T => kernels::running_sum::<T>(items.cast(), opening).write_to(output.cast_mut())),
-        false => with_bits!(combine.format().bytes(), T => {
-            kernels::running_extreme::<T>(items.cast(), opening, combine).write_to(output.cast_mut())
-        }),
+    let format = combine.format();
+    if combine.is_checked() {
+        with_bits!(format.bytes(), T => kernels::checked_running_sum::<T>(items.cast(), format, opening).write_to(output.cast_mut()))
+    } else if combine.is_sum() {
+        with_summand!(format, T => kernels::wrapping_running_sum::<T>(items.cast(), opening).write_to(output.cast_mut()))
+    } else {
+        with_bits!(format.bytes(), T => kernels::running_extreme::<T>(items.cast(), opening, combine).write_to(output.cast_mut()))
     }
     .map(drop)
 }
 
 fn widened_scan(items: &DeviceSlice<u8>, opening: Opening, sum: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {
     let format = sum.format();
-    if format.bytes() == 8 {
-        return scan(items, opening, sum, output);
+    match format.bytes() {
+        8 => return scan(items, opening, sum, output),
+        _ if format.is_float() => kernels::widened_running_float_sum(items.cast(), opening).write_to(output.cast_mut()),
+        bytes => with_type!(bytes, T in [1 => u8, 2 => u16, _ => u32] => {
+            kernels::widened_running_sum::<T>(items.cast(), format, opening).write_to(output.cast_mut())
+        }),
     }
-    with_summand!(narrow format, T => kernels::widened_running_sum::<T>(items.cast(), format, opening).write_to(output.cast_mut()))
-        .map(drop)
+    .map(drop)
 }
 
 fn scatter_reduce(
     values: &DeviceSlice<u8>,
-    indices: Indices,
+    Indices { bytes, format }: Indices,
     combine: Combine,
     output: &mut DeviceSlice<u8>,
 ) -> Result<()> {
-    with_bits!(combine.format().bytes(), T => {
-        kernels::scatter_reduce::<T>(values.cast(), indices.bytes, indices.format, output.cast_mut(), combine).run()
+    with_bits!(combine.format().bytes(), T => match combine.is_checked() {
+        true => kernels::scatter_sum::<T>(values.cast(), bytes, format, output.cast_mut(), combine).run(),
+        false => kernels::scatter_reduce::<T>(values.cast(), bytes, format, output.cast_mut(), combine).run(),
     })
     .map(drop)
 }

@@ -22,7 +22,8 @@ use crate::{DeviceSlice, DeviceVec, Error, Max, Min, Number, Result, Sum};
 /// # Ok::<(), upthrust::Error>(())
 /// ```
 impl<T: Number> DeviceSlice<T> {
-    /// The sum, which is zero if there are no items. Integers wrap; see also [`widened_sum`](Self::widened_sum).
+    /// The sum, which is zero if there are no items. An integer sum that does not fit is an error; see also
+    /// [`widened_sum`](Self::widened_sum) and [`WrappingSum`](crate::WrappingSum).
     pub fn sum(&self) -> Result<T> {
         Ok(self.reduce(Sum)?.unwrap_or(T::zeroed()))
     }
@@ -92,7 +93,7 @@ impl<T: Number> DeviceSlice<T> {
         Ok(self.mismatch(other)?.is_none())
     }
 
-    /// The sum of the products of two equally long slices. Integers wrap.
+    /// The sum of the products of two equally long slices. For integers it is exact, or an error if it does not fit.
     #[doc(alias = "inner_product")]
     pub fn dot(&self, other: &Self) -> Result<T> {
         Error::unless_equal(self.len(), other.len())?;
@@ -212,7 +213,7 @@ fn dot(left: &DeviceSlice<u8>, right: &DeviceSlice<u8>, format: Format) -> Resul
         true => with_type!(format.bytes(), T in [4 => f32, _ => f64] => {
             kernels::float_dot::<T>(left.cast(), right.cast()).get()?.map(Number::to_bits)
         }),
-        false => kernels::integer_dot(left, right, format).get()?.map(Number::to_bits),
+        false => kernels::integer_dot(left, right, format).get()?,
     };
     Ok(bits.unwrap_or(0))
 }

@@ -3,11 +3,11 @@
 use upthrust_device::internal::{Combine, Format};
 
 use super::{with_bits, with_type};
-use crate::kernels::{self, Adding, Ranking};
-use crate::{Count, DeviceSlice, DeviceVec, Error, Integer, Item, Number, Offsets, Operator, Result};
+use crate::kernels::{self, Adding, Checking, Ranking};
+use crate::{Count, DeviceSlice, DeviceVec, Error, Integer, Item, Number, Offsets, Operator, Result, Sum};
 
 /// Work on runs of consecutive equal keys, which need not be sorted. Keys are compared by `==`, so each NaN is a run of
-/// its own, and a run's key is its first.
+/// its own, and a run's key is its first. An integer [`Sum`] that does not fit is an error, at its position in the result.
 ///
 /// ```
 /// use upthrust::{Device, DeviceVec, Sum};
@@ -145,6 +145,39 @@ impl<T: Number> DeviceSlice<T> {
     }
 }
 
+/// Sums by key that are taken in 64 bits. Narrower items are first copied at that width.
+///
+/// ```
+/// use upthrust::{Device, DeviceVec};
+///
+/// let device = Device::best()?;
+/// let (keys, bytes) = (DeviceVec::from_slice(&device, b"aab")?, DeviceVec::from_slice(&device, &[200u8, 100, 7])?);
+/// assert_eq!(bytes.widened_sum_by_key(&keys)?.1.to_vec()?, [300u64, 7]);
+/// assert_eq!(bytes.widened_inclusive_sum_by_key(&keys)?.to_vec()?, [200, 300, 7]);
+/// assert_eq!(bytes.widened_exclusive_sum_by_key(&keys, 1000)?.to_vec()?, [1000, 1200, 1000]);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+impl<T: Number> DeviceSlice<T> {
+    /// The key and the sum of each run. It waits for their number.
+    pub fn widened_sum_by_key<K: Number>(&self, keys: &DeviceSlice<K>) -> Result<(DeviceVec<K>, DeviceVec<T::Wide>)> {
+        self.with_widened(|wide| wide.reduce_by_key(keys, Sum))
+    }
+
+    /// The running sums within each run, each including its own item.
+    pub fn widened_inclusive_sum_by_key<K: Number>(&self, keys: &DeviceSlice<K>) -> Result<DeviceVec<T::Wide>> {
+        self.with_widened(|wide| wide.inclusive_scan_by_key(keys, Sum))
+    }
+
+    /// For each item, the sum of `initial` and the items before it in its run.
+    pub fn widened_exclusive_sum_by_key<K: Number>(
+        &self,
+        keys: &DeviceSlice<K>,
+        initial: T::Wide,
+    ) -> Result<DeviceVec<T::Wide>> {
+        self.with_widened(|wide| wide.exclusive_scan_by_key(keys, initial, Sum))
+    }
+}
+
 impl<T: Number> DeviceVec<T> {
     /// Keeps the [`unique`](DeviceSlice::unique) items.
     pub fn dedup(&mut self) -> Result<()> {
@@ -185,17 +218,21 @@ impl Heads<'_> {
 /// Evaluates an expression with a type alias set to the arithmetic that applies a `Combine`.
 macro_rules! with_arithmetic {
     ($combine:expr, $alias:ident => $work:expr) => {
-        with_type!(($combine.is_sum(), $combine.format().is_float(), $combine.format().bytes()), $alias in [
-            (false, _, 1) => Ranking<u8>,
-            (false, _, 2) => Ranking<u16>,
-            (false, _, 4) => Ranking<u32>,
-            (false, _, _) => Ranking<u64>,
-            (true, false, 1) => Adding<u8>,
-            (true, false, 2) => Adding<u16>,
-            (true, false, 4) => Adding<u32>,
-            (true, false, _) => Adding<u64>,
-            (true, true, 4) => Adding<f32>,
-            (true, true, _) => Adding<f64>
+        with_type!(($combine.is_sum(), $combine.is_checked(), $combine.format().is_float(), $combine.format().bytes()), $alias in [
+            (false, _, _, 1) => Ranking<u8>,
+            (false, _, _, 2) => Ranking<u16>,
+            (false, _, _, 4) => Ranking<u32>,
+            (false, _, _, _) => Ranking<u64>,
+            (_, true, _, 1) => Checking<u8>,
+            (_, true, _, 2) => Checking<u16>,
+            (_, true, _, 4) => Checking<u32>,
+            (_, true, _, _) => Checking<u64>,
+            (_, _, false, 1) => Adding<u8>,
+            (_, _, false, 2) => Adding<u16>,
+            (_, _, false, 4) => Adding<u32>,
+            (_, _, false, _) => Adding<u64>,
+            (_, _, true, 4) => Adding<f32>,
+            (_, _, true, _) => Adding<f64>
         ] => $work)
     };
 }

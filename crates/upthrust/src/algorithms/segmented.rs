@@ -62,7 +62,8 @@ impl<T: Item> DeviceSlice<T> {
         gather_ranges(self.erased(), starts.indices(), offsets, output.cast_mut())
     }
 
-    /// Writes each row over these items, from its start on. Where rows overlap, the last wins.
+    /// Writes each row over these items, from its start on. Where rows overlap, the last wins. If one does not fit, nothing
+    /// is written.
     pub fn scatter_rows<I: Integer>(
         &mut self,
         starts: &DeviceSlice<I>,
@@ -72,7 +73,7 @@ impl<T: Item> DeviceSlice<T> {
         unsafe { scatter_rows(rows.values().erased(), rows.offsets(), starts.indices(), self.cast_mut(), false) }
     }
 
-    /// [`scatter_rows`](Self::scatter_rows), without the extra pass and memory that settle overlaps.
+    /// [`scatter_rows`](Self::scatter_rows), without the memory and the atomics that settle overlaps.
     ///
     /// # Safety
     /// No two rows may overlap where they are written.

@@ -6,7 +6,7 @@ use super::{Jagged, Offsets, Values};
 use crate::algorithms::runs::{Heads, reduce_rows};
 use crate::{DeviceSlice, DeviceVec, Error, Item, Number, Operator, Result, Sum, kernels};
 
-/// Arithmetic within rows.
+/// Arithmetic within rows. An integer [`Sum`] that does not fit is an error, at its position in the result.
 ///
 /// ```
 /// use upthrust::{Device, Jagged, Max, Sum};
@@ -55,6 +55,34 @@ impl<T: Number, V: Values<T>> Jagged<T, V> {
     /// The [`unique`](DeviceSlice::unique) items of each row. It waits for their number.
     pub fn unique_within_rows(&self) -> Result<Jagged<T>> {
         self.compact_within_rows(&self.offsets.with_heads_set(self.values.head_flags()?)?)
+    }
+}
+
+/// Sums within rows that are taken in 64 bits. Narrower items are first copied at that width.
+///
+/// ```
+/// use upthrust::{Device, Jagged};
+///
+/// let rows = Jagged::from_rows(&Device::best()?, [vec![200u8, 100], vec![7]])?;
+/// assert_eq!(rows.widened_sum_rows()?.to_vec()?, [300u64, 7]);
+/// assert_eq!(rows.widened_inclusive_sum_within_rows()?.to_rows()?, [vec![200, 300], vec![7]]);
+/// assert_eq!(rows.widened_exclusive_sum_within_rows(1000)?.to_rows()?, [vec![1000, 1200], vec![1000]]);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+impl<T: Number, V: Values<T>> Jagged<T, V> {
+    /// The sum of each row.
+    pub fn widened_sum_rows(&self) -> Result<DeviceVec<T::Wide>> {
+        self.values.with_widened(|wide| self.offsets.over(wide)?.sum_rows())
+    }
+
+    /// The running sums within each row, each including its own item.
+    pub fn widened_inclusive_sum_within_rows(&self) -> Result<Jagged<T::Wide>> {
+        self.values.with_widened(|wide| self.offsets.over(wide)?.inclusive_scan_within_rows(Sum))
+    }
+
+    /// For each item, the sum of `initial` and the items before it in its row.
+    pub fn widened_exclusive_sum_within_rows(&self, initial: T::Wide) -> Result<Jagged<T::Wide>> {
+        self.values.with_widened(|wide| self.offsets.over(wide)?.exclusive_scan_within_rows(initial, Sum))
     }
 }
 

@@ -128,7 +128,9 @@ impl<A: Arguments, F: Fn(A) -> P + Copy + Send + Sync, P: Plan<Item: Columns<Mar
     }
 
     fn profile(&self) -> Profile {
-        P::Input::PROFILE
+        let mut profile = P::Input::PROFILE;
+        profile.fallible |= P::CAN_OVERFLOW;
+        profile
     }
 
     fn length(&self) -> Length {

@@ -1,6 +1,6 @@
 //! Pipelines that move the items of a layout, whatever their type. The host has checked that the layouts fit.
 
-use upthrust::internal::{Divisor, Scatter, unit_indices};
+use upthrust::internal::{Divisor, Scatter, ScatterIndices, unit_indices};
 use upthrust::prelude::*;
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]
@@ -20,7 +20,7 @@ pub fn write_layout<U: Item + Default>(
     let pairs =
         unit_indices(layout, parts).enumerate().map(move |(unit, index)| (index, value_of(unit).unwrap_or_default()));
     // SAFETY: a layout's indices are distinct, and since it fits, so are those of its units.
-    unsafe { Scatter::new(pairs, items, true) }
+    unsafe { Scatter::new(pairs, items, ScatterIndices::Trusted) }
 }
 
 #[pipeline]

@@ -1,15 +1,14 @@
 //! Pipelines that move the items whose flag is set.
 
-use upthrust::internal::{Divisor, Format, Integers, in_parts};
+use upthrust::internal::{Divisor, Format, Integers, Scatter, ScatterIndices, in_parts};
 use upthrust::prelude::*;
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]
 pub fn fill_where<U: Item>(item: Slice<U>, parts: Divisor, mask: Slice<bool>, output: SliceMut<U>) -> impl Store {
     let chosen = in_parts(mask, parts, |is_set, part| is_set.then_some(part));
+    let units = chosen.enumerate().filter_map(move |(place, part)| Some((place, item.get(part?)?)));
     // SAFETY: each position writes to itself.
-    unsafe {
-        chosen.enumerate().filter_map(move |(place, part)| Some((place, item.get(part?)?))).scatter_unique(output)
-    }
+    unsafe { Scatter::new(units, output, ScatterIndices::Trusted) }
 }
 
 /// Each unit of the flagged items, with its place. `ends` turns a position and its index, which must be below `limit`,

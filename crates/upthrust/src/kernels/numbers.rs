@@ -2,7 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 use num_traits::{AsPrimitive, Float};
-use upthrust::internal::{Combine, Finished, Format, Integers, Padded, Scanning, Start, scatter_combine};
+use upthrust::internal::{
+    self, CheckedSum, Combine, Format, Integers, Least, Operation, Padded, Plus, Scanning, Start, finish_scan,
+    reduce_by, scatter_combine,
+};
 use upthrust::prelude::*;
 
 /// A scan's `Start`, as an argument.
@@ -33,59 +36,90 @@ impl Opening {
 }
 
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]
-pub fn sum<T: Number>(items: Slice<T>) -> impl Reduce<Item = T> {
-    items.reduce(Sum::apply)
+pub fn wrapping_sum<T: Number>(items: Slice<T>) -> impl Reduce<Item = T> {
+    reduce_by(items, Plus)
+}
+
+#[pipeline(T = [u8, u16, u32, u64, i8, i16, i32, i64])]
+pub fn checked_sum<T: Number>(items: Slice<T>) -> impl Reduce<Item = T> {
+    items.sum()
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn least_rank<T: Number + Ord>(items: Slice<T>, combine: Combine) -> impl Reduce<Item = T> {
-    items.map(move |item| combine.rank(item)).reduce(T::min)
+    reduce_by(items.map(move |item| combine.rank(item)), Least)
 }
 
 #[inline(always)]
-fn running_sums<T: Number>(items: impl View<Item = T>, opening: Opening) -> impl Scan<Item = T> {
+fn running_sums<T: Number>(
+    items: impl View<Item = T>,
+    opening: Opening,
+    sum: impl Operation<T> + Copy + Send,
+) -> impl Scan<Item = T> {
     // Of the two zeros of a float, it is the negative one that changes no sum.
     let zero = T::from_bits(u64::from(T::FORMAT.is_float()) << (8 * size_of::<T>() - 1));
-    Scanning::new(Padded(items, zero), opening.start(), Sum::apply)
+    Scanning::new(Padded(items, zero), opening.start(), sum)
 }
 
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]
-pub fn running_sum<T: Number>(items: Slice<T>, opening: Opening) -> impl Scan<Item = T> {
-    running_sums(items, opening)
+pub fn wrapping_running_sum<T: Number>(items: Slice<T>, opening: Opening) -> impl Scan<Item = T> {
+    running_sums(items, opening, Plus)
+}
+
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn checked_running_sum<T: Number + Default>(
+    items: Slice<T>,
+    format: Format,
+    opening: Opening,
+) -> impl Scan<Item = T> {
+    running_sums(items, opening, CheckedSum::new(format, T::default()))
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn running_extreme<T: Number + Ord>(items: Slice<T>, opening: Opening, combine: Combine) -> impl Scan<Item = T> {
     let opening = Opening { bits: combine.rank(T::from_bits(opening.bits)).to_bits(), ..opening };
     let ranks =
-        Scanning::new(Padded(items.map(move |item| combine.rank(item)), T::from_bits(!0)), opening.start(), T::min);
-    Finished(ranks, move |rank| combine.unrank(rank))
+        Scanning::new(Padded(items.map(move |item| combine.rank(item)), T::from_bits(!0)), opening.start(), Least);
+    finish_scan(ranks, move |rank| combine.unrank(rank))
 }
 
-/// The items as 64-bit numbers. An unsigned `T` stands for any integer of its size.
-#[inline(always)]
-fn widened<T: Number + AsPrimitive<f64>>(items: Slice<T>, format: Format) -> impl View<Item = T::Wide> {
-    items.map(move |item| {
-        Number::from_bits(if T::FORMAT.is_float() { item.as_().to_bits() } else { format.extend(item) })
-    })
+#[pipeline(T = [u8, u16, u32, i8, i16, i32, f32])]
+pub fn widened_sum<T: Number + AsPrimitive<<T as Number>::Wide>>(items: Slice<T>) -> impl Reduce<Item = T::Wide> {
+    items.map(T::as_).sum()
 }
 
-#[pipeline(T = [u8, u16, u32, f32])]
-pub fn widened_sum<T: Number + AsPrimitive<f64>>(items: Slice<T>, format: Format) -> impl Reduce<Item = T::Wide> {
-    widened(items, format).reduce(Sum::apply)
+/// An unsigned `T` stands for any integer of its size.
+#[pipeline(T = [u8, u16, u32])]
+pub fn widened_running_sum<T: Number>(items: Slice<T>, format: Format, opening: Opening) -> impl Scan<Item = u64> {
+    running_sums(items.map(move |item| format.extend(item)), opening, CheckedSum::new(format, 0))
 }
 
-#[pipeline(T = [u8, u16, u32, f32])]
-pub fn widened_running_sum<T>(items: Slice<T>, format: Format, opening: Opening) -> impl Scan<Item = T::Wide>
-where
-    T: Number + AsPrimitive<f64>,
-{
-    running_sums(widened(items, format), opening)
+#[pipeline]
+pub fn widened_running_float_sum(items: Slice<f32>, opening: Opening) -> impl Scan<Item = f64> {
+    running_sums(items.map(f64::from), opening, Plus)
+}
+
+/// The bits of each number, in the 64-bit type of its kind.
+#[pipeline]
+pub fn widen(numbers: Slice<u8>, format: Format) -> impl View<Item = u64> {
+    Integers::new(numbers, format)
+        .map(move |bits| if format.is_float() { f64::from(f32::from_bits(bits as u32)).to_bits() } else { bits as u64 })
 }
 
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]
-pub fn differences<T: Number>(items: Slice<T>) -> impl View<Item = T> {
+pub fn wrapping_differences<T: Number>(items: Slice<T>) -> impl View<Item = T> {
     items.map_adjacent(|previous, item| previous.map_or(item, |previous| item.wrapping_difference(previous)))
+}
+
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn checked_differences<T: Number + Default>(items: Slice<T>, format: Format) -> impl View<Item = T> {
+    items.map_adjacent(|previous, item| (previous.unwrap_or_default(), item)).try_map(
+        move |(previous, item): (T, T)| {
+            // A difference has wrapped just if adding it back does.
+            let difference = item.wrapping_difference(previous);
+            if format.wrap_of_sum(previous, difference) == 0 { Ok(difference) } else { Err(Cause::Overflow) }
+        },
+    )
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
@@ -109,5 +143,16 @@ pub fn scatter_reduce<T: Integer>(
     output: SliceMut<T>,
     combine: Combine,
 ) -> impl Store {
-    scatter_combine(Integers::new(indices, format).zip(values), output, combine)
+    scatter_combine(Integers::new(indices, format).zip(values), output, combine, true)
+}
+
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn scatter_sum<T: Integer>(
+    values: Slice<T>,
+    indices: Slice<u8>,
+    format: Format,
+    output: SliceMut<T>,
+    sum: Combine,
+) -> impl Store {
+    internal::scatter_sum(Integers::new(indices, format).zip(values), output, sum)
 }

@@ -2,7 +2,7 @@
 //! only at run time.
 
 use bytemuck::{Pod, Zeroable};
-use upthrust::internal::{Combine, Format, Integers};
+use upthrust::internal::{Combine, Format, Integers, Least, Plus, exact_dot, reduce_by};
 use upthrust::prelude::*;
 
 /// A position beyond any sequence.
@@ -60,12 +60,12 @@ impl Interval {
 
 #[inline(always)]
 fn first_set(flags: impl View<Item = bool>) -> impl Reduce<Item = usize> {
-    flags.enumerate().map(|(position, is_set)| if is_set { position } else { NOWHERE }).reduce(usize::min)
+    reduce_by(flags.enumerate().map(|(position, is_set)| if is_set { position } else { NOWHERE }), Least)
 }
 
 #[pipeline]
 pub fn count_within(numbers: Slice<u8>, interval: Interval) -> impl Reduce<Item = usize> {
-    interval.test(numbers).map(usize::from).sum()
+    reduce_by(interval.test(numbers).map(usize::from), Plus)
 }
 
 #[pipeline]
@@ -90,8 +90,8 @@ pub fn first_mismatch(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl
 }
 
 #[pipeline]
-pub fn integer_dot(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl Reduce<Item = usize> {
-    Integers::new(left, format).zip(Integers::new(right, format)).map(|(left, right)| left.wrapping_mul(right)).sum()
+pub fn integer_dot(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl Reduce<Item = u64> {
+    exact_dot(Integers::new(left, format).zip(Integers::new(right, format)), format)
 }
 
 #[pipeline(T = [f32, f64])]

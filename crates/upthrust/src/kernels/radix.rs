@@ -74,9 +74,8 @@ pub unsafe fn sort_lone_row<K: Key>(
 /// Sets a bit, among zeros, for the first item of each row that has one.
 #[pipeline]
 pub fn mark_starts(segments: Segments, marks: SliceMut<u32>) -> impl Store {
-    segments
-        .filter_map(|(start, end)| (start < end).then_some((start / 32, 1 << (start % 32))))
-        .scatter_reduce(marks, Sum)
+    let bits = segments.filter_map(|(start, end)| (start < end).then_some((start / 32, 1 << (start % 32))));
+    upthrust::internal::scatter_combine(bits, marks, upthrust::internal::Combine::of::<WrappingSum, u32>(), false)
 }
 
 #[pipeline]

@@ -93,8 +93,9 @@ pub unsafe fn scatter_ranges<U: Item>(
     );
     let indices =
         internal::spread(shifts, units.segments()).enumerate().map(|(position, shift)| position.wrapping_add(shift));
+    let known = if is_unique { internal::ScatterIndices::Unique } else { internal::ScatterIndices::Any };
     // SAFETY: the caller's promise.
-    unsafe { Scatter::new(indices.zip(units.values()), output, is_unique) }
+    unsafe { Scatter::new(indices.zip(units.values()), output, known) }
 }
 
 /// Starts counted in parts. Those beyond `len` units stay beyond it, and cannot overflow.

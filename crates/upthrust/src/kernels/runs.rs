@@ -2,37 +2,51 @@
 
 use core::marker::PhantomData;
 
-use upthrust::internal::{Combine, Finished, Format, Heads, Integers, ScanningRuns, total_runs};
+use upthrust::internal::{
+    CheckedSum, Combine, Format, Heads, Integers, Least, Operation, Plus, ScanningRuns, Scatter, ScatterIndices,
+    finish_scan, finish_totals, total_rows, total_runs,
+};
 use upthrust::prelude::*;
 
 /// How a kernel applies a `Combine`: to numbers that it has first brought into a form of its own.
 pub trait Arithmetic: 'static {
     type Number: Number;
 
-    fn enter(combine: Combine, number: Self::Number) -> Self::Number;
-    fn join(left: Self::Number, right: Self::Number) -> Self::Number;
-    fn leave(combine: Combine, total: Self::Number) -> Self::Number;
+    /// The operator on that form, for totals that will each be combined with `origin`.
+    fn operation(combine: Combine, origin: Self::Number) -> impl Operation<Self::Number> + Copy + Send;
+
+    #[inline(always)]
+    fn enter(_: Combine, number: Self::Number) -> Self::Number {
+        number
+    }
+
+    #[inline(always)]
+    fn leave(_: Combine, total: Self::Number) -> Self::Number {
+        total
+    }
 }
 
-/// Sums. A kernel that also found extremes would take the driver much longer to compile.
+/// Sums of floats, and wrapping sums. A kernel that also found extremes would take the driver much longer to compile.
 pub struct Adding<T>(PhantomData<T>);
 
 impl<T: Number> Arithmetic for Adding<T> {
     type Number = T;
 
     #[inline(always)]
-    fn enter(_: Combine, number: T) -> T {
-        number
+    fn operation(_: Combine, _: T) -> impl Operation<T> + Copy + Send {
+        Plus
     }
+}
+
+/// The checked sums of any integers of this size.
+pub struct Checking<T>(PhantomData<T>);
+
+impl<T: Number + Default> Arithmetic for Checking<T> {
+    type Number = T;
 
     #[inline(always)]
-    fn join(left: T, right: T) -> T {
-        Sum::apply(left, right)
-    }
-
-    #[inline(always)]
-    fn leave(_: Combine, total: T) -> T {
-        total
+    fn operation(combine: Combine, origin: T) -> impl Operation<T> + Copy + Send {
+        CheckedSum::new(combine.format(), origin)
     }
 }
 
@@ -48,8 +62,8 @@ impl<T: Number + Ord> Arithmetic for Ranking<T> {
     }
 
     #[inline(always)]
-    fn join(left: T, right: T) -> T {
-        left.min(right)
+    fn operation(_: Combine, _: T) -> impl Operation<T> + Copy + Send {
+        Least
     }
 
     #[inline(always)]
@@ -64,6 +78,7 @@ macro_rules! for_every_arithmetic {
         #[pipeline(
             A = [
                 Adding<u8>, Adding<u16>, Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>,
+                Checking<u8>, Checking<u16>, Checking<u32>, Checking<u64>,
                 Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>
             ],
             $($more)*
@@ -74,6 +89,7 @@ macro_rules! for_every_arithmetic {
 
 for_every_arithmetic! {
     (H = [u8, u32])
+    /// Unless the scan is exclusive, `initial` must be zero.
     pub fn scan_runs<A: Arithmetic, H: Number>(
         heads: Slice<H>,
         format: Format,
@@ -85,9 +101,9 @@ for_every_arithmetic! {
         let scan = ScanningRuns {
             view: Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value))),
             exclusive_from: is_exclusive.then(|| A::enter(combine, Number::from_bits(initial))),
-            operator: A::join,
+            operator: A::operation(combine, Number::from_bits(initial)),
         };
-        Finished(scan, move |total| A::leave(combine, total))
+        finish_scan(scan, move |total| A::leave(combine, total))
     }
 }
 
@@ -105,9 +121,10 @@ for_every_arithmetic! {
         first_keys: SliceMut<u8>,
     ) -> impl Totals<Item = A::Number> {
         let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
+        let operation = A::operation(combine, Number::from_bits(0));
         // SAFETY: the caller's promise.
-        let totals = unsafe { total_runs(items, A::join, (keys, key_format, first_keys)) };
-        Finished(totals, move |total| A::leave(combine, total))
+        let totals = unsafe { total_runs(items, operation, (keys, key_format, first_keys)) };
+        finish_totals(totals, move |total| A::leave(combine, total))
     }
 }
 
@@ -120,8 +137,9 @@ for_every_arithmetic! {
         initial: u64,
     ) -> impl Totals<Item = A::Number> {
         let rows = values.in_rows(segments).map(move |value| A::enter(combine, value));
-        let totals = rows.reduce(A::enter(combine, Number::from_bits(initial)), A::join);
-        Finished(totals, move |total| A::leave(combine, total))
+        let initial = A::enter(combine, Number::from_bits(initial));
+        let totals = total_rows(rows.items(), initial, A::operation(combine, initial));
+        finish_totals(totals, move |total| A::leave(combine, total))
     }
 }
 
@@ -137,7 +155,7 @@ pub unsafe fn count_runs<H: Number>(
 ) -> impl Totals<Item = usize> {
     let ones = Heads::new(heads, format).map(|is_head| (is_head, 1));
     // SAFETY: the caller's promise.
-    unsafe { total_runs(ones, usize::wrapping_add, (keys, key_format, first_keys)) }
+    unsafe { total_runs(ones, Plus, (keys, key_format, first_keys)) }
 }
 
 #[pipeline]
@@ -153,13 +171,14 @@ pub fn dedup<T: Number>(items: Slice<T>, format: Format) -> impl Source<Item = T
 
 #[pipeline]
 pub fn flag_row_heads(segments: Segments, flags: SliceMut<bool>) -> impl Store {
+    let heads = segments.filter_map(|(start, end)| (start < end).then_some((start, true)));
     // SAFETY: no two rows with items start at one position.
-    unsafe { segments.filter_map(|(start, end)| (start < end).then_some((start, true))).scatter_unique(flags) }
+    unsafe { Scatter::new(heads, flags, ScatterIndices::Trusted) }
 }
 
 #[pipeline]
 pub fn flags_in_rows(flags: Slice<bool>, segments: Segments) -> impl Totals<Item = usize> {
-    flags.in_rows(segments).map(usize::from).reduce(0, usize::wrapping_add)
+    total_rows(flags.in_rows(segments).map(usize::from).items(), 0, Plus)
 }
 
 /// For each item, its rank in its row or else the number of that row.

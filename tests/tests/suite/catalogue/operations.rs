@@ -4,7 +4,7 @@ use std::fmt;
 
 use upthrust::{
     DeviceVec, FlatTree, Graph, Item, Jagged, LayerRule, Layout, Max, Min, Offsets, Pages, PinnedBuffer, Product,
-    Result, Sum, Transfer,
+    Result, Sum, Transfer, WrappingSum,
 };
 use upthrust_tests::pipelines::{self, merging, trees};
 
@@ -64,6 +64,7 @@ pub fn operations() -> &'static [Operation] {
             a.odd_items.scatter(&a.indices, &a.triples);
             a.words.scatter_where(&a.indices, &a.mask, &a.numbers);
             a.words.scatter_reduce(&a.indices, &a.numbers, Max);
+            a.positions.scatter_reduce(&a.indices, &a.offsets.ranks()?, Sum);
             a.triples.compact_into(&a.mask, &mut a.odd_items);
             a.triples.reversed();
             a.words.reverse();
@@ -72,19 +73,24 @@ pub fn operations() -> &'static [Operation] {
             a.mask.inverted();
             a.floats.flags_in(-2.0..3.0);
 
-            a.numbers.sum_into(&mut *a.per_row.slice_mut(..1)?);
+            a.indices.sum_into(&mut *a.per_row.slice_mut(..1)?);
+            a.numbers.wrapping_sum_into(&mut *a.per_row.slice_mut(..1)?);
+            a.indices.inclusive_scan(Sum);
             a.floats.inclusive_scan(Sum);
             a.numbers.inclusive_scan_from(7, Max);
-            a.numbers.exclusive_scan_into(7, Sum, &mut a.words);
+            a.numbers.exclusive_scan_into(7, WrappingSum, &mut a.words);
             a.keys.inclusive_scan_in_place(Min);
             a.runs.widened_inclusive_sum();
-            a.numbers.adjacent_difference();
+            a.sorted.adjacent_difference();
+            a.numbers.wrapping_adjacent_difference();
             a.floats.histogram(-9.0..9.0, 6);
             a.indices.histogram(0..5000, 7);
             a.numbers.histogram_by_edges(&[0, 1 << 20, 1 << 31]);
 
             a.floats.inclusive_scan_by_key(&a.runs, Sum);
-            a.numbers.exclusive_scan_by_key_into(&a.sorted, 3, Sum, &mut a.words);
+            a.numbers.exclusive_scan_by_key_into(&a.sorted, 3, WrappingSum, &mut a.words);
+            a.numbers.widened_inclusive_sum_by_key(&a.runs);
+            a.floats.widened_exclusive_sum_by_key(&a.sorted, 0.5);
             a.numbers.reduce_by_key_into(&a.keys, Max, &mut DeviceVec::zeroed(a.device, a.len)?, &mut a.words);
             a.sorted.unique_into(&mut a.words);
 
@@ -122,7 +128,10 @@ pub fn operations() -> &'static [Operation] {
             a.rows()?.cartesian_concat(a.few_rows);
             a.offsets.over(&a.floats)?.sum_rows();
             a.offsets.over(&a.numbers)?.reduce_rows_into(5, Max, &mut a.per_row);
-            a.rows()?.inclusive_scan_within_rows(Sum);
+            a.rows()?.inclusive_scan_within_rows(WrappingSum);
+            a.rows()?.widened_sum_rows();
+            a.rows()?.widened_inclusive_sum_within_rows();
+            a.rows()?.widened_exclusive_sum_within_rows(3);
             a.rows()?.exclusive_scan_within_rows(9, Min);
 
             a.triples.at(every_third(a.len))?.to_device_vec();
@@ -150,12 +159,14 @@ pub fn operations() -> &'static [Operation] {
             a.runs.widened_sum().map(OnHost);
             a.numbers.positions_of_min_max().map(OnHost);
             a.counts.count(1).map(OnHost);
-            a.numbers.dot(&a.indices).map(OnHost);
+            a.floats.dot(&a.floats).map(OnHost);
+            a.runs.widened_inclusive_sum()?.dot(&DeviceVec::filled(a.device, 1, a.len)?).map(OnHost);
             a.sorted.mismatch(&a.also_sorted).map(OnHost);
             a.indices.sorted_prefix_len().map(OnHost);
             a.mask.first_true().map(OnHost);
 
             a.floats.reduce_by_key(&a.runs, Sum);
+            a.numbers.widened_sum_by_key(&a.runs);
             a.sorted.run_length_encode();
             a.runs.unique();
             a.triples.unique_by_key(&a.runs);
@@ -227,7 +238,7 @@ fn folded(a: &Arguments, fold: Fold) -> Result<impl Answer + use<>> {
 /// The replay sees other items than the recorded calls did.
 fn replayed(a: &Arguments) -> Result<impl Answer + use<>> {
     let mut input = a.numbers.to_device_vec()?;
-    let (mut recording, mut output) = a.device.record(|| input.inclusive_scan(Sum)?.sorted())?;
+    let (mut recording, mut output) = a.device.record(|| input.inclusive_scan(WrappingSum)?.sorted())?;
     input.copy_from(&a.indices)?;
     recording.replay((&input, &mut output)).map(|()| output)
 }

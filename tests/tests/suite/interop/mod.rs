@@ -5,7 +5,7 @@ mod with_cust;
 
 use std::ptr;
 
-use upthrust::{Cause, Device, DeviceVec, Error, ForeignStream, Item, Result, SubSlice, SubSliceMut, Sum};
+use upthrust::{Cause, Device, DeviceVec, Error, ForeignStream, Item, Result, SubSlice, SubSliceMut, WrappingSum};
 
 use crate::support::*;
 
@@ -31,7 +31,7 @@ on_every_device! {
             let before = device.counters();
             // SAFETY: both vectors have room, and outlast the scope unused.
             device.import_scope(|scope| unsafe {
-                scope.raw_parts(from.wrapping_add(skew), len)?.inclusive_scan_into(Sum, &mut *scope.raw_parts_mut(to.wrapping_add(skew), len)?)
+                scope.raw_parts(from.wrapping_add(skew), len)?.inclusive_scan_into(WrappingSum, &mut *scope.raw_parts_mut(to.wrapping_add(skew), len)?)
             })?;
             let after = device.counters();
             assert_eq!((after.uploads, after.bytes_in_use), (before.uploads, before.bytes_in_use));
@@ -86,7 +86,7 @@ on_every_device! {
         let mut recording = device.import_scope(|scope| {
             // SAFETY: the vector has three items, and outlasts the scope unused.
             let items = unsafe { scope.raw_parts(first, 3) }?;
-            let (mut recording, ()) = device.record(|| items.inclusive_scan_into(Sum, &mut sums))?;
+            let (mut recording, ()) = device.record(|| items.inclusive_scan_into(WrappingSum, &mut sums))?;
             sums.fill(0)?;
             recording.replay((&items, &mut sums))?;
             Ok(recording)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter;
 
 use upthrust::custom::AtomicInteger;
-use upthrust::{Device, DeviceSlice, DeviceVec, KernelJob, Max, Min, Offsets, Operator, Result, Sum};
+use upthrust::{Device, DeviceSlice, DeviceVec, KernelJob, Max, Min, Offsets, Operator, Result, WrappingSum};
 use upthrust_tests::pipelines::Joinable;
 use upthrust_tests::pipelines::kernels::*;
 
@@ -62,12 +62,14 @@ fn check_atomics<T: AtomicInteger + Plain + Ord>(device: &Device, fold: Fold<T>)
     let (items, first) = (random::<T>(300, 3), random::<T>(1, 4)[0]);
     let (mut totals, mut tickets) = (upload(device, &[first; 4]), DeviceVec::zeroed(device, items.len())?);
     fold(&upload(device, &items), &mut totals, &mut tickets).launch(5)?;
-    let [sum, least, most] = [Sum::apply, Min::apply, Max::apply].map(|apply| items.iter().copied().fold(first, apply));
+    let [sum, least, most] =
+        [WrappingSum::apply, Min::apply, Max::apply].map(|apply| items.iter().copied().fold(first, apply));
     assert_holds(&totals, &[sum, least, most, sum]);
 
     // Each addition must have seen what exactly one other left.
     let mut additions = BTreeMap::from_iter(iter::zip(tickets.to_vec()?, items.iter().copied()));
-    let chain = iter::successors(Some(first), |total| additions.remove(total).map(|item| Sum::apply(*total, item)));
+    let chain =
+        iter::successors(Some(first), |total| additions.remove(total).map(|item| WrappingSum::apply(*total, item)));
     assert_eq!(chain.count(), items.len() + 1);
     Ok(())
 }

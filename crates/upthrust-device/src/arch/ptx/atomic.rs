@@ -4,7 +4,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::memory::shared_base;
-use crate::number::{Combine, Integer};
+use crate::number::{Combine, Integer, WrappingSum};
 
 #[inline(always)]
 pub unsafe fn or_shared(address: u32, bits: u32) {
@@ -121,14 +121,27 @@ pub unsafe fn atomic_combine<T: Integer>(address: *mut T, value: T, combine: Com
         match size_of::<T>() {
             4 => native!("32", reg32, u32),
             8 => native!("64", reg64, u64),
-            _ => combine_within_word(address, value, combine),
+            _ => _ = combine_within_word(address, value, combine),
         }
     }
 }
 
-/// There are no atomics on bytes, so this swaps the word around the item.
+/// Adds to an integer of any size, wrapping, and returns the old one.
 #[inline(always)]
-unsafe fn combine_within_word<T: Integer>(address: *mut T, value: T, combine: Combine) {
+pub unsafe fn atomic_fetch_add_any<T: Integer>(address: *mut T, value: T) -> T {
+    // SAFETY: as in `atomic_combine`.
+    unsafe {
+        match size_of::<T>() {
+            4 => T::from_bits(atomic_fetch_add_u32(address.cast(), value.to_bits() as u32).into()),
+            8 => T::from_bits(atomic_fetch_add(address.cast(), value.to_bits())),
+            _ => combine_within_word(address, value, Combine::of::<WrappingSum, T>()),
+        }
+    }
+}
+
+/// There are no atomics on bytes, so this swaps the word around the item. It returns the old item.
+#[inline(always)]
+unsafe fn combine_within_word<T: Integer>(address: *mut T, value: T, combine: Combine) -> T {
     let (word, shift) = (address.map_addr(|address| address & !7).cast::<u64>(), address.addr() % 8 * 8);
     // SAFETY: the caller vouches for the word.
     let mut seen = unsafe { load_relaxed(word) };
@@ -138,7 +151,7 @@ unsafe fn combine_within_word<T: Integer>(address: *mut T, value: T, combine: Co
         // SAFETY: as above.
         let found = unsafe { atomic_compare_and_swap(word, seen, changed) };
         if found == seen {
-            return;
+            return old;
         }
         seen = found;
     }

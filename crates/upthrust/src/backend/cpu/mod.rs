@@ -4,10 +4,12 @@
 
 mod chunks;
 mod loops;
+mod totals;
 
 use chunks::{Chunks, in_parallel};
-use loops::{Scanned, Sorted, put_chunk, put_items, put_running_totals, total_chunk};
-use upthrust_device::internal::{Cores, Engine, Kernel, Launch, Sink, Start, Value, Work, join};
+use loops::{Sorted, put_chunk, put_items};
+use totals::{Scan, Scanned, total_chunk};
+use upthrust_device::internal::{Cores, Engine, Kernel, Launch, Operation, Running, Sink, Start, Value, Work};
 use upthrust_device::prelude::Source;
 
 pub(crate) struct Cpu;
@@ -38,49 +40,53 @@ impl Engine for Cpu {
     unsafe fn reduce<S: Source>(
         &mut self,
         Work { source, range, launch }: Work<S>,
-        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        operation: &impl Operation<S::Item>,
         finish: impl Fn(Option<S::Item>),
     ) {
-        let (mut total, chunks) = (None, Chunks::new::<S::Item>(range.clone()));
+        let (mut total, chunks) = (Running::new(operation, None), Chunks::new::<S::Item>(range.clone()));
         // One chunk is likely to be in the cache already.
         let horizon = if chunks.count() > 1 { range.end } else { 0 };
         chunks.fold(
             // SAFETY: the chunk is part of the range.
             &|of_chunk: &mut Option<S::Item>, chunk| unsafe {
                 let faults;
-                (*of_chunk, faults) = total_chunk(source, chunk, horizon, operator);
+                (*of_chunk, faults) = total_chunk(source, chunk, horizon, operation);
                 launch.report(faults);
             },
-            &mut |of_chunk| total = join(total, *of_chunk, operator),
+            &mut |of_chunk| of_chunk.iter().for_each(|&of_chunk| total.push_block(of_chunk)),
         );
-        finish(total);
+        finish(total.value());
     }
 
     unsafe fn scan<S: Source>(
         &mut self,
         Work { source, range, launch }: Work<S>,
         start: Start<S::Item>,
-        operator: &(impl Fn(S::Item, S::Item) -> S::Item + Sync),
+        operation: &impl Operation<S::Item>,
         sink: &impl Sink<S::Item>,
         finish: impl Fn(Option<S::Item>),
     ) {
-        let (mut total, chunks) = (start.initial(), Chunks::new::<S::Item>(range.clone()));
+        let (scan, chunks) = (Scan { source, start, operation, end: range.end }, Chunks::new::<S::Item>(range.clone()));
         if chunks.count() == 1 {
             // SAFETY: the range can be read, and the launch is valid.
             unsafe {
-                let (total, faults) = put_running_totals(source, range, start, operator, sink);
+                let (total, faults) = scan.put_all(range, sink);
                 launch.report(faults);
                 return finish(total);
             }
         }
+        let mut total = Running::new(operation, start.initial());
         chunks.in_rounds(
             // SAFETY: the chunk is part of the range.
-            &|state: &mut Scanned<S::Item>, chunk| unsafe { launch.report(state.fill(source, chunk, operator)) },
-            &mut |state| (state.prefix, total) = (total, join(total, state.totals.last().copied(), operator)),
+            &|state: &mut Scanned<S::Item, _>, chunk| unsafe { launch.report(scan.fill(state, chunk)) },
+            &mut |state| {
+                state.prefix = total.value();
+                state.totals.last().into_iter().for_each(|&of_chunk| total.push_block(of_chunk));
+            },
             // SAFETY: the chunk's positions are this task's.
-            &|state, chunk| unsafe { launch.report(state.drain(chunk, start, operator, sink)) },
+            &|state, chunk| unsafe { launch.report(scan.drain(state, chunk, sink)) },
         );
-        finish(total);
+        finish(total.value());
     }
 
     unsafe fn compact<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(

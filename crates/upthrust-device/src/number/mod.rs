@@ -1,8 +1,11 @@
 //! The types that can be stored, and the built-in operators on numbers.
 
+mod operator;
+
 use core::ops::{Add, Sub};
 
 use bytemuck::{NoUninit, Pod, Zeroable};
+pub use operator::{Combine, Max, Min, Operator, Sum, WrappingSum};
 
 use crate::sealed::Sealed;
 
@@ -87,9 +90,20 @@ impl Format {
         value.to_bits() & self.sign_bit::<T>() != 0
     }
 
+    /// The sign bit of a signed integer, or else zero.
     #[inline(always)]
-    fn sign_bit<T>(self) -> u64 {
+    pub(crate) fn sign_bit<T>(self) -> u64 {
         u64::from(self.is_signed()) << (8 * size_of::<T>() - 1)
+    }
+
+    /// Which way the wrapping sum of two integers of this format leaves its range: 1 past the greatest, -1 past the
+    /// least, or 0 if it is right. `T` need only have the format's size.
+    #[inline(always)]
+    pub fn wrap_of_sum<T: Number>(self, left: T, right: T) -> i32 {
+        // With its sign bit flipped, a signed integer is its distance from the least. Adding a negative number to that
+        // carries unless it wraps.
+        let place = T::from_bits(left.to_bits() ^ self.sign_bit::<T>());
+        i32::from(place.wrapping_sum(right).to_bits() < place.to_bits()) - i32::from(self.is_negative(right))
     }
 
     /// The 64-bit value of an integer of this format, whose bits are in the unsigned `T`.
@@ -97,6 +111,19 @@ impl Format {
     pub fn extend<T: Number>(self, value: T) -> u64 {
         let sign = self.sign_bit::<T>();
         (value.to_bits() ^ sign).wrapping_sub(sign)
+    }
+
+    /// The value of an integer of this format, given its bits as [`Self::extend`] leaves them.
+    #[inline(always)]
+    pub fn value_of(self, extended: u64) -> i128 {
+        if self.is_signed() { (extended as i64).into() } else { extended.into() }
+    }
+
+    /// The integer of this format that has a value, if there is one. `T` need only have the format's size.
+    #[inline(always)]
+    pub fn narrow<T: Number>(self, value: i128) -> Option<T> {
+        let low = T::from_bits(value as u64);
+        (self.value_of(self.extend(low)) == value).then_some(low)
     }
 }
 
@@ -139,112 +166,3 @@ macro_rules! integers {
     ($($integer:ty),*) => {$(impl Integer for $integer {})*};
 }
 integers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
-
-/// A built-in operator on numbers: [`Sum`], [`Min`] or [`Max`].
-///
-/// ```
-/// use upthrust::prelude::*;
-///
-/// assert_eq!(Sum::apply(200u8, 100), 44);
-/// assert_eq!(Min::apply(0.0f32, -0.0).to_bits(), (-0.0f32).to_bits());
-/// ```
-pub trait Operator: Copy + Send + Sync + Sealed {
-    #[doc(hidden)]
-    const KIND: u32;
-
-    /// The operator as a function, for a pipeline: `items.inclusive_scan(Sum::apply)`.
-    #[inline(always)]
-    fn apply<T: Number>(left: T, right: T) -> T {
-        Combine::of::<Self, T>().apply(left, right)
-    }
-}
-
-macro_rules! operators {
-    ($($(#[$doc:meta])* $name:ident = $kind:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-        #[repr(C)]
-        pub struct $name;
-
-        impl Sealed for $name {}
-
-        impl Operator for $name {
-            const KIND: u32 = Combine::$kind;
-        }
-    )*};
-}
-
-operators! {
-    /// Addition. Integers wrap.
-    Sum = SUM;
-    /// The lesser of two numbers. Floats are ordered as by `total_cmp`.
-    Min = MIN;
-    /// The greater of two numbers. Floats are ordered as by `total_cmp`.
-    Max = MAX;
-}
-
-/// An [`Operator`] and the format of its operands, known at run time.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Combine {
-    pub(crate) kind: u32,
-    pub(crate) format: Format,
-}
-
-impl Combine {
-    pub(crate) const SUM: u32 = 0;
-    pub(crate) const MIN: u32 = 1;
-    pub(crate) const MAX: u32 = 2;
-
-    /// `O` on numbers of type `T`.
-    pub const fn of<O: Operator, T: Number>() -> Self {
-        Self { kind: O::KIND, format: T::FORMAT }
-    }
-
-    /// Whether the operator is [`Sum`].
-    #[inline(always)]
-    pub fn is_sum(self) -> bool {
-        self.kind == Self::SUM
-    }
-
-    /// The format of the operands.
-    pub fn format(self) -> Format {
-        self.format
-    }
-
-    /// Applies the operator.
-    #[inline(always)]
-    pub fn apply<T: Number>(self, left: T, right: T) -> T {
-        match self.is_sum() {
-            true => left.wrapping_sum(right),
-            false if self.rank(right).to_bits() < self.rank(left).to_bits() => right,
-            false => left,
-        }
-    }
-
-    /// For [`Min`] or [`Max`], bits whose unsigned order puts the winner first. `T` need only have the format's size.
-    #[inline(always)]
-    pub fn rank<T: Number>(self, value: T) -> T {
-        T::from_bits(self.magnitude_flipped(value).to_bits() ^ self.order_mask::<T>())
-    }
-
-    /// Undoes [`Self::rank`].
-    #[inline(always)]
-    pub fn unrank<T: Number>(self, rank: T) -> T {
-        self.magnitude_flipped(T::from_bits(rank.to_bits() ^ self.order_mask::<T>()))
-    }
-
-    /// Makes a float order as a signed integer does, which is as `total_cmp` has it. It is its own inverse.
-    #[inline(always)]
-    fn magnitude_flipped<T: Number>(self, value: T) -> T {
-        let (bits, sign) = (value.to_bits(), 1 << (8 * size_of::<T>() - 1));
-        let magnitude = if self.format.is_float() && size_of::<T>() >= 4 { sign - 1 } else { 0 };
-        T::from_bits(if bits & sign == 0 { bits } else { bits ^ magnitude })
-    }
-
-    #[inline(always)]
-    fn order_mask<T>(self) -> u64 {
-        let sign = u64::from(self.format.class != Format::UNSIGNED) << (8 * size_of::<T>() - 1);
-        if self.kind == Self::MAX { !sign } else { sign }
-    }
-}

@@ -54,7 +54,32 @@ pub fn samples<T: Sample>(len: usize) -> impl View<Item = T> {
 
 #[pipeline(T = [u8, u16, u32, u64, u128, f32, Affine])]
 pub fn checksum<T: Sample>(items: Slice<T>) -> impl Reduce<Item = u64> {
-    items.enumerate().map(|(index, item)| item.digest().wrapping_add(1).wrapping_mul(2 * index as u64 + 1)).sum()
+    let terms = items.enumerate().map(|(index, item)| item.digest().wrapping_add(1).wrapping_mul(2 * index as u64 + 1));
+    terms.reduce_from(0, WrappingSum::apply)
+}
+
+/// How to draw items whose sum fits: one position in `period` has a number from 1 to `greatest`, and the rest have zero.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Modest {
+    greatest: u64,
+    period: usize,
+}
+
+impl Modest {
+    /// Any `together` items in a row then add up to about `total`, and to no more than twice that.
+    pub fn new(total: u64, together: usize) -> Self {
+        Self { greatest: (2 * total / together as u64).max(2) - 1, period: together.div_ceil(total as usize) }
+    }
+}
+
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn modest<T: Number>(len: usize, draw: Modest) -> impl View<Item = T> {
+    let item = move |index: usize| match index.checked_rem(draw.period) {
+        Some(0) => T::from(1 + scrambled_pair(index).checked_rem(draw.greatest)?),
+        _ => None,
+    };
+    tabulate(len, move |index| item(index).unwrap_or(T::zeroed()))
 }
 
 #[pipeline(T = [u8, u16, u64, u128])]

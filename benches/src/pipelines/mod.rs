@@ -22,7 +22,7 @@ pub fn random_length(seed: usize, mean: u32) -> u32 {
 #[repr(C)]
 pub struct Shape {
     pub mean: u32,
-    longest: u32,
+    pub longest: u32,
 }
 
 impl Shape {

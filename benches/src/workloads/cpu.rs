@@ -4,14 +4,14 @@ use std::hint::black_box;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use upthrust::{Device, DeviceVec, Jagged, Sum};
+use upthrust::{Device, DeviceVec, Jagged, WrappingSum};
 
 use super::{Row, beside_rust};
 use crate::measure::{Measurement, check, median_wall_ms};
 use crate::pipelines::*;
 
-const LARGE: usize = 1 << 26;
-const SMALL: usize = 4096;
+pub const LARGE: usize = 1 << 26;
+pub const SMALL: usize = 4096;
 const TURNS: usize = 21;
 const LIMIT: u32 = 1 << 31;
 
@@ -52,19 +52,27 @@ fn inputs(len: usize) -> Result<(Vec<u32>, DeviceVec<u32>)> {
     Ok((items.to_vec()?, items))
 }
 
-/// Both sides are bound by memory, whose speed drifts by more than they differ, so they take turns.
-fn reduce(len: usize, peer: &'static str, peers_sum: fn(&[u32]) -> u32) -> Result<Measurement> {
-    let (host, items) = inputs(len)?;
+/// The times of two calls, and the answer that they must agree on. They are bound by memory, whose speed drifts by more
+/// than they differ, so they take turns, and the turn with the median ratio counts.
+pub fn in_turns<T: Copy + PartialEq>(
+    len: usize,
+    mut ours: impl FnMut() -> upthrust::Result<T>,
+    mut peers: impl FnMut() -> upthrust::Result<T>,
+) -> Result<(f64, f64, T)> {
     let mut turns = Vec::new();
     for _ in 0..TURNS {
-        let ((ms, sum), (peer_ms, expected)) =
-            (time(len, || items.sum())?, time(len, || Ok(peers_sum(black_box(&host))))?);
-        ensure!(sum == expected, "the sums differ");
-        turns.push((ms, peer_ms, sum));
+        let ((ms, answer), (peer_ms, expected)) = (time(len, &mut ours)?, time(len, &mut peers)?);
+        ensure!(answer == expected, "the answers differ");
+        turns.push((ms, peer_ms, answer));
     }
     turns.sort_by(|a, b| (a.1 / a.0).total_cmp(&(b.1 / b.0)));
-    let (ms, peer_ms, sum) = turns[TURNS / 2];
-    Ok(Measurement::new(ms, sum.into()).beside(peer, peer_ms))
+    Ok(turns[TURNS / 2])
+}
+
+fn reduce(len: usize, peer: &'static str, peers_sum: fn(&[u32]) -> u32) -> Result<Measurement> {
+    let (host, items) = inputs(len)?;
+    let (ms, peer_ms, sum) = in_turns(len, || items.reduce(WrappingSum), || Ok(Some(peers_sum(black_box(&host)))))?;
+    Ok(Measurement::new(ms, sum.unwrap_or(0).into()).beside(peer, peer_ms))
 }
 
 fn compact(len: usize, peer: &'static str, peers_filter: fn(&[u32]) -> Vec<u32>) -> Result<Measurement> {
@@ -89,7 +97,7 @@ fn sort(len: usize, peer: &'static str, peers_sort: fn(&mut [u32])) -> Result<Me
 fn scan(len: usize) -> Result<Measurement> {
     let (host, items) = inputs(len)?;
     let (mut sums, mut expected) = (items.clone(), host.clone());
-    let (ms, ()) = time(len, || items.inclusive_scan_into(Sum, &mut sums))?;
+    let (ms, ()) = time(len, || items.inclusive_scan_into(WrappingSum, &mut sums))?;
     let (peer_ms, ()) = time(len, || {
         let mut sum = 0u32;
         for (slot, &item) in black_box(&mut expected).iter_mut().zip(&host) {

@@ -2,7 +2,7 @@
 //! sequential oracle, so the checksum that CUB's answer must match is taken on the device.
 
 use anyhow::{Context, Result};
-use upthrust::{Count, Device, DeviceSlice, DeviceVec, Number, Sum};
+use upthrust::{Count, Device, DeviceSlice, DeviceVec, Number, WrappingSum};
 
 use super::runs::row_sums;
 use super::{N, Row, expand, gather, row};
@@ -123,11 +123,11 @@ fn rewrite<T: Built>(
 }
 
 fn reduce<T: Built + Number>(device: &Device, extent: Extent) -> Result<Measurement> {
-    time::<T>(device, extent, 1, |from, to| from.sum_into(to).map(|()| None))
+    time::<T>(device, extent, 1, |from, to| from.wrapping_sum_into(to).map(|()| None))
 }
 
 fn scan<T: Built + Number>(device: &Device, extent: Extent) -> Result<Measurement> {
-    time::<T>(device, extent, extent.len, |from, to| from.inclusive_scan_into(Sum, to).map(|()| None))
+    time::<T>(device, extent, extent.len, |from, to| from.inclusive_scan_into(WrappingSum, to).map(|()| None))
 }
 
 fn compact(device: &Device, extent: Extent) -> Result<Measurement> {

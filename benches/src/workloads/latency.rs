@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use upthrust::{Device, DeviceSlice, DeviceVec, Graph, Jagged, LayerRule, Max, Sum};
+use upthrust::{Device, DeviceSlice, DeviceVec, Graph, Jagged, LayerRule, Max, Sum, WrappingSum};
 
 use super::{Row, beside_rust, poisoned, row, running};
 use crate::measure::{Measurement, check, median_ms};
@@ -41,9 +41,9 @@ fn small_compact(device: &Device) -> Result<Measurement> {
 
 /// Ten calls, each of which reads what the last wrote. They give the greatest so far of the running sums.
 fn ten_calls(input: &DeviceSlice<u32>, output: &mut DeviceSlice<u32>) -> upthrust::Result<()> {
-    let mut items = input.inclusive_scan(Sum)?;
+    let mut items = input.inclusive_scan(WrappingSum)?;
     for _ in 0..4 {
-        items = items.adjacent_difference()?.inclusive_scan(Sum)?;
+        items = items.wrapping_adjacent_difference()?.inclusive_scan(WrappingSum)?;
     }
     items.inclusive_scan_into(Max, output)
 }

@@ -1,5 +1,6 @@
 //! What is timed: calls of the public API, on the inputs that the peers use.
 
+mod checked;
 mod cpu;
 mod flat;
 mod graphs;
@@ -14,7 +15,7 @@ mod trees;
 use std::iter::repeat_n;
 
 use anyhow::{Result, ensure};
-use upthrust::{Device, DeviceVec, Jagged, Offsets, Sum};
+use upthrust::{Device, DeviceVec, Jagged, Offsets, WrappingSum};
 
 use crate::measure::{Measurement, check, frugal_median_ms, median_ms};
 use crate::pipelines::*;
@@ -61,6 +62,8 @@ pub const GROUPS: &[(&str, &[&[Row]])] = &[
     ("algorithms", &[ROWS, runs::ROWS, sorting::ROWS, merging::ROWS]),
     ("generality", &[flat::GENERALITY]),
     ("sizes", &[flat::SIZES, flat::AWKWARD_SIZES]),
+    ("checked", &[checked::ROWS]),
+    ("checked-sizes", &[checked::SIZES]),
     ("structures", &[graphs::ROWS, trees::ROWS]),
     ("transfers", &[transfers::ROWS]),
     ("latency", &[latency::ROWS]),
@@ -109,7 +112,7 @@ pub fn fill_ms(device: &Device) -> Result<f64> {
 
 fn reduce(device: &Device) -> Result<Measurement> {
     let (items, mut sum) = (scrambled(device, N).collect()?, poisoned(device, 1)?);
-    let (ms, ()) = median_ms(device, || items.sum_into(&mut sum))?;
+    let (ms, ()) = median_ms(device, || items.wrapping_sum_into(&mut sum))?;
     Ok(Measurement::new(ms, check(&[&sum], input().reduce(u32::wrapping_add).into_iter())?).moving(4 * N, 0))
 }
 
@@ -122,13 +125,13 @@ fn running<T: Copy + Default>(items: impl Iterator<Item = T>, add: impl Fn(T, T)
 
 fn scan(device: &Device) -> Result<Measurement> {
     let (items, mut sums) = (scrambled(device, N).collect()?, poisoned(device, N)?);
-    let (ms, ()) = frugal_median_ms(device, 4 * N, || items.inclusive_scan_into(Sum, &mut sums))?;
+    let (ms, ()) = frugal_median_ms(device, 4 * N, || items.inclusive_scan_into(WrappingSum, &mut sums))?;
     Ok(Measurement::new(ms, check(&[&sums], running(input(), u32::wrapping_add))?).moving(4 * N, 4 * N))
 }
 
 fn scan_u64(device: &Device) -> Result<Measurement> {
     let (items, mut sums) = (scrambled_pairs(device, N / 2).collect()?, DeviceVec::filled(device, u64::MAX, N / 2)?);
-    let (ms, ()) = frugal_median_ms(device, 4 * N, || items.inclusive_scan_into(Sum, &mut sums))?;
+    let (ms, ()) = frugal_median_ms(device, 4 * N, || items.inclusive_scan_into(WrappingSum, &mut sums))?;
     let expected = running((0..N / 2).map(scrambled_pair), u64::wrapping_add);
     Ok(Measurement::new(ms, check(&[&sums], expected)?).moving(4 * N, 4 * N))
 }

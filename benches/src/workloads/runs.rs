@@ -1,7 +1,7 @@
 //! Work by key and by row, and the histogram.
 
 use anyhow::Result;
-use upthrust::{Device, DeviceVec, Jagged, Sum};
+use upthrust::{Device, DeviceVec, Jagged, WrappingSum};
 
 use super::{N, Row, input, output_rows, poisoned, row, running, untargeted};
 use crate::measure::{Checker, Measurement, check, median_ms};
@@ -36,7 +36,7 @@ fn row_ranges(rows: usize, shape: Shape) -> impl Iterator<Item = std::ops::Range
 fn scan_by_key(device: &Device) -> Result<Measurement> {
     let (keys, values, mut sums) =
         (run_keys(device, N).collect()?, scrambled(device, N).collect()?, poisoned(device, N)?);
-    let (ms, ()) = median_ms(device, || values.inclusive_scan_by_key_into(&keys, Sum, &mut sums))?;
+    let (ms, ()) = median_ms(device, || values.inclusive_scan_by_key_into(&keys, WrappingSum, &mut sums))?;
     let expected = (0..N / RUN).flat_map(|run| running(run_items(run), u32::wrapping_add));
     Ok(Measurement::new(ms, check(&[&sums], expected)?).moving(8 * N, 4 * N))
 }
@@ -44,7 +44,7 @@ fn scan_by_key(device: &Device) -> Result<Measurement> {
 fn reduce_by_key(device: &Device) -> Result<Measurement> {
     let (keys, values) = (run_keys(device, N).collect()?, scrambled(device, N).collect()?);
     let (mut firsts, mut sums) = (poisoned(device, N)?, poisoned(device, N)?);
-    let (ms, count) = median_ms(device, || values.reduce_by_key_into(&keys, Sum, &mut firsts, &mut sums))?;
+    let (ms, count) = median_ms(device, || values.reduce_by_key_into(&keys, WrappingSum, &mut firsts, &mut sums))?;
     let runs = count.get()?;
     let expected = (0..(N / RUN) as u32).chain((0..N / RUN).map(|run| run_items(run).fold(0, u32::wrapping_add)));
     Ok(Measurement::new(ms, check(&[&firsts.slice(..runs)?, &sums.slice(..runs)?], expected)?).moving(8 * N, 8 * runs))
@@ -65,7 +65,7 @@ fn scrambled_rows(device: &Device, shape: Shape) -> Result<Jagged<u32>> {
 pub fn row_sums(device: &Device, shape: Shape) -> Result<Measurement> {
     let rows = scrambled_rows(device, shape)?;
     let mut sums = poisoned(device, rows.len())?;
-    let (ms, ()) = median_ms(device, || rows.reduce_rows_into(0, Sum, &mut sums))?;
+    let (ms, ()) = median_ms(device, || rows.reduce_rows_into(0, WrappingSum, &mut sums))?;
     let expected = row_ranges(rows.len(), shape).map(|row| row.map(scramble).fold(0, u32::wrapping_add));
     Ok(Measurement::new(ms, check(&[&sums], expected)?)
         .moving(4 * rows.values().len() + 8 * rows.len(), 4 * rows.len()))
@@ -73,7 +73,7 @@ pub fn row_sums(device: &Device, shape: Shape) -> Result<Measurement> {
 
 fn row_scan(device: &Device, shape: Shape) -> Result<Measurement> {
     let rows = scrambled_rows(device, shape)?;
-    let (ms, sums) = median_ms(device, || rows.inclusive_scan_within_rows(Sum))?;
+    let (ms, sums) = median_ms(device, || rows.inclusive_scan_within_rows(WrappingSum))?;
     let expected = row_ranges(rows.len(), shape).flat_map(|row| running(row.map(scramble), u32::wrapping_add));
     let bytes = 4 * rows.values().len();
     Ok(Measurement::new(ms, check(&[sums.values()], expected)?).moving(bytes + 8 * rows.len(), bytes))

@@ -12,31 +12,64 @@ pub const FUNCTION: &str = "upthrust_remainder_";
 
 /// The text of a function, with exact remainders. There is none if a truncation is used in a way that is not known.
 pub fn made_exact(function: &str) -> Option<String> {
-    // Each register that holds a truncated quotient, of either sign, has the register of the truncation itself.
-    let (mut quotients, mut unfinished, mut text) = (HashMap::new(), HashSet::new(), String::new());
+    let (mut trail, mut text) = (Trail::default(), String::new());
     for line in function.lines() {
         let mut parts = line.split([' ', '\t', ',', ';']).filter(|part| !part.is_empty());
         let (operation, float) = parts.next().and_then(|opcode| opcode.rsplit_once('.')).unwrap_or_default();
         let (result, operands) = (parts.next().unwrap_or_default(), Vec::from_iter(parts));
-        let used = operands.iter().enumerate().find_map(|(place, operand)| Some((place, *quotients.get(operand)?)));
-        if matches!((operation, float), ("cvt.rzi.f32", "f32") | ("cvt.rzi.f64", "f64")) {
-            quotients.insert(result, result);
-            unfinished.insert(result);
-        } else if let Some((_, truncation)) = used.filter(|_| operation == "neg") {
-            quotients.insert(result, truncation);
-        } else if let Some((place, truncation)) = used {
-            unfinished.remove(truncation);
-            text += &exact_in_place_of(operation, float, result, &operands, place)?;
-            continue;
+        let used = operands.iter().enumerate().find_map(|(place, name)| Some((place, *trail.quotients.get(name)?)));
+        match (operation, used, &operands[..]) {
+            ("cvt.rzi.f32" | "cvt.rzi.f64", ..) if operation.ends_with(float) => {
+                trail.quotients.insert(result, result);
+                trail.unfinished.insert(result);
+            }
+            ("neg", Some((_, truncation)), _) => _ = trail.quotients.insert(result, truncation),
+            (_, Some((place, truncation)), _) => {
+                let (call, divisor) = exact_in_place_of(operation, float, result, &operands, place)?;
+                trail.unfinished.remove(truncation);
+                trail.divisors.insert(result, divisor);
+                text += &call;
+                continue;
+            }
+            ("testp.infinite", _, &[tested]) | ("setp.eq", _, &[tested, "0f7F800000" | "0d7FF0000000000000"]) => {
+                trail.tests_for_infinity.insert(result, tested);
+            }
+            // LLVM takes the dividend where the divisor is infinite, which is wrong if the dividend is too.
+            ("selp", _, &[_, remainder, test])
+                if trail.divisors.get(remainder).is_some_and(|y| trail.tests_for_infinity.get(test) == Some(y)) =>
+            {
+                text += &format!("mov.{float} {result}, {remainder};\n");
+                continue;
+            }
+            _ => {}
         }
         text.extend([line, "\n"]);
     }
-    unfinished.is_empty().then_some(text)
+    trail.unfinished.is_empty().then_some(text)
 }
 
-/// The call that replaces the last step of a remainder, which has the quotient at `place` among its operands. The
-/// divisor's sign does not matter, and LLVM leaves out a multiplication by a divisor of one.
-fn exact_in_place_of(operation: &str, float: &str, result: &str, operands: &[&str], place: usize) -> Option<String> {
+/// What is known of a function's registers, each of which LLVM sets only once.
+#[derive(Default)]
+struct Trail<'a> {
+    /// Each that holds a truncated quotient, of either sign, with the register of the truncation itself.
+    quotients: HashMap<&'a str, &'a str>,
+    /// The truncations whose remainders have not been found yet.
+    unfinished: HashSet<&'a str>,
+    /// Each that holds an exact remainder, with its divisor.
+    divisors: HashMap<&'a str, &'a str>,
+    /// Each that says whether a number is infinite, with that number.
+    tests_for_infinity: HashMap<&'a str, &'a str>,
+}
+
+/// The call that replaces the last step of a remainder, and its divisor. That step has the quotient at `place` among its
+/// operands. The divisor's sign does not matter, and LLVM leaves out a multiplication by a divisor of one.
+fn exact_in_place_of<'a>(
+    operation: &str,
+    float: &str,
+    result: &str,
+    operands: &[&'a str],
+    place: usize,
+) -> Option<(String, &'a str)> {
     let (bits, one) = if float == "f32" { ("b32", "0f3F800000") } else { ("b64", "0d3FF0000000000000") };
     let (take_dividend, dividend, divisor) = match (operation, operands, place) {
         ("fma.rn", &[_, divisor, dividend], 0) | ("fma.rn", &[divisor, _, dividend], 1) => ("mov", dividend, divisor),
@@ -44,13 +77,14 @@ fn exact_in_place_of(operation: &str, float: &str, result: &str, operands: &[&st
         ("sub.rn", &[_, negated_dividend], 0) => ("neg", negated_dividend, one),
         _ => return None,
     };
-    Some(format!(
+    let call = format!(
         "{{ .reg .{bits} x, y; .param .{bits} dividend; .param .{bits} divisor; .param .{bits} remainder;\n\
          {take_dividend}.{float} x, {dividend}; mov.{float} y, {divisor};\n\
          st.param.{bits} [dividend], x; st.param.{bits} [divisor], y;\n\
          call (remainder), {FUNCTION}{float}, (dividend, divisor);\n\
          ld.param.{bits} {result}, [remainder]; }}\n"
-    ))
+    );
+    Some((call, divisor))
 }
 
 #[cfg(test)]
@@ -75,6 +109,16 @@ mod tests {
         ] {
             assert_eq!(operands(rest).as_deref(), Some(expected), "{rest}");
         }
+    }
+
+    #[test]
+    fn only_the_choice_for_an_infinite_divisor_is_dropped() {
+        let is_kept = |tested| {
+            let choice = format!("testp.infinite.f32 %p, {tested};\nselp.f32 %s, %x, %r, %p;");
+            let text = made_exact(&format!("cvt.rzi.f32.f32 %t, %q;\nfma.rn.f32 %r, %t, %y, %x;\n{choice}")).unwrap();
+            (text.contains("selp"), text.contains("mov.f32 %s, %r;"))
+        };
+        assert_eq!([is_kept("%y"), is_kept("%z")], [(false, true), (true, false)]);
     }
 
     #[test]

@@ -65,6 +65,11 @@ impl<S: Source<Item = usize>, I: Integer, const IS_STRICT: bool> Plan for Counti
     }
 
     #[inline(always)]
+    fn own_capacity(&self) -> Option<usize> {
+        Some(self.counts.len())
+    }
+
+    #[inline(always)]
     unsafe fn run<K: Sink<()>>(&self, engine: &mut impl Engine, work: Work<S>, _: [&K; 2]) {
         let launch = work.launch;
         let histogram = Histogram { work, counts: &self.counts, is_strict: IS_STRICT, only_looks: false };

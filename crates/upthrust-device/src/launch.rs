@@ -105,6 +105,8 @@ pub struct Launch {
     pub start: usize,
     /// The position to stop at, or [`Table::UNREAD`] for the source's end, when only the device knows it.
     pub end: usize,
+    /// The extent that the source had when the host checked the plan. It means nothing if the end is unread.
+    pub extent: usize,
     /// A length that an earlier launch left on the device, and that also limits the source.
     pub limit: *const usize,
     /// The columns of up to two outputs.
@@ -141,6 +143,7 @@ impl Launch {
     pub const BLANK: Self = Self {
         start: 0,
         end: 0,
+        extent: 0,
         limit: ptr::null(),
         columns: [[ptr::null_mut(); MAX_COLUMNS]; 2],
         capacities: [0; 2],

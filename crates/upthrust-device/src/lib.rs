@@ -36,6 +36,7 @@ mod radix;
 mod runs;
 mod sink;
 mod source;
+mod status_merge;
 mod summaries;
 mod sums;
 mod tile;
@@ -107,6 +108,7 @@ pub mod internal {
     pub use crate::source::{Integers, Padded, Value, in_parts};
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::source::{ReadOutsideClosure, pieces};
+    pub use crate::status_merge::{StatusMerge, WriteStatus};
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::sums::{BLOCK_ITEMS, Running};
     pub use crate::sums::{CheckedSum, Least, Operation, Plus, exact_dot};

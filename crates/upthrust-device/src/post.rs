@@ -14,7 +14,8 @@ pub const POSTED_WORDS: usize = size_of::<Status>() / size_of::<u32>();
 /// Marks a word that has arrived.
 pub const POSTED: u64 = 1 << 32;
 
-const ONE_WARP: Grid = Grid { blocks: 1, threads: WARP_SIZE, shared_bytes: 0, scratch_bytes: 0, spans_per_warp: 0 };
+pub(crate) const ONE_WARP: Grid =
+    Grid { blocks: 1, threads: WARP_SIZE, shared_bytes: 0, scratch_bytes: 0, spans_per_warp: 0 };
 
 /// The kernel that posts a status. Both addresses must be valid.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]

@@ -53,10 +53,17 @@ pub enum Error {
     #[error("the arguments belong to different devices")]
     MixedDevices,
     /// The jobs given to [`Pages::across`](crate::Pages::across) are not copies of one job, or there are none.
-    #[error("each device needs the same job, whole: the same pipeline, range, lengths and values")]
+    #[error("each device needs the same job, whole: the same pipeline, range, items and values")]
     UnlikeJobs,
-    /// Text that was parsed as a [`Cursor`](crate::Cursor) is not one.
-    #[error("the text is not a cursor, or only part of one")]
+    /// A [`shard`](crate::Job::shard) was asked of a plan whose parts depend on one another, such as a scan or a sort.
+    #[error("the pipeline `{pipeline}` cannot run in shards, since each part of its result depends on the others")]
+    #[non_exhaustive]
+    NotShardable {
+        /// The pipeline's name.
+        pipeline: &'static str,
+    },
+    /// Text that was parsed as a [`Cursor`](crate::Cursor) is not one, or has been damaged.
+    #[error("the text is not a cursor, or only part of one, or it is damaged")]
     NotACursor,
     /// A [`Cursor`](crate::Cursor) was stored by a later release.
     #[error("the cursor has version {version}, which this release of upthrust cannot read")]
@@ -66,13 +73,16 @@ pub enum Error {
         version: u32,
     },
     /// A [`Cursor`](crate::Cursor) belongs to another job.
-    #[error("the cursor belongs to a job with another pipeline, range, lengths or values")]
+    #[error("the cursor belongs to a job with another pipeline, range, items, types or values")]
     ForeignCursor,
     /// A call in [`Device::record`](crate::Device::record) needs the host.
     #[error("a recording cannot hold a transfer, a wait, another recording or the work of other CUDA code")]
     NotRecordable,
-    /// A [`replay`](crate::Recording::replay) was not lent all of its memory.
-    #[error("a replay must be lent all memory that its calls use and that is still held, mutably if they write it")]
+    /// A [`replay`](crate::Recording::replay) was not lent just the memory that its calls were given.
+    #[error(
+        "a replay must be lent just the memory that its calls use and that is still held, mutably if they write it, \
+         and no vector of it may have moved or grown"
+    )]
     NotLent,
     /// What was given to a [`FlatTree`](crate::FlatTree) has a node that is below itself.
     #[error("the tree has a cycle: node {node} is a child of node {parent}, and also above it or the same")]
@@ -100,6 +110,14 @@ pub enum Error {
         item: String,
         /// The type of the array.
         found: String,
+    },
+    /// `Jagged::to_arrow` does not know the scale or the time zone of the items, or `to_arrow_as` was given a type that
+    /// does not suit them.
+    #[error("the items need an Arrow type like {like}: pass theirs, with its scale or time zone, to `to_arrow_as`")]
+    #[non_exhaustive]
+    ArrowItemType {
+        /// The default type of the kind that was asked for.
+        like: String,
     },
     /// A [`kernel`](crate::custom::kernel) was launched on the CPU, which has no blocks of threads.
     #[error("the kernel `{kernel}` cannot run on the CPU: use a GPU, or `Device::emulator` to test it")]

@@ -3,6 +3,7 @@
 
 pub mod agreement;
 pub mod applications;
+pub mod changes;
 mod floats;
 pub mod graphs;
 pub mod kernels;
@@ -11,6 +12,7 @@ mod loops;
 pub mod merging;
 pub mod panics;
 mod runs;
+pub mod shares;
 pub mod sums;
 pub mod trees;
 pub mod wary;
@@ -96,6 +98,11 @@ pub fn stretches(len: usize) -> impl Scan<Item = (usize, usize)> {
 #[pipeline]
 pub fn whole_stretch(len: usize) -> impl Reduce<Item = (usize, usize)> {
     counting(1..len + 1).map(|start| (start, start + 1)).reduce_from((0, 1), adjoin)
+}
+
+#[pipeline]
+pub fn whole_sum(items: Slice<u32>) -> impl Reduce<Item = u32> {
+    items.sum()
 }
 
 #[pipeline]

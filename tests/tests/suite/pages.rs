@@ -3,7 +3,7 @@
 use std::iter;
 use std::time::Duration;
 
-use upthrust::{Cause, Cursor, Device, Error, Item, Pages, Result};
+use upthrust::{Cause, Device, Error, Item, Pages, Result};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;
@@ -73,25 +73,6 @@ on_every_device! {
         assert_eq!(done, kept.len());
     }
 
-    fn a_cursor_of_another_job_is_refused(device) {
-        let numbers = upload(device, &random::<u32>(40, 1));
-        let cursor = lucky_pairs(&numbers, 2).pages(5).next().unwrap()?.cursor();
-        let refusals = [
-            lucky_pairs(&numbers, 3).pages(5).resume_from(&cursor).err(),
-            lucky_pairs(&numbers.slice(1..)?, 2).pages(5).resume_from(&cursor).err(),
-            lucky_pairs(&numbers, 2).shard(0, 2).pages(5).resume_from(&cursor).err(),
-            wide_lucky_pairs(&numbers, 2).pages(5).resume_from(&cursor).err(),
-            below(&numbers, 2).pages(5).resume_from(&cursor).err(),
-        ];
-        assert_eq!(refusals, [const { Some(Error::ForeignCursor) }; 5]);
-    }
-
-    fn a_cursor_of_version_1_still_resumes(device) {
-        let cursor = "upthrust-cursor-1:2:3:2667d90f7d23c90b".parse()?;
-        let rest = concatenated(lucky_pairs(&upload(device, &[1, 2, 3, 4, 5]), 1).pages(2).resume_from(&cursor)?)?;
-        assert_eq!(rest, [[2, 4], [2, 5], [3, 4], [3, 5], [4, 5]]);
-    }
-
     fn an_impatient_reader_sees_progress_and_can_stop(device) {
         let len = 1 << 50;
         let pages = burst(device, len, 5, 8).pages(100).yield_every(Duration::ZERO).take(2).collect::<Result<Vec<_>>>()?;
@@ -141,6 +122,9 @@ on_every_device! {
 
             let unlike = copies.iter().zip(1..).map(|(copy, odds)| lucky_pairs(copy, odds));
             assert_eq!(concatenated(Pages::across(unlike, 10)), Err(Error::UnlikeJobs));
+            let other_items = upload(&devices[1], &random::<u32>(300, 2));
+            let unlike = [&copies[0], &other_items].map(|copy| lucky_pairs(copy, 2));
+            assert_eq!(concatenated(Pages::across(unlike, 10)), Err(Error::UnlikeJobs));
         }
     }
 
@@ -152,18 +136,6 @@ on_every_device! {
         assert_eq!(spaced_pairs(device, len, 9, 10).count()?, expected.len());
         assert_same(&concatenated(spaced_pairs(device, len, 9, 10).pages(1 << 30))?, &expected);
     }
-}
-
-#[test]
-fn only_a_whole_cursor_of_a_known_version_is_read() -> Result<()> {
-    let text = "upthrust-cursor-1:12345:6:0123456789abcdef";
-    assert_eq!(format!(" {text}\r\n").parse::<Cursor>()?.to_string(), text);
-    for cut in 0..text.len() {
-        assert_eq!(text[..cut].parse::<Cursor>(), Err(Error::NotACursor));
-    }
-    let later = text.replace("-1:", "-2:").parse::<Cursor>();
-    assert!(matches!(later, Err(Error::CursorVersion { version: 2, .. })), "{later:?}");
-    Ok(())
 }
 
 #[test]

@@ -82,6 +82,9 @@ pub trait Plan: Sized + Send + Sync + Sealed {
     /// Whether it can fail although every item is sound, as a checked sum can.
     #[doc(hidden)]
     const CAN_OVERFLOW: bool = false;
+    /// Whether the results of a range's parts, each run on its own, can be put together into the range's.
+    #[doc(hidden)]
+    const RUNS_IN_SHARDS: bool = Self::RUNS_IN_PIECES || matches!(Self::LENGTH, Length::Scattered);
 
     #[doc(hidden)]
     fn input(&mut self) -> &mut Self::Input;
@@ -98,7 +101,7 @@ pub trait Plan: Sized + Send + Sync + Sealed {
         Ok(())
     }
 
-    /// The room in the argument that it writes to, if it writes to one in order.
+    /// The room in the argument that it writes to, if the host sizes anything by that.
     #[doc(hidden)]
     #[inline(always)]
     fn own_capacity(&self) -> Option<usize> {

@@ -36,6 +36,10 @@ unsafe impl<E: Engine, const WRITES: bool> Prepare for Tables<'_, E, WRITES> {
         let mut table = launch.tables[number];
         self.next += 1;
         if !WRITES || number < launch.ready_tables {
+            // The table's rows are read from the sizes' own source, so that must be as long as when it was written.
+            if sizes.extent() != table.rows {
+                arch::trap(IMPURE_BODY);
+            }
             if table.total == Table::UNREAD {
                 // SAFETY: an earlier pass wrote the table.
                 table.total = unsafe { arch::read(table.offsets.add(table.rows)) };
@@ -126,6 +130,9 @@ impl Sink<usize> for Ends<'_> {
 }
 
 /// The positions to run, if the plan's shapes are sound and its outputs fit.
+///
+/// Each launch runs the pipeline's body again, and safe code can make that give another plan than the host checked. So
+/// this compares everything by which the host sized memory or the grid.
 #[inline(always)]
 unsafe fn admit<P: Plan>(plan: &mut P, launch: &Launch) -> Result<Range<usize>, Fault> {
     let (extent, len) = (plan.input().extent(), P::LENGTH.of(plan.input()));
@@ -138,7 +145,8 @@ unsafe fn admit<P: Plan>(plan: &mut P, launch: &Launch) -> Result<Range<usize>, 
         Fault::unless_equal(end, launch.capacities[0])?;
     } else if shapes.is_err()
         || lacks_rows
-        || extent < end
+        || extent != launch.extent
+        || plan.claim_words(end.wrapping_sub(launch.start)).is_some_and(|words| words != launch.claim_words)
         || plan.own_capacity().is_some_and(|own| own != launch.capacities[0])
     {
         // The host has checked all of this.

@@ -58,6 +58,11 @@ impl<S: Source<Item = (usize, W::Item)>, W: Output> Plan for Scatter<S, W> {
     }
 
     #[inline(always)]
+    fn own_capacity(&self) -> Option<usize> {
+        Some(self.output.room())
+    }
+
+    #[inline(always)]
     fn claim_words(&self, items: usize) -> Option<usize> {
         match self.indices {
             ScatterIndices::Any => Some(Claims::<1>::words(items, self.output.room())),

@@ -78,6 +78,7 @@ impl<S: Source, F: Operation<S::Item> + Value> Plan for Reduction<S, F> {
     type Kind = kind::Total;
     type Input = S;
     const LENGTH: Length = Length::Counted;
+    const RUNS_IN_SHARDS: bool = true;
 
     #[inline(always)]
     fn input(&mut self) -> &mut S {
@@ -154,6 +155,7 @@ impl<P: Plan<Kind = kind::Sequence>, W: Output<Item = P::Item>> Plan for Storing
     type Input = P::Input;
     const LENGTH: Length = P::LENGTH;
     const CAN_OVERFLOW: bool = P::CAN_OVERFLOW;
+    const RUNS_IN_SHARDS: bool = P::RUNS_IN_SHARDS;
 
     #[inline(always)]
     fn input(&mut self) -> &mut P::Input {
@@ -222,6 +224,7 @@ impl<K: Kernel + Send + Sync, S: Source> Plan for Standalone<K, S> {
     type Kind = kind::Effect;
     type Input = S;
     const LENGTH: Length = Length::Scattered;
+    const RUNS_IN_SHARDS: bool = false;
 
     #[inline(always)]
     fn input(&mut self) -> &mut S {

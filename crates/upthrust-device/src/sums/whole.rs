@@ -130,6 +130,7 @@ impl<S: Source<Item: Number>> Plan for Summing<S> {
     type Kind = kind::Total;
     type Input = S;
     const LENGTH: Length = Length::Counted;
+    const RUNS_IN_SHARDS: bool = true;
 
     #[inline(always)]
     fn input(&mut self) -> &mut S {
@@ -170,6 +171,7 @@ impl<S: Source<Item = (usize, usize)>> Plan for Dot<S> {
     type Kind = kind::Total;
     type Input = S;
     const LENGTH: Length = Length::Counted;
+    const RUNS_IN_SHARDS: bool = true;
 
     #[inline(always)]
     fn input(&mut self) -> &mut S {

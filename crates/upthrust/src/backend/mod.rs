@@ -9,6 +9,7 @@ mod operation;
 #[cfg(any(feature = "cuda", test))]
 mod requirements;
 mod sharing;
+mod stealing;
 
 use std::time::Duration;
 
@@ -17,6 +18,7 @@ pub(crate) use host::Host;
 pub(crate) use mark::Mark;
 pub(crate) use operation::Operation;
 pub(crate) use sharing::{Order, Sharing};
+pub(crate) use stealing::waiting_for_rayon;
 use upthrust_device::internal::{Grid, Launch, Pass};
 
 use crate::job::Program;

@@ -3,6 +3,7 @@
 use num_traits::NumCast;
 
 use super::{Jagged, Offsets, Values};
+use crate::memory::host_vec;
 use crate::{Cause, Device, DeviceVec, Error, Item, Number, Result};
 
 impl<T: Item> Jagged<T> {
@@ -13,10 +14,11 @@ impl<T: Item> Jagged<T> {
 
     /// Uploads nested vectors, or any other rows.
     pub fn from_rows(device: &Device, rows: impl IntoIterator<Item: AsRef<[T]>>) -> Result<Self> {
-        let (mut values, mut offsets) = (Vec::new(), vec![0]);
+        let (rows, mut values, mut offsets) = (rows.into_iter(), Vec::new(), vec![0]);
+        host_vec::reserve(&mut offsets, rows.size_hint().0)?;
         for row in rows {
-            values.extend_from_slice(row.as_ref());
-            offsets.push(values.len());
+            host_vec::extend_from_slice(&mut values, row.as_ref())?;
+            host_vec::push(&mut offsets, values.len())?;
         }
         Self::from_host(device, &values, &offsets)
     }
@@ -30,7 +32,7 @@ impl<T: Number> Jagged<T> {
             let is_negative = length < T::from_bits(0);
             let refusal = Error::at(if is_negative { Cause::NegativeSize } else { Cause::Invalid }, position);
             let length = exactly::<T, usize>(length).ok_or(refusal)?;
-            rows.push(rest.get(..length).ok_or(Error::at(Cause::OutOfRange, position))?);
+            host_vec::push(&mut rows, rest.get(..length).ok_or(Error::at(Cause::OutOfRange, position))?)?;
             position += 1 + length;
         }
         Self::from_rows(device, rows)
@@ -46,7 +48,13 @@ impl<T: Item, V: Values<T>> Jagged<T, V> {
     /// Waits for the rows, as nested vectors.
     pub fn to_rows(&self) -> Result<Vec<Vec<T>>> {
         let (values, offsets) = self.to_host()?;
-        Ok(offsets.windows(2).map(|row| values[row[0]..row[1]].to_vec()).collect())
+        let mut rows = host_vec::with_capacity(self.len())?;
+        for ends in offsets.windows(2) {
+            let mut row = Vec::new();
+            host_vec::extend_from_slice(&mut row, &values[ends[0]..ends[1]])?;
+            rows.push(row);
+        }
+        Ok(rows)
     }
 
     /// Waits for the rows, each after its length. A length that `T` cannot hold is an error, at that row.
@@ -55,7 +63,7 @@ impl<T: Item, V: Values<T>> Jagged<T, V> {
         T: Number,
     {
         let (values, offsets) = self.to_host()?;
-        let mut flat = Vec::with_capacity(values.len() + self.len());
+        let mut flat = host_vec::with_capacity(values.len() + self.len())?;
         for (number, row) in offsets.windows(2).enumerate() {
             flat.push(exactly(row[1] - row[0]).ok_or(Error::at(Cause::Overflow, number))?);
             flat.extend_from_slice(&values[row[0]..row[1]]);

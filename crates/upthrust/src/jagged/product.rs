@@ -187,7 +187,9 @@ impl Factors {
         }
         if rows.is_empty() {
             let values = Region::unwritten(device, 0, size)?;
-            self.list[..=level].iter().for_each(|factor| values.note_write(false, &[], &factor.values.doubts()));
+            for factor in &self.list[..=level] {
+                values.note_write(false, &[], &factor.values.pending_statuses());
+            }
             return Ok((Offsets::from_host(device, &[0])?, values));
         }
         let right_rows = right.offsets.len();

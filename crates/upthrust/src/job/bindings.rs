@@ -12,6 +12,8 @@ pub struct Bindings<'a> {
     pub(super) device: Option<&'a Device>,
     pub(super) read: Vec<&'a Region>,
     pub(super) written: Vec<&'a Region>,
+    /// For offsets that do not count from zero, their index among those that are read, and the first of them.
+    pub(super) origins: Vec<(usize, usize)>,
     /// Of the values, and of the shapes of the slices that are read.
     pub(super) fingerprint: Fingerprint,
 }
@@ -47,6 +49,9 @@ impl<'a> Bindings<'a> {
     pub unsafe fn segments(&mut self, offsets: &'a Offsets) -> Segments<'a> {
         let (raw, first) = offsets.raw();
         self.fingerprint.add_numbers(&[offsets.total()]);
+        if first > 0 {
+            self.origins.push((self.read.len(), first));
+        }
         // SAFETY: `Offsets` has checked that they rise, and knows the first and the total.
         unsafe { Segments::from_raw_parts(self.slice(raw), first, offsets.total()) }
     }

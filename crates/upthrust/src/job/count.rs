@@ -6,7 +6,7 @@ use std::sync::Arc;
 use upthrust_device::internal::Status;
 
 use crate::memory::{HostBuffer, Outcome};
-use crate::{Device, Result};
+use crate::{Device, Result, recording};
 
 /// How many items a call wrote. Asking waits; handing it to [`Job::take`](crate::Job::take) does not.
 ///
@@ -39,13 +39,27 @@ impl Count {
         &self.device
     }
 
-    /// A copy of what its status holds once the queued work is done.
-    pub(crate) fn as_it_is_now(&self) -> Result<Self> {
-        let copy = |status: &Arc<Outcome>| {
-            let copy = Outcome::new(&self.device)?;
-            copy.copy_from(status).map(|()| copy)
-        };
-        Ok(Self { outcome: self.outcome.as_ref().map(copy).transpose()?, ..self.clone() })
+    /// What it is after a replay: a copy of its status, with the fault of the replay's `last` status, which stands for
+    /// all. `upstream` is the outcome that the replay left with its outputs.
+    pub(crate) fn after_replay(&self, last: Option<&Arc<Outcome>>, upstream: Option<&Arc<Outcome>>) -> Result<Self> {
+        let Some(status) = self.outcome.as_ref().or(last) else { return Ok(self.clone()) };
+        let copy = Outcome::new(&self.device, upstream)?;
+        copy.copy_from(status)?;
+        if let Some(last) = last.filter(|last| !Arc::ptr_eq(last, status)) {
+            copy.copy_fault_from(last)?;
+        }
+        Ok(Self { outcome: Some(copy), ..self.clone() })
+    }
+
+    /// The same count, in a form that a launch can take for its limit. Replays write over the status of a recorded
+    /// call, so only that recording's own launches may read it on the device.
+    pub(super) fn as_limit(&self) -> Result<Self> {
+        match self.outcome.as_ref().and_then(|outcome| outcome.recording.get()) {
+            Some(&number) if !recording::is_active(&self.device, number) => {
+                Ok(Self { outcome: None, known: Some(self.get()?), ..self.clone() })
+            }
+            _ => Ok(self.clone()),
+        }
     }
 
     /// Queues its download now, so that waiting for it does not wait for later work as well.

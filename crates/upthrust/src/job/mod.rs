@@ -5,7 +5,9 @@ mod agreement;
 mod bindings;
 mod collect;
 mod count;
+mod execute;
 mod fingerprint;
+mod identity;
 mod kernel;
 mod merge;
 mod pace;
@@ -15,6 +17,7 @@ mod post;
 mod program;
 mod request;
 mod run;
+mod statuses;
 
 use std::marker::PhantomData;
 use std::ops::{Range, RangeBounds};
@@ -23,7 +26,9 @@ pub use bindings::Bindings;
 pub(crate) use collect::Collect;
 pub use count::Count;
 pub(crate) use count::CountOnItsWay;
+pub(crate) use execute::Destination;
 pub(crate) use fingerprint::Fingerprint;
+pub(crate) use identity::Identity;
 pub use kernel::{KernelJob, new_kernel_job};
 pub(crate) use pace::{Density, Pace};
 pub(crate) use panic::{catch_panic, on_worker};
@@ -33,7 +38,8 @@ pub(crate) use program::Program;
 use program::Typed;
 pub use program::{BuiltFor, Kernels};
 pub(crate) use request::Request;
-pub(crate) use run::{Destination, Run};
+pub(crate) use run::Run;
+pub(crate) use statuses::merge_statuses;
 use upthrust_device::internal::{Arguments, Columns, Divisor, Plan, kind};
 
 use crate::prelude::Source;
@@ -92,7 +98,8 @@ fn into_vecs<T: Collect<M>, M>(Filled { columns, len }: Filled) -> T::Vecs {
 }
 
 impl<'a, P: Plan> Job<'a, P> {
-    /// Runs only these positions of the source, counted before any filter.
+    /// Runs only these positions of the source, counted before any filter. They are taken on their own: a scan starts
+    /// afresh at the first of them, and a sort sorts just them.
     pub fn range(mut self, positions: impl RangeBounds<usize>) -> Self {
         self.request.range = (positions.start_bound().cloned(), positions.end_bound().cloned());
         self
@@ -100,6 +107,10 @@ impl<'a, P: Plan> Job<'a, P> {
 
     /// Runs one of `count` consecutive parts of its range, whose lengths differ by one at most. For a source, the
     /// shards' outputs make up the whole job's, so processes or machines can each take one. See also [`Pages::across`].
+    ///
+    /// So do those of a partition or a store, and the shards of a reduction or a scatter can be combined in order. But
+    /// a part of a scan, a sort, totals by key or by row, or a fold of a tree depends on the other parts, so running
+    /// one of several shards of those is [`Error::NotShardable`](crate::Error::NotShardable).
     ///
     /// ```
     /// # use upthrust::prelude::*;
@@ -174,7 +185,8 @@ impl<P: Plan<Kind = kind::Sequence>> Job<'_, P> {
 }
 
 impl<'a, P: Source> Job<'a, P> {
-    /// Brings the items to the host in pages of `capacity`, in bounded memory, however many there are.
+    /// Brings the items to the host in pages of `capacity`, in bounded memory, however many there are. It first reads
+    /// the arguments' items once, and waits, so that its cursors can tell whether they have changed.
     pub fn pages<M>(self, capacity: usize) -> Pages<'a, P::Item>
     where
         P::Item: Collect<M>,

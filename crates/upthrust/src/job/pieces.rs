@@ -7,7 +7,7 @@ use upthrust_device::internal::Length;
 
 use super::pace::{Density, Pace};
 use super::request::into_new;
-use super::run::{Destination, Run};
+use super::{Destination, Run};
 use crate::memory::Region;
 use crate::{Device, Result};
 

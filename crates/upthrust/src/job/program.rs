@@ -1,5 +1,6 @@
 //! A pipeline with its arguments, and with its types erased, so that the code that launches it is compiled once.
 
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -67,6 +68,9 @@ pub(crate) trait Program: Send + Sync {
     fn profile(&self) -> Profile;
     fn length(&self) -> Length;
     fn runs_in_pieces(&self) -> bool;
+    fn runs_in_shards(&self) -> bool;
+    /// The names of the types of the body, of the arguments and of the items.
+    fn type_names(&self) -> [&'static str; 3];
     fn outline(&self, launch: &Launch) -> Result<Outline>;
     fn needs(&self, pass: Pass, launch: &Launch, end: usize) -> Result<Needs>;
 
@@ -139,6 +143,14 @@ impl<A: Arguments, F: Fn(A) -> P + Copy + Send + Sync, P: Plan<Item: Columns<Mar
 
     fn runs_in_pieces(&self) -> bool {
         P::RUNS_IN_PIECES
+    }
+
+    fn runs_in_shards(&self) -> bool {
+        P::RUNS_IN_SHARDS
+    }
+
+    fn type_names(&self) -> [&'static str; 3] {
+        [type_name::<F>(), type_name::<A>(), type_name::<P::Item>()]
     }
 
     fn outline(&self, launch: &Launch) -> Result<Outline> {

@@ -35,6 +35,9 @@ impl<'a> Request<'a> {
 
     /// The positions that it asks for, of a source of this extent.
     pub fn positions(&self, extent: usize) -> Result<Range<usize>> {
+        if self.shards.iter().any(|&(_, count)| count > 1) && !self.program.runs_in_shards() {
+            return Err(Error::NotShardable { pipeline: self.program.kernels().pipeline });
+        }
         self.shards.iter().try_fold(resolve(self.range, extent)?, |whole, &(index, count)| {
             let edge = |index: usize| whole.start + (whole.len() as u128 * index as u128 / count as u128) as usize;
             if index < count { Ok(edge(index)..edge(index + 1)) } else { Err(Error::at(Cause::OutOfRange, index)) }

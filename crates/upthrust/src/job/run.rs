@@ -1,4 +1,4 @@
-//! Launches a job's passes, and passes its faults on to what it writes.
+//! Prepares a job for launching, and launches its passes, each of which inherits the faults of those before.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,21 +6,12 @@ use std::sync::Arc;
 use upthrust_device::internal::{Grid, Launch, Length, MAX_LEN, POSITIONS_COLUMN, Pass, Table};
 
 use super::program::{Outline, Program};
-use super::{Count, Fingerprint, Request};
+use super::statuses::upstream_of;
+use super::{Bindings, Request};
 use crate::device::Tally;
-use crate::memory::{Outcome, Purpose, Region, Reserve, Zeroed};
+use crate::memory::{Outcome, Purpose, Region, Zeroed};
 use crate::recording::{self, Access};
-use crate::{Cause, Device, Error, Offsets, Result, kernels};
-
-/// The most unread statuses that an output holds before they are merged into one.
-const MOST_DOUBTS: usize = 64;
-
-/// The columns that take one of a plan's outputs, and the items that each holds.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Destination<'a> {
-    pub columns: &'a [Region],
-    pub capacity: usize,
-}
+use crate::{Cause, Device, Error, Offsets, Result};
 
 /// A job whose expansions have their offsets, and which can be launched.
 pub(crate) struct Run<'a> {
@@ -29,12 +20,14 @@ pub(crate) struct Run<'a> {
     pub(super) launch: Launch,
     /// The rounds of the source's outermost loop.
     rows: usize,
-    /// The doubts of the arguments.
-    doubts: Vec<Arc<Outcome>>,
+    /// The pending statuses of the arguments.
+    pub(super) inherited: Vec<Arc<Outcome>>,
     /// One outcome that stands for those, and for the passes so far.
-    upstream: Option<Arc<Outcome>>,
+    pub(super) upstream: Option<Arc<Outcome>>,
     pub tables: Vec<(Region, Table)>,
-    own_capacity: Option<usize>,
+    pub(super) own_capacity: Option<usize>,
+    /// Whether a pass may have written to the outputs.
+    pub(super) has_written: bool,
 }
 
 // SAFETY: the launch's addresses are of memory that the run owns or borrows.
@@ -44,30 +37,32 @@ impl<'a> Run<'a> {
     /// With `sized_by_output`, a last expansion's length is not waited for, but checked on the device.
     pub fn prepare(request: Request<'a>, sized_by_output: bool) -> Result<Self> {
         let device = request.device();
-        let mut doubts = Vec::new();
-        for region in request.bindings.read.iter().chain(&request.bindings.written) {
-            device.expect_same(region.device())?;
-            doubts.extend(region.doubts());
+        let Bindings { read, written, .. } = &request.bindings;
+        read.iter().chain(written).try_for_each(|region| device.expect_same(region.device()))?;
+        written.iter().try_for_each(|region| region.prepare_for_write(false))?;
+        read.iter().for_each(|region| recording::note_use(region, Access::Read));
+        let mut inherited = Vec::new();
+        read.iter().chain(written).for_each(|region| inherited.extend(region.pending_statuses()));
+        let limit = request.limit.map(|limit| device.expect_same(limit.device()).and_then(|()| limit.as_limit()));
+        let limit = limit.transpose()?;
+        if let Some(outcome) = limit.as_ref().and_then(|limit| limit.outcome.as_ref()) {
+            recording::keep_outcome(device, outcome);
+            inherited.push(Arc::clone(outcome));
         }
-        request.bindings.read.iter().for_each(|region| recording::note_use(region, Access::Read));
-        request.bindings.written.iter().for_each(|region| recording::note_use(region, Access::Write));
-        if let Some(limit) = request.limit {
-            limit.outcome.iter().for_each(|outcome| recording::keep_outcome(device, outcome));
-            device.expect_same(&limit.device)?;
-            doubts.extend(limit.outcome.clone());
-        }
+        inherited.sort_by_key(Arc::as_ptr);
+        inherited.dedup_by_key(|outcome| Arc::as_ptr(outcome));
         let may_leave_unread = sized_by_output && request.is_whole() && request.program.length() == Length::PerPosition;
         let mut run = Self {
             launch: Launch { parts: request.parts, ..Launch::BLANK },
             request,
             device,
             rows: 0,
-            doubts: Vec::new(),
-            upstream: None,
+            upstream: upstream_of(device, &inherited)?,
+            inherited,
             tables: Vec::new(),
             own_capacity: None,
+            has_written: false,
         };
-        run.absorb(doubts)?;
 
         let mut is_unread = false;
         loop {
@@ -79,6 +74,7 @@ impl<'a> Run<'a> {
                 }
                 Outline::Ready { extent, rows, shapes, own_capacity } => {
                     (run.rows, run.own_capacity, run.launch.end) = (rows, own_capacity, Table::UNREAD);
+                    run.launch.extent = extent;
                     if !is_unread {
                         Error::unless_sound(shapes)?;
                         run.set_range(run.request.positions(extent)?);
@@ -87,7 +83,7 @@ impl<'a> Run<'a> {
                 }
             }
         }
-        if let Some(limit) = run.request.limit {
+        if let Some(limit) = limit {
             run.launch.end = run.launch.end.min(run.launch.start.saturating_add(limit.known.unwrap_or(usize::MAX)));
             run.launch.limit = limit.address().unwrap_or_default();
         }
@@ -96,6 +92,14 @@ impl<'a> Run<'a> {
 
     pub fn program(&self) -> &dyn Program {
         &*self.request.program
+    }
+
+    pub(super) fn bindings(&self) -> &Bindings<'a> {
+        &self.request.bindings
+    }
+
+    pub(super) fn written_arguments(&self) -> &[&'a Region] {
+        &self.request.bindings.written
     }
 
     pub fn bytes_read(&self) -> usize {
@@ -125,15 +129,6 @@ impl<'a> Run<'a> {
         self.upstream.iter().try_for_each(|outcome| outcome.wait().map(drop))
     }
 
-    /// What a cursor must match, for the present range and outputs of these sizes.
-    pub fn fingerprint(&self, sizes: &[usize]) -> Fingerprint {
-        let mut fingerprint = self.request.bindings.fingerprint;
-        fingerprint.add_bytes(self.program().kernels().pipeline.as_bytes());
-        fingerprint.add_numbers(sizes);
-        fingerprint.add_numbers(&[self.launch.start, self.launch.end]);
-        fingerprint
-    }
-
     /// The most positions that it can run.
     pub fn len(&self) -> usize {
         self.launch.end - self.launch.start
@@ -144,31 +139,26 @@ impl<'a> Run<'a> {
         if self.program().length() == Length::PerRow { self.rows } else { self.len() }
     }
 
-    /// Makes the passes stop, and inherit the fault, if one of these has failed.
-    fn absorb(&mut self, mut doubts: Vec<Arc<Outcome>>) -> Result<()> {
-        doubts.sort_by_key(Arc::as_ptr);
-        doubts.dedup_by_key(|outcome| Arc::as_ptr(outcome));
-        self.doubts.clone_from(&doubts);
-        if doubts.len() <= 1 {
-            self.upstream = doubts.pop();
-            return Ok(());
-        }
-        self.upstream = Some(merged(self.device, &doubts)?);
-        Ok(())
-    }
-
     /// Queues a pass. With `has_status`, or if it can panic on a GPU, it becomes the upstream of what follows.
     pub(super) fn pass(&mut self, pass: Pass, grid: Grid, has_status: bool) -> Result<()> {
         let mut launch = self.launch;
         let may_panic = self.program().kernels().can_panic && self.device.backend().runs_grids();
-        let outcome = (has_status || may_panic).then(|| Outcome::new(self.device)).transpose()?;
-        if let Some(upstream) = self.upstream.as_ref().filter(|upstream| !upstream.is_known_clean()) {
+        let upstream = self.upstream.as_ref().filter(|upstream| !upstream.is_known_clean());
+        let outcome = (has_status || may_panic).then(|| Outcome::new(self.device, upstream)).transpose()?;
+        if let Some(upstream) = upstream {
             launch.upstream = upstream.address();
         }
         if let Some(outcome) = &outcome {
             launch.status = outcome.address();
         }
-        queue(self.device, self.program(), pass, &mut launch, grid)?;
+        let queued = queue(self.device, self.program(), pass, &mut launch, grid);
+        // These are the errors with which a launch on the host stops part-way. After any other, it has not begun.
+        let has_begun = matches!(
+            queued,
+            Ok(()) | Err(Error::Panic { .. } | Error::ReadOutsideClosure { .. } | Error::Emulator { .. })
+        );
+        self.has_written |= has_begun && matches!(pass, Pass::Rows | Pass::Main | Pass::Round);
+        queued?;
         recording::note_launch(self.device, self.program(), pass, &launch, grid, outcome.as_ref());
         self.upstream = outcome.or(self.upstream.take());
         Ok(())
@@ -190,72 +180,6 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Queues the work. It may be called again, with other outputs or another range.
-    pub fn execute(&mut self, destinations: [Destination; 2], tolerates_excess: bool) -> Result<[Count; 2]> {
-        let (length, before) = (self.program().length(), self.upstream.clone());
-        let (is_unread, is_limited) = (self.launch.end == Table::UNREAD, self.is_limited());
-        let is_overwritten = length == Length::PerRow || length == Length::PerPosition && !is_limited;
-        let columns = || destinations.iter().flat_map(|destination| destination.columns);
-        columns().try_for_each(|column| self.device.expect_same(column.device()))?;
-        for (side, destination) in destinations.iter().enumerate() {
-            self.launch.capacities[side] = destination.capacity;
-            for (address, column) in self.launch.columns[side].iter_mut().zip(destination.columns) {
-                *address = column.address();
-            }
-            // A plan that wants positions is given one more column than its items have.
-            self.launch.columns[side][POSITIONS_COLUMN] =
-                destination.columns.last().map_or(std::ptr::null_mut(), Region::address);
-        }
-        let access = if is_overwritten { Access::Overwrite } else { Access::Write };
-        columns().for_each(|column| recording::note_use(column, access));
-        if !is_overwritten {
-            columns().try_for_each(|column| shorten_doubts(self.device, column))?;
-        }
-        if let Some(capacity) = self.own_capacity {
-            self.launch.capacities[0] = capacity;
-        } else if length == Length::PerRow {
-            Error::unless_equal(self.rows, destinations[0].capacity)?;
-        } else if length == Length::PerPosition && !is_unread {
-            // Under a limit, the output need only be long enough.
-            let capacity = destinations[0].capacity;
-            Error::unless_equal(self.len(), if is_limited { capacity.min(self.len()) } else { capacity })?;
-        }
-        self.launch.tolerates_excess = tolerates_excess;
-
-        let end = if is_unread { self.launch.capacities[0] } else { self.launch.end };
-        let needs = self.program().needs(Pass::Main, &self.launch, end)?;
-        let has_status = !is_overwritten || self.program().profile().fallible || is_unread;
-        let zeroed = |words: usize| Zeroed::new(self.device, Purpose::Scratch, words.saturating_mul(size_of::<u64>()));
-        let claims = needs.claim_words.or((length == Length::PerRow).then_some(1)).map(zeroed).transpose()?;
-        self.launch.claims = claims.as_ref().map_or(std::ptr::null_mut(), |claims| claims.address().cast());
-        if let Some(words) = needs.claim_words {
-            self.launch.claim_words = words;
-            self.pass(Pass::Claims, needs.grid, true)?;
-        }
-        // The first pass of row totals writes to the output, so the second must not fail.
-        let scratch_bytes = if self.device.backend().runs_grids() { needs.grid.scratch_bytes } else { 0 };
-        let _reserve = (length == Length::PerRow).then(|| Reserve::new(self.device, scratch_bytes)).transpose()?;
-        if length == Length::PerRow {
-            self.pass(Pass::Rows, self.program().needs(Pass::Rows, &self.launch, end)?.grid, false)?;
-        }
-        match (needs.sort, needs.split_bytes) {
-            (Some(sort), _) => self.sort(sort, needs.grid, end, has_status)?,
-            (_, Some(split_bytes)) => self.merge(Pass::Main, needs.grid, split_bytes, end, has_status)?,
-            _ => self.pass(Pass::Main, needs.grid, has_status)?,
-        }
-
-        let outcome = std::mem::replace(&mut self.upstream, before);
-        let added = outcome.as_slice();
-        columns().for_each(|column| column.note_write(is_overwritten, &self.doubts, added));
-        self.request.bindings.written.iter().for_each(|region| region.note_write(false, &self.doubts, added));
-        Ok([0, 1].map(|side| Count {
-            device: self.device.clone(),
-            outcome: outcome.clone(),
-            known: (!has_status || length == Length::PerRow).then_some(self.output_len()),
-            side,
-        }))
-    }
-
     /// The offsets of the rows of the present range's result, which has `len` items. After a filter, it needs their
     /// positions, and must have waited for them.
     pub fn find_rows(&mut self, positions: Option<&Region>, len: usize) -> Result<Offsets> {
@@ -271,29 +195,8 @@ impl<'a> Run<'a> {
     }
 }
 
-/// One outcome that has the foremost fault of these. A recording needs no such thing, so this is not part of one.
-fn merged(device: &Device, outcomes: &[Arc<Outcome>]) -> Result<Arc<Outcome>> {
-    let (merged, relay) = (Outcome::new(device)?, kernels::nothing(device).request.program);
-    recording::keep_outcome(device, &merged);
-    for outcome in outcomes {
-        let mut launch = Launch { upstream: outcome.address(), status: merged.address(), ..Launch::BLANK };
-        let grid = relay.needs(Pass::Main, &launch, 0)?.grid;
-        queue(device, &*relay, Pass::Main, &mut launch, grid)?;
-    }
-    Ok(merged)
-}
-
-/// Keeps an output's doubts from piling up in a loop that writes part of it and never waits.
-fn shorten_doubts(device: &Device, output: &Region) -> Result<()> {
-    let doubts = output.doubts();
-    if doubts.len() > MOST_DOUBTS {
-        output.note_write(false, &doubts, &[merged(device, &doubts)?]);
-    }
-    Ok(())
-}
-
 /// Gives the launch its scratch, which others may have once this returns.
-fn queue(device: &Device, program: &dyn Program, pass: Pass, launch: &mut Launch, grid: Grid) -> Result<()> {
+pub(super) fn queue(device: &Device, program: &dyn Program, pass: Pass, launch: &mut Launch, grid: Grid) -> Result<()> {
     let backend = device.backend();
     if backend.runs_grids() && grid.blocks > i32::MAX as usize {
         return Err(Error::at(Cause::Overflow, MAX_LEN.min(launch.end)));

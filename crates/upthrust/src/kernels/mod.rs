@@ -3,6 +3,7 @@
 //! To keep them few, items that are only moved go as units of 1, 2, 4, 8 or 16 bytes, `parts` to an item; indices and
 //! counts go as bytes with a `Format`; and signed and unsigned numbers share a kernel.
 
+mod bookkeeping;
 pub mod graph;
 mod histograms;
 pub mod layouts;
@@ -15,6 +16,7 @@ pub mod radix;
 mod rows;
 mod runs;
 
+pub use bookkeeping::*;
 pub use histograms::*;
 pub use masked::*;
 pub use moves::*;
@@ -39,10 +41,4 @@ pub unsafe fn post_status(post: Post) -> impl Store {
 pub unsafe fn post_panic(post: PostPanic) -> impl Store {
     // SAFETY: the caller's promise.
     unsafe { standalone(post) }
-}
-
-/// Does only what every launch does: it passes on its upstream's fault.
-#[pipeline]
-pub fn nothing() -> impl View<Item = ()> {
-    constant((), 0)
 }

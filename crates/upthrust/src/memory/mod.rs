@@ -1,6 +1,7 @@
 //! Device memory: the pool, untyped regions of it, and the vectors and slices that users hold.
 
 mod host_buffer;
+pub(crate) mod host_vec;
 mod outcome;
 mod pool;
 mod region;
@@ -8,6 +9,7 @@ mod reserve;
 #[cfg(feature = "emulator")]
 mod shortage;
 mod slice;
+mod spoilage;
 mod vec;
 mod zeroed;
 
@@ -15,11 +17,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use host_buffer::HostBuffer;
 pub(crate) use outcome::Outcome;
-pub(crate) use pool::{Allocation, Pool};
+pub(crate) use pool::{Address, Allocation, Pool};
 pub use region::Region;
 pub(crate) use reserve::Reserve;
 pub(crate) use slice::resolve;
 pub use slice::{DeviceSlice, SubSlice, SubSliceMut};
+pub(crate) use spoilage::Loss;
 pub use vec::DeviceVec;
 pub(crate) use zeroed::{Purpose, Zeroed};
 

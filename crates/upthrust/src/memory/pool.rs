@@ -11,7 +11,7 @@ use crate::{Device, Error, Result, recording};
 /// The pool may keep this much idle even if its users never needed as much at once.
 const ALWAYS_KEPT: usize = 64 << 20;
 
-pub(super) struct Address(pub *mut u8);
+pub(crate) struct Address(pub *mut u8);
 
 // SAFETY: it is only an address; the types that use it say who may touch the memory.
 unsafe impl Send for Address {}

@@ -1,16 +1,17 @@
 //! A range of bytes of a buffer, and the faults that may have spoilt it.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::pool::Address;
-use super::{Allocation, Outcome, lock};
+use super::spoilage::Spoilage;
+use super::{Allocation, Loss, Outcome, lock};
 use crate::backend::{Direction, Operation};
 use crate::device::Tally;
 use crate::recording::{self, Access};
 use crate::transfer::{self, HostItems};
-use crate::{Device, Result};
+use crate::{Device, Error, Result};
 
 struct Buffer {
     /// It is empty if the memory is foreign.
@@ -18,9 +19,14 @@ struct Buffer {
     start: Address,
     /// Whether other code owns the memory, and may free it while regions remain.
     is_foreign: bool,
-    /// The launches whose faults would spoil the contents. After a fault the bytes may be uninitialised, so they
-    /// reach neither the host nor a kernel.
-    doubts: Mutex<Vec<Arc<Outcome>>>,
+    spoilage: Mutex<Spoilage>,
+    /// Where the items ended when the vector's length was last set. What lies beyond may be uninitialised.
+    end_of_items: AtomicUsize,
+    /// Whether its vector has moved to other memory.
+    has_moved: AtomicBool,
+    /// The type that the items had in the Arrow array that they came from.
+    #[cfg(feature = "arrow")]
+    arrow_type: std::sync::OnceLock<arrow_schema::DataType>,
     /// Whether it was a vector, and has been checked to serve as offsets.
     is_frozen: AtomicBool,
 }
@@ -48,7 +54,7 @@ impl Region {
 
     pub(crate) fn of(allocation: Allocation, bytes: usize) -> Self {
         let region = Self::whole(allocation, None, bytes);
-        recording::note_use(&region, Access::Overwrite);
+        recording::note_use(&region, Access::Allocate);
         region
     }
 
@@ -64,7 +70,11 @@ impl Region {
             start: Address(foreign_start.unwrap_or(allocation.address())),
             is_foreign: foreign_start.is_some(),
             allocation,
-            doubts: Mutex::default(),
+            spoilage: Mutex::default(),
+            end_of_items: AtomicUsize::new(bytes),
+            has_moved: AtomicBool::new(false),
+            #[cfg(feature = "arrow")]
+            arrow_type: std::sync::OnceLock::new(),
             is_frozen: AtomicBool::new(false),
         };
         Self { buffer: Arc::new(buffer), bytes: 0..bytes, is_whole: true }
@@ -82,9 +92,24 @@ impl Region {
         self.bytes.len()
     }
 
-    /// Moves the end, within the allocation.
+    /// Its bytes, counted from the start of the buffer.
+    pub(crate) fn span(&self) -> Range<usize> {
+        self.bytes.clone()
+    }
+
+    /// The region of the same buffer that has this span.
+    pub(crate) fn at(&self, span: Range<usize>) -> Self {
+        Self { buffer: Arc::clone(&self.buffer), bytes: span, is_whole: false }
+    }
+
+    /// Moves the end of a vector's items, within the allocation.
     pub(crate) fn set_bytes(&mut self, bytes: usize) {
         self.bytes.end = self.bytes.start + bytes;
+        self.buffer.end_of_items.store(self.bytes.end, Relaxed);
+    }
+
+    pub(crate) fn end_of_items(&self) -> usize {
+        self.buffer.end_of_items.load(Relaxed)
     }
 
     /// A part, within the allocation.
@@ -105,13 +130,9 @@ impl Region {
         Arc::ptr_eq(&self.buffer, &other.buffer)
     }
 
-    pub(crate) fn covers(&self, other: &Self) -> bool {
-        self.shares_buffer(other) && self.bytes.start <= other.bytes.start && other.bytes.end <= self.bytes.end
-    }
-
-    /// Makes it cover another region of its buffer too.
-    pub(crate) fn widen_to(&mut self, other: &Self) {
-        self.bytes = self.bytes.start.min(other.bytes.start)..self.bytes.end.max(other.bytes.end);
+    /// A number that no other live buffer has.
+    pub(crate) fn buffer_id(&self) -> usize {
+        Arc::as_ptr(&self.buffer).addr()
     }
 
     /// Whether it keeps its memory alive, and no other region of its buffer exists, or ever will.
@@ -130,24 +151,71 @@ impl Region {
         self.buffer.is_frozen.load(Relaxed)
     }
 
-    pub(crate) fn doubts(&self) -> Vec<Arc<Outcome>> {
-        let mut doubts = lock(&self.buffer.doubts);
-        doubts.retain(|outcome| !outcome.is_known_clean());
-        doubts.clone()
+    /// Takes the place of a vector's old memory, whose items have been copied here. Their errors stay where they were.
+    pub(crate) fn succeed(&self, old: &Self) {
+        old.buffer.has_moved.store(true, Relaxed);
+        let spoilage = lock(&old.buffer.spoilage).duplicate();
+        *lock(&self.buffer.spoilage) = spoilage;
+        self.label_as(old);
     }
 
-    /// Records that queued work writes here. `added` stands for the doubts of that work, `absorbed` among them.
-    pub(crate) fn note_write(&self, is_overwritten: bool, absorbed: &[Arc<Outcome>], added: &[Arc<Outcome>]) {
-        let is_among =
-            |outcome: &Arc<Outcome>, list: &[Arc<Outcome>]| list.iter().any(|other| Arc::ptr_eq(outcome, other));
-        let mut doubts = lock(&self.buffer.doubts);
-        doubts.retain(|old| !(is_overwritten && self.is_whole || is_among(old, absorbed) || is_among(old, added)));
-        doubts.extend_from_slice(added);
+    pub(crate) fn has_moved(&self) -> bool {
+        self.buffer.has_moved.load(Relaxed)
     }
 
-    /// Waits to learn whether the contents are sound.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn arrow_type(&self) -> &std::sync::OnceLock<arrow_schema::DataType> {
+        &self.buffer.arrow_type
+    }
+
+    /// Gives a new copy the Arrow type of its original, if that has one.
+    pub(crate) fn label_as(&self, _original: &Self) {
+        #[cfg(feature = "arrow")]
+        if let Some(data_type) = _original.arrow_type().get() {
+            _ = self.arrow_type().set(data_type.clone());
+        }
+    }
+
+    /// The outcomes that must all be clean for the region to be read.
+    pub(crate) fn pending_statuses(&self) -> Vec<Arc<Outcome>> {
+        lock(&self.buffer.spoilage).statuses_for(&self.bytes)
+    }
+
+    /// Does the part of noting a write that can fail, and so must come before the write.
+    pub(crate) fn prepare_for_write(&self, is_overwritten: bool) -> Result<()> {
+        if is_overwritten && self.is_whole { Ok(()) } else { lock(&self.buffer.spoilage).make_room(self.device()) }
+    }
+
+    /// Notes that queued work writes here, and spoils the region if any of `outcomes` fails. They have inherited the
+    /// faults of `upstream`.
+    pub(crate) fn note_write(&self, is_overwritten: bool, upstream: &[Arc<Outcome>], outcomes: &[Arc<Outcome>]) {
+        let mut spoilage = lock(&self.buffer.spoilage);
+        match (is_overwritten, self.is_whole) {
+            (true, true) => spoilage.clear(),
+            (true, false) => spoilage.overwrite(&self.bytes),
+            (false, _) => {}
+        }
+        outcomes.iter().for_each(|outcome| spoilage.add(&self.bytes, outcome, Loss::All, upstream));
+    }
+
+    /// As [`Self::note_write`], for work that may leave items as they are, and that may lose less than all of them.
+    pub(crate) fn note_update(&self, outcome: &Arc<Outcome>, loss: Loss, upstream: &[Arc<Outcome>]) {
+        lock(&self.buffer.spoilage).add(&self.bytes, outcome, loss, upstream);
+    }
+
+    /// Makes a failure of any write so far spoil all of a new region, which has no older items to fall back on.
+    pub(crate) fn note_first_items(&self) {
+        lock(&self.buffer.spoilage).widen_to(&self.bytes);
+    }
+
+    /// Waits to learn whether the contents are sound. The caller must return the error to the user.
     pub(crate) fn verify(&self) -> Result<()> {
-        self.doubts().iter().try_for_each(|outcome| outcome.wait().map(drop))
+        self.pending_statuses().iter().try_for_each(|outcome| outcome.wait().map(drop))
+    }
+
+    /// As [`Self::verify`], but the error does not count as taken.
+    pub(crate) fn peek(&self) -> Result<()> {
+        self.pending_statuses().iter().try_for_each(|outcome| outcome.peek())
     }
 
     /// The bytes themselves, if the device is the CPU. It counts as a wait.
@@ -183,7 +251,12 @@ impl Region {
         if !self.bytes.is_empty() {
             self.device().tally_copy(Direction::Upload, self.bytes());
             // SAFETY: the caller's promise.
-            unsafe { transfer::copy(Direction::Upload, self, from) }?;
+            unsafe { transfer::copy(Direction::Upload, self, from) }.inspect_err(|error| {
+                // A lack of memory shows before the first chunk is sent, but the driver can fail between two.
+                if matches!(error, Error::Driver { .. }) {
+                    self.note_write(false, &[], &[Outcome::stopped_by(error)]);
+                }
+            })?;
         }
         self.note_write(true, &[], &[]);
         Ok(())
@@ -193,6 +266,7 @@ impl Region {
     /// Nothing else may be using the region, and `from` must be as long.
     pub(crate) unsafe fn copy_from(&self, from: &Self) -> Result<()> {
         self.device().expect_same(from.device())?;
+        self.prepare_for_write(true)?;
         if !self.bytes.is_empty() {
             // SAFETY: the caller's promise.
             unsafe { self.device().backend().copy(self.address(), from.address(), self.bytes()) }?;
@@ -201,7 +275,7 @@ impl Region {
             let (to, from, bytes) = (self.address(), from.address().cast_const(), self.bytes());
             recording::note_operation(self.device(), Operation::Copy { to, from, bytes });
         }
-        self.note_write(true, &[], &from.doubts());
+        self.note_write(true, &[], &from.pending_statuses());
         Ok(())
     }
 }

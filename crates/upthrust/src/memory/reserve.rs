@@ -29,15 +29,25 @@ pub(crate) struct Reserve {
 impl Reserve {
     /// It starts as if a launch had needed `scratch_bytes`.
     pub fn new(device: &Device, scratch_bytes: usize) -> Result<Self> {
-        let statuses = Arc::new(Allocation::new(device, STATUSES * PIECE_ALIGNMENT)?);
+        Self::for_launches(device, STATUSES, scratch_bytes)
+    }
+
+    /// As [`Self::new`], with a status for each of that many launches.
+    pub fn for_launches(device: &Device, launches: usize, scratch_bytes: usize) -> Result<Self> {
+        let statuses = Arc::new(Allocation::new(device, launches * PIECE_ALIGNMENT)?);
         let scratch = (Arc::new(Allocation::new(device, scratch_bytes)?), scratch_bytes);
-        Ok(Self { outer: HELD.replace(Some(Held { statuses, statuses_left: STATUSES, scratch })) })
+        Ok(Self { outer: HELD.replace(Some(Held { statuses, statuses_left: launches, scratch })) })
+    }
+
+    /// While it lives, this thread has no reserve.
+    pub fn none() -> Self {
+        Self { outer: HELD.try_with(RefCell::take).ok().flatten() }
     }
 }
 
 impl Drop for Reserve {
     fn drop(&mut self) {
-        drop(HELD.replace(self.outer.take()));
+        drop(HELD.try_with(|held| held.replace(self.outer.take())));
     }
 }
 

@@ -5,8 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Deref, DerefMut, Range, RangeBounds};
 use std::ptr;
 
-use super::{DeviceVec, Region};
-use crate::backend::Place;
+use super::{DeviceVec, Region, host_vec};
 use crate::transfer::HostItems;
 use crate::{Cause, Device, Error, Item, Result};
 
@@ -146,8 +145,7 @@ impl<T: Item> DeviceSlice<T> {
 
     /// Waits for the items, and copies them to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut items = Vec::<T>::new();
-        items.try_reserve_exact(self.len()).map_err(|_| Place::Host.lacks(self.region.bytes()))?;
+        let mut items = host_vec::with_capacity::<T>(self.len())?;
         // SAFETY: there is room for the items, and the download writes them all.
         unsafe {
             self.region.download(&HostItems::contiguous(items.as_mut_ptr().cast(), self.region.bytes()))?;
@@ -179,20 +177,37 @@ impl<T: Item> DeviceSlice<T> {
 
     /// A copy on the same device.
     pub fn to_device_vec(&self) -> Result<DeviceVec<T>> {
-        DeviceVec::written_by(self.device(), self.len(), |copy| copy.copy_from(self))
+        let copy = DeviceVec::written_by(self.device(), self.len(), |copy| copy.copy_from(self))?;
+        copy.region.label_as(&self.region);
+        Ok(copy)
     }
 
     /// Reports bad data that was met on the way to these items, waiting if it has to. No item is copied.
+    ///
+    /// An error anywhere in a vector is reported by the first wait on any part of it. From then on, only the items
+    /// that the failed call was writing hold it.
+    ///
+    /// ```
+    /// use upthrust::{Device, DeviceVec};
+    ///
+    /// let device = Device::best()?;
+    /// let mut slots = DeviceVec::from_slice(&device, &[10, 20, 30])?;
+    /// slots.scatter(&DeviceVec::from_slice(&device, &[0, 3])?, &DeviceVec::from_slice(&device, &[1, 2])?)?;
+    /// assert!(slots.verify().is_err());
+    /// // A scatter with a bad index writes nothing.
+    /// assert_eq!(slots.to_vec()?, [10, 20, 30]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
     pub fn verify(&self) -> Result<()> {
         self.region.verify()
     }
 }
 
-/// Waits for the first items, and shows them.
+/// Waits for the first items, and shows them. An error that it shows is still reported by the next wait.
 impl<T: Item + fmt::Debug> fmt::Debug for DeviceSlice<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 32;
-        match self.slice(..self.len().min(SHOWN)).and_then(|front| front.to_vec()) {
+        match self.region.peek().and_then(|()| self.slice(..self.len().min(SHOWN))?.to_vec()) {
             Ok(items) if self.len() <= SHOWN => items.fmt(formatter),
             Ok(items) => {
                 formatter.debug_list().entries(items).entry(&format_args!("and {} more", self.len() - SHOWN)).finish()

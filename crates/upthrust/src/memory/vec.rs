@@ -5,9 +5,9 @@ use std::ops::DerefMut;
 
 use bytemuck::Zeroable;
 
-use super::{Allocation, DeviceSlice, Region};
+use super::{Allocation, DeviceSlice, Region, host_vec};
 use crate::backend::Place;
-use crate::{Count, Device, Item, Result};
+use crate::{Count, Device, Item, Result, recording};
 
 /// A growable array on a [`Device`]. It dereferences to a [`DeviceSlice`], which has the algorithms.
 ///
@@ -48,6 +48,7 @@ impl<T: Item> DeviceVec<T> {
     ) -> Result<Self> {
         let mut vec = Self::unwritten(device, len)?;
         write(&mut vec)?;
+        vec.region.note_first_items();
         Ok(vec)
     }
 
@@ -69,9 +70,8 @@ impl<T: Item> DeviceVec<T> {
 
     /// An empty vector with room for `capacity` items.
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self> {
-        let mut vec = Self::unwritten(device, capacity)?;
-        vec.clear();
-        Ok(vec)
+        let allocation = Allocation::new(device, capacity.saturating_mul(Self::ITEM_SIZE))?;
+        Ok(Self { region: Region::of(allocation, 0), capacity, items: PhantomData })
     }
 
     /// A copy of a host slice.
@@ -120,18 +120,23 @@ impl<T: Item> DeviceVec<T> {
     fn move_to(&mut self, capacity: usize) -> Result<()> {
         let mut moved = Self::with_capacity(self.device(), capacity)?;
         moved.extend_from_device(self)?;
+        moved.region.succeed(&self.region);
         *self = moved;
         Ok(())
     }
 
-    /// Drops the items from `len` on.
+    /// Drops the items from `len` on. If a call failed to write them, its error is still reported, once.
     pub fn truncate(&mut self, len: usize) {
         self.region.set_bytes(self.len().min(len) * Self::ITEM_SIZE);
     }
 
     /// Keeps the first `len` items of an output that was sized for the worst case, in memory that suits them.
     pub(crate) fn trimmed(mut self, len: usize) -> Self {
-        self.truncate(len);
+        if len < self.capacity {
+            // A recording takes it that all the items of a new vector are written.
+            recording::spoil(self.device());
+            self.truncate(len);
+        }
         if len < self.capacity / 4 {
             // If there is no room for the smaller copy, the larger one is still right.
             _ = self.shrink_to_fit();
@@ -166,7 +171,7 @@ impl<T: Item> DeviceVec<T> {
 
     /// Appends the items of an iterator, in one transfer.
     pub fn extend(&mut self, items: impl IntoIterator<Item = T>) -> Result<()> {
-        self.extend_from_slice(&Vec::from_iter(items))
+        self.extend_from_slice(&host_vec::collect(items)?)
     }
 
     /// Appends a host slice.

@@ -51,8 +51,9 @@ pub struct Pages<'a, T> {
 }
 
 impl<'a, T> Pages<'a, T> {
-    /// Runs one job on several devices at once. Give the same job for each, on its own copy of the arguments. It is
-    /// dealt out in short shards, sized to each device's speed, so that all stay busy while pages come in order.
+    /// Runs one job on several devices at once. Give the same job for each, on its own copy of the arguments; copies
+    /// that differ are [`Error::UnlikeJobs`]. It is dealt out in short shards, sized to each device's speed, so that
+    /// all stay busy while pages come in order.
     ///
     /// ```
     /// # use upthrust::prelude::*;
@@ -78,9 +79,33 @@ impl<'a, T> Pages<'a, T> {
     }
 
     /// Goes on from a cursor, with nothing lost or repeated. One from another job is [`Error::ForeignCursor`].
-    pub fn resume_from(mut self, cursor: &Cursor) -> Result<Self> {
+    pub fn resume_from(self, cursor: &Cursor) -> Result<Self> {
+        match &self.pager {
+            Ok(pager) if !cursor.belongs_to(pager.identity) => Err(Error::ForeignCursor),
+            _ => self.resume_even_if_changed(cursor),
+        }
+    }
+
+    /// Goes on from a cursor's place, even if the pipeline, its arguments or their items have changed since. It is up
+    /// to you that the change leaves the output before that place as it was. Only a place outside the job's range is
+    /// [`Error::ForeignCursor`]. The pages' own cursors belong to the job as it is now.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// #[pipeline]
+    /// fn squares(len: usize) -> impl Source<Item = usize> {
+    ///     counting(0..len).map(|n| n * n)
+    /// }
+    ///
+    /// let device = upthrust::Device::cpu();
+    /// let cursor = squares(&device, 3).pages(10).next().unwrap()?.cursor();
+    /// assert!(squares(&device, 5).pages(10).resume_from(&cursor).is_err());
+    /// assert_eq!(*squares(&device, 5).pages(10).resume_even_if_changed(&cursor)?.next().unwrap()?, [9, 16]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    pub fn resume_even_if_changed(mut self, cursor: &Cursor) -> Result<Self> {
         match &mut self.pager {
-            Ok(pager) => pager.seek(*cursor).map(|()| self),
+            Ok(pager) => pager.seek(cursor).map(|()| self),
             Err(error) => Err(error.take().unwrap_or(Error::ForeignCursor)),
         }
     }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::Cursor;
 use super::batch::{BATCHES_PER_DEVICE, Batch, Worker};
 use super::page::Draft;
-use crate::job::{Density, Request, Run};
+use crate::job::{Density, Identity, Request, Run};
 use crate::{Cause, Device, Error, Result};
 
 /// One page is downloaded while the last is consumed.
@@ -19,6 +19,7 @@ pub(super) struct Pager<'a> {
     sizes: &'static [usize],
     capacity: usize,
     positions: Range<usize>,
+    pub identity: Identity,
     /// Where the next batch starts.
     dealt: usize,
     density: Density,
@@ -43,14 +44,15 @@ impl<'a> Pager<'a> {
         let (mut workers, mut first) = (Vec::new(), None);
         for request in requests {
             let mut run = Run::prepare(request, false)?;
-            let own = (run.settle()?, run.fingerprint(sizes));
+            let positions = run.settle()?;
             run.verify_arguments()?;
+            let own = (positions, run.identity(sizes)?);
             if *first.get_or_insert(own.clone()) != own {
                 return Err(Error::UnlikeJobs);
             }
             workers.push(Worker::new(run, capacity, sizes.iter().sum()));
         }
-        let (positions, job) = first.ok_or(Error::UnlikeJobs)?;
+        let (positions, identity) = first.ok_or(Error::UnlikeJobs)?;
         let mut devices = workers.iter().map(Worker::device);
         let host = devices.find(|device| device.backend().pins_host_memory()).unwrap_or(workers[0].device());
         Ok(Self {
@@ -60,8 +62,9 @@ impl<'a> Pager<'a> {
             dealt: positions.start,
             density: Density::ALL,
             batches: VecDeque::new(),
-            reached: Cursor { position: positions.start, skipped: 0, job },
+            reached: Cursor::at(positions.start, identity),
             positions,
+            identity,
             to_skip: 0,
             host,
             filling: Draft::new(host, sizes)?,
@@ -70,13 +73,15 @@ impl<'a> Pager<'a> {
         })
     }
 
-    pub fn seek(&mut self, cursor: Cursor) -> Result<()> {
-        if cursor.job != self.reached.job || !(self.positions.start..=self.positions.end).contains(&cursor.position) {
+    /// Goes to a cursor's place, whichever job it is from.
+    pub fn seek(&mut self, cursor: &Cursor) -> Result<()> {
+        if !(self.positions.start..=self.positions.end).contains(&cursor.position) {
             return Err(Error::ForeignCursor);
         }
         self.batches.clear();
         self.sealed.clear();
-        (self.dealt, self.to_skip, self.reached) = (cursor.position, cursor.skipped, cursor);
+        (self.dealt, self.to_skip) = (cursor.position, cursor.skipped);
+        (self.reached.position, self.reached.skipped) = (cursor.position, cursor.skipped);
         (self.filling, self.failure) = (Draft::new(self.host, self.sizes)?, None);
         Ok(())
     }

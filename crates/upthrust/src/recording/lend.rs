@@ -9,12 +9,17 @@ pub trait Lend: sealed::Regions {}
 
 impl<L: sealed::Regions> Lend for L {}
 
-pub(super) mod sealed {
-    use super::Region;
+/// One region of what is lent.
+pub struct Loan {
+    pub(super) region: Region,
+    pub(super) is_mutable: bool,
+    /// Whether the calls may have been given it without using its memory, as they may the values of a jagged array.
+    pub(super) may_be_unused: bool,
+}
 
+pub(super) mod sealed {
     pub trait Regions {
-        /// Visits each region, with whether it is borrowed mutably.
-        fn visit(&self, visit: &mut dyn FnMut(&Region, bool));
+        fn add_to(&self, loans: &mut Vec<super::Loan>);
     }
 }
 
@@ -23,8 +28,9 @@ use sealed::Regions;
 macro_rules! lend_slices {
     ($($slice:ty => $is_mutable:literal),*) => {$(
         impl<T: Item> Regions for $slice {
-            fn visit(&self, visit: &mut dyn FnMut(&Region, bool)) {
-                visit(self.region(), $is_mutable);
+            fn add_to(&self, loans: &mut Vec<Loan>) {
+                let (region, may_be_unused) = (self.region().clone(), self.is_empty());
+                loans.push(Loan { region, is_mutable: $is_mutable, may_be_unused });
             }
         }
     )*};
@@ -35,46 +41,48 @@ lend_slices!(
     &mut DeviceSlice<T> => true, &mut DeviceVec<T> => true, &mut SubSliceMut<'_, T> => true
 );
 
+/// A loan of one of the arrays of which something larger is made.
+fn member<T: Item>(slice: &DeviceSlice<T>, is_mutable: bool) -> Loan {
+    Loan { region: slice.region().clone(), is_mutable, may_be_unused: true }
+}
+
 impl Regions for &Offsets {
-    fn visit(&self, visit: &mut dyn FnMut(&Region, bool)) {
-        self.raw().0.visit(visit);
+    fn add_to(&self, loans: &mut Vec<Loan>) {
+        loans.push(member(self.raw().0, false));
     }
 }
 
 impl<T: Item, V: Values<T>> Regions for &Jagged<T, V> {
-    fn visit(&self, visit: &mut dyn FnMut(&Region, bool)) {
-        (self.offsets(), self.values()).visit(visit);
+    fn add_to(&self, loans: &mut Vec<Loan>) {
+        loans.extend([member(self.offsets().raw().0, false), member(self.values(), false)]);
     }
 }
 
 impl<T: Item> Regions for &mut Jagged<T> {
-    fn visit(&self, visit: &mut dyn FnMut(&Region, bool)) {
-        self.offsets().visit(visit);
-        visit(self.values().region(), true);
+    fn add_to(&self, loans: &mut Vec<Loan>) {
+        loans.extend([member(self.offsets().raw().0, false), member(self.values(), true)]);
     }
 }
 
 impl<P: Item, K: Item> Regions for &FlatTree<P, K> {
-    fn visit(&self, visit: &mut dyn FnMut(&Region, bool)) {
-        let mut whole = self.links().region().clone();
-        whole.widen_to(self.keys().region());
-        visit(&whole, false);
+    fn add_to(&self, loans: &mut Vec<Loan>) {
+        loans.extend([member(self.links(), false), member(self.payloads(), false), member(self.keys(), false)]);
     }
 }
 
 macro_rules! lend_tuples {
     () => {
         impl Regions for () {
-            fn visit(&self, _: &mut dyn FnMut(&Region, bool)) {}
+            fn add_to(&self, _: &mut Vec<Loan>) {}
         }
     };
     ($first:ident $($rest:ident)*) => {
         #[allow(non_snake_case)]
         impl<$first: Regions, $($rest: Regions),*> Regions for ($first, $($rest),*) {
-            fn visit(&self, visit: &mut dyn FnMut(&Region, bool)) {
+            fn add_to(&self, loans: &mut Vec<Loan>) {
                 let ($first, $($rest),*) = self;
-                $first.visit(visit);
-                $($rest.visit(visit);)*
+                $first.add_to(loans);
+                $($rest.add_to(loans);)*
             }
         }
         lend_tuples!($($rest)*);

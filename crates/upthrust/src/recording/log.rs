@@ -2,11 +2,14 @@
 //! unless that thread is recording on that device.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use upthrust_device::internal::{Grid, Launch, Pass, Status};
 
+use super::uses::{Access, Use};
 use crate::backend::Operation;
 use crate::job::Program;
 use crate::memory::{Allocation, Outcome, Region};
@@ -15,29 +18,14 @@ use crate::{Device, Error, Result};
 /// The least that a recording zeroes at once.
 const SLAB_BYTES: usize = 16 << 10;
 
-/// What a call does to a region.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
-    Read,
-    /// It may read, and may leave items as they are.
-    Write,
-    /// It writes every item, or allocates them.
-    Overwrite,
-}
-
-/// All that the calls do to one buffer.
-pub(super) struct Use {
-    /// It spans all the parts that they use.
-    pub region: Region,
-    pub is_written: bool,
-    /// Whether they start by overwriting all of it.
-    pub is_replaced: bool,
-}
-
 pub(super) struct Log {
     pub device: Device,
+    /// No other log of the process has the same.
+    pub number: u64,
     pub operations: Vec<Operation>,
     pub uses: Vec<Use>,
+    /// The index of each buffer's use.
+    use_of_buffer: HashMap<usize, usize>,
     /// Those that the launches write, and the limits that they read.
     pub outcomes: Vec<Arc<Outcome>>,
     /// Each logged launch has the status before it for its upstream, so the last status stands for all.
@@ -50,29 +38,25 @@ pub(super) struct Log {
 }
 
 thread_local! {
-    static ACTIVE: RefCell<Option<Log>> = const { RefCell::new(None) };
+    static ACTIVE: RefCell<Option<Box<Log>>> = const { RefCell::new(None) };
 }
 
 /// `work` must not allocate or queue anything.
 fn with_log<T>(device: &Device, work: impl FnOnce(&mut Log) -> T) -> Option<T> {
-    ACTIVE.try_with(|log| log.borrow_mut().as_mut().filter(|log| log.device == *device).map(work)).ok()?
+    ACTIVE.try_with(|log| log.borrow_mut().as_deref_mut().filter(|log| log.device == *device).map(work)).ok()?
 }
 
 impl Log {
     pub fn of<T>(device: &Device, calls: impl FnOnce() -> Result<T>) -> Result<(Self, T)> {
-        /// Ends the log even if the calls panic.
-        struct Ending;
-        impl Drop for Ending {
-            fn drop(&mut self) {
-                drop(ACTIVE.take());
-            }
-        }
+        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
 
         if ACTIVE.with_borrow(Option::is_some) {
             return Err(Error::NotRecordable);
         }
-        ACTIVE.set(Some(Self {
+        ACTIVE.set(Some(Box::new(Self {
             device: device.clone(),
+            number: NEXT_NUMBER.fetch_add(1, Relaxed),
+            use_of_buffer: HashMap::new(),
             operations: Vec::new(),
             uses: Vec::new(),
             outcomes: Vec::new(),
@@ -80,11 +64,31 @@ impl Log {
             is_spoilt: false,
             blocks: Vec::new(),
             slab: (Allocation::empty(device), 0),
-        }));
-        let _ending = Ending;
+        })));
+        let _ending = Restore(None);
         let value = calls()?;
-        Ok((ACTIVE.take().expect("only this call ends the log"), value))
+        Ok((*ACTIVE.take().expect("only this call ends the log"), value))
     }
+}
+
+/// Makes a log, or none, the thread's again when it is dropped, even by a panic.
+struct Restore(Option<Box<Log>>);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        drop(ACTIVE.try_with(|active| active.replace(self.0.take())));
+    }
+}
+
+/// Runs work that is no part of what this thread is recording, on any device.
+pub(crate) fn set_aside<T>(work: impl FnOnce() -> T) -> T {
+    let _restore = Restore(ACTIVE.try_with(RefCell::take).ok().flatten());
+    work()
+}
+
+/// Whether the recording of this number is the one that this thread is making.
+pub(crate) fn is_active(device: &Device, number: u64) -> bool {
+    with_log(device, |log| log.number) == Some(number)
 }
 
 /// For a transfer, a wait or a replay.
@@ -100,17 +104,14 @@ pub(crate) fn keep_outcome(device: &Device, outcome: &Arc<Outcome>) {
     with_log(device, |log| log.outcomes.push(Arc::clone(outcome)));
 }
 
+/// A write must have been queued by now, since each replay counts as having done it.
 pub(crate) fn note_use(region: &Region, access: Access) {
-    with_log(region.device(), |log| match log.uses.iter_mut().find(|known| known.region.shares_buffer(region)) {
-        Some(known) => {
-            known.region.widen_to(region);
-            known.is_written |= access != Access::Read;
+    with_log(region.device(), |log| {
+        let index = *log.use_of_buffer.entry(region.buffer_id()).or_insert(log.uses.len());
+        if index == log.uses.len() {
+            log.uses.push(Use::of(region));
         }
-        None => log.uses.push(Use {
-            region: region.clone(),
-            is_written: access != Access::Read,
-            is_replaced: access == Access::Overwrite && region.is_whole(),
-        }),
+        log.uses[index].add(region, access);
     });
 }
 
@@ -132,6 +133,7 @@ pub(crate) fn note_launch(
         // SAFETY: the log keeps the memory of the program's arguments, and a replay has it lent again.
         let (program, launch) = (unsafe { program.detach() }, Box::new(Launch { upstream, ..*launch }));
         log.operations.push(Operation::Launch { program, pass, launch, grid });
+        status.iter().for_each(|status| _ = status.recording.set(log.number));
         log.outcomes.extend(status.cloned());
         log.last_status = status.cloned().or(log.last_status.take());
     });

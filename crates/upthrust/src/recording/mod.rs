@@ -2,15 +2,23 @@
 
 mod lend;
 mod log;
+mod ranges;
+mod uses;
 
 use std::fmt;
+use std::sync::Arc;
 
 pub use lend::Lend;
-pub(crate) use log::{Access, cut_from_slab, keep_block, keep_outcome, note_launch, note_operation, note_use, spoil};
-use log::{Log, Use};
+use lend::Loan;
+use log::Log;
+pub(crate) use log::{
+    cut_from_slab, is_active, keep_block, keep_outcome, note_launch, note_operation, note_use, set_aside, spoil,
+};
+pub(crate) use uses::Access;
+use uses::Use;
 
 use crate::device::Tally;
-use crate::memory::{Outcome, Region};
+use crate::memory::{Loss, Outcome};
 use crate::{Count, Device, Error, Result};
 
 /// Calls that can be run again, on the same memory, for the cost of one launch. [`Device::record`] makes it.
@@ -34,6 +42,8 @@ pub struct Recording {
     log: Log,
     /// The back end's handle for the operations.
     graph: usize,
+    /// The outcome that the latest replay left with its outputs, if it left one.
+    latest: Option<Arc<Outcome>>,
 }
 
 impl Device {
@@ -49,64 +59,96 @@ impl Device {
 }
 
 impl Recording {
-    fn new(log: Log) -> Result<Self> {
+    fn new(mut log: Log) -> Result<Self> {
         // Offsets are trusted to stay as they were checked, which another thread may have done meanwhile.
-        if log.is_spoilt || log.uses.iter().any(|used| used.is_written && used.region.is_frozen()) {
+        if log.is_spoilt || log.uses.iter().any(|used| used.is_written() && used.buffer.is_frozen()) {
             return Err(Error::NotRecordable);
         }
         // Replays write over the statuses, so the first run's must be known by then.
-        log.outcomes.iter().try_for_each(|outcome| outcome.wait().map(drop))?;
-        log.uses.iter().try_for_each(|used| used.region.verify())?;
+        if let Some(error) = log.outcomes.iter().find_map(|outcome| outcome.peek().err()) {
+            // Returning it takes it from every call that met it.
+            let has_it = |outcome: &&Arc<Outcome>| outcome.peek().as_ref() == Err(&error);
+            log.outcomes.iter().filter(has_it).for_each(|outcome| _ = outcome.wait());
+            return Err(error);
+        }
+        log.uses.iter().try_for_each(|used| used.verify_needed().and_then(|()| used.verify_written()))?;
+        log.uses.iter_mut().for_each(|used| used.was_held = !used.buffer.is_only_owner());
+        // The log keeps the memory of scratch, and a replay has nothing to check about it.
+        log.uses.retain(|used| !used.is_scratch());
         let graph = log.device.backend().prepare_replay(&log.operations)?;
-        Ok(Self { log, graph })
+        Ok(Self { log, graph, latest: None })
     }
 
     /// Queues the calls again. The promise of an `unsafe` call among them must still hold.
     ///
-    /// `memory` lends all that they use and that anyone still has, mutably if they write it. Otherwise the result is
-    /// [`Error::NotLent`], as it is once a vector has moved to grow.
+    /// `memory` lends all that they use and that anyone still has, mutably if they write it, and nothing else.
+    /// Otherwise the result is [`Error::NotLent`], as it is once a vector has moved, has grown beyond what the calls
+    /// were given, or has dropped items that they read.
     ///
-    /// Bad data in one call skips the rest, and spoils all that the recording writes. A replay waits only if an error
-    /// could have come with memory that it reads, or writes in part, and nothing has waited to see.
+    /// Bad data in one call skips the rest, and spoils all that the recording writes. A replay waits only to rule out
+    /// an error in memory that it reads, if nothing has waited for that yet.
     pub fn replay(&mut self, memory: impl Lend) -> Result<()> {
         let mut loans = Vec::new();
-        memory.visit(&mut |region, is_mutable| loans.push((region.clone(), is_mutable)));
+        memory.add_to(&mut loans);
         self.replay_on(&loans)
     }
 
-    fn replay_on(&self, loans: &[(Region, bool)]) -> Result<()> {
-        let (device, mut written) = (&self.log.device, Vec::new());
+    fn replay_on(&mut self, loans: &[Loan]) -> Result<()> {
+        let Log { device, uses, last_status, operations, .. } = &self.log;
         spoil(device);
-        for used in self.log.uses.iter().filter(|used| used.region.bytes() > 0) {
-            let Use { region, is_written, is_replaced } = used;
-            if region.is_only_owner() {
-                continue;
-            }
-            let is_enough = |(loan, is_mutable): &&(Region, bool)| loan.covers(region) && (*is_mutable || !is_written);
-            let (loan, _) = loans.iter().find(is_enough).ok_or(Error::NotLent)?;
-            // The vector may have grown in place.
-            let is_replaced = *is_replaced && loan.is_whole() && region.covers(loan);
-            if !is_replaced {
-                loan.verify()?;
-            }
-            written.extend(is_written.then_some((loan, is_replaced)));
-        }
-        device.tally(Tally::Launches, 1);
+        check_loans(uses, loans)?;
+        uses.iter().try_for_each(Use::verify_needed)?;
+
         // Nothing may fail for lack of memory once the outputs are written.
-        let outcome = self.log.last_status.as_ref().map(|_| Outcome::new(device)).transpose()?;
+        let outputs = || uses.iter().filter(|used| used.is_written());
+        let mut losses = Vec::new();
+        for output in outputs() {
+            if output.replaced(loans).is_none() {
+                output.buffer.prepare_for_write(false)?;
+            }
+            let check = output.first_check.as_ref().map(|_| Outcome::new(device, None)).transpose()?;
+            losses.push(check.map_or(Loss::All, Loss::UnlessRefusedBy));
+        }
+        let outcome = last_status.as_ref().map(|_| Outcome::new(device, None)).transpose()?;
+
+        device.tally(Tally::Launches, 1);
         // SAFETY: the log keeps all that the operations name, and whatever others can reach of that is lent.
-        unsafe { device.backend().replay(self.graph, &self.log.operations) }?;
-        outcome.iter().zip(&self.log.last_status).try_for_each(|(outcome, last)| outcome.copy_from(last))?;
-        written.iter().for_each(|(loan, is_replaced)| loan.note_write(*is_replaced, &[], outcome.as_slice()));
-        Ok(())
+        let queued = unsafe { device.backend().replay(self.graph, operations) }.and_then(|()| {
+            // The next replay writes over the recorded statuses, so the outputs get copies.
+            outcome.iter().zip(last_status).try_for_each(|(copy, last)| copy.copy_from(last))?;
+            outputs().zip(&losses).try_for_each(|(output, loss)| match (loss, &output.first_check) {
+                (Loss::UnlessRefusedBy(copy), Some(check)) => copy.copy_from(check),
+                _ => Ok(()),
+            })
+        });
+        if let Err(error) = &queued {
+            let stopped = self.latest.insert(Outcome::stopped_by(error));
+            outputs().for_each(|output| output.note_failure(stopped, &Loss::All));
+        } else {
+            outputs().zip(&losses).for_each(|(output, loss)| output.note_replay(loans, outcome.as_ref(), loss));
+            self.latest = outcome;
+        }
+        queued
     }
 
-    /// What a count that the recorded calls returned has become in the latest replay. It does not wait.
+    /// What a count that the recorded calls returned has become in the latest replay, or that replay's error. It does
+    /// not wait. The count itself stays what it was in the first run.
     pub fn latest(&self, count: &Count) -> Result<Count> {
         self.log.device.expect_same(count.device())?;
         spoil(&self.log.device);
-        count.as_it_is_now()
+        self.latest.iter().try_for_each(|latest| latest.unless_stopped())?;
+        count.after_replay(self.log.last_status.as_ref(), self.latest.as_ref())
     }
+}
+
+/// Succeeds if the calls use just what is lent, beside what only the recording still has.
+fn check_loans(uses: &[Use], loans: &[Loan]) -> Result<()> {
+    uses.iter().try_for_each(|used| used.check(loans))?;
+    let is_used = |loan: &Loan| uses.iter().any(|used| used.buffer.shares_buffer(&loan.region));
+    // Once the user has let go of a vector, a loan that is not used may have been meant to take its place.
+    let is_any_dropped = || uses.iter().any(|used| used.was_held && used.buffer.is_only_owner());
+    let is_in_order = |loan: &Loan| is_used(loan) || loan.may_be_unused && !is_any_dropped();
+    if loans.iter().all(is_in_order) { Ok(()) } else { Err(Error::NotLent) }
 }
 
 impl Drop for Recording {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::slice;
 
 use super::host_items::{HostItems, Run, Walk};
+use crate::memory::host_vec;
 use crate::{Cause, Error, Layout, Result};
 
 /// Some of a buffer's items, in an order. Calls take anything that converts into one:
@@ -70,7 +71,7 @@ impl<'a> Selection<'a> {
         match self.0 {
             Named::Layout(layout) => places.len = end_of(&layout, 0, room)?,
             Named::Layouts(layouts) => {
-                places.ends.reserve(layouts.len());
+                host_vec::reserve(&mut places.ends, layouts.len())?;
                 for layout in layouts {
                     places.len = end_of(layout, places.len, room)?;
                     places.ends.push(places.len);

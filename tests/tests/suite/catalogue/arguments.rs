@@ -74,7 +74,9 @@ impl<T: Item + Default> AnyColumn for Column<T> {
 
     fn spoil(&mut self) -> Result<()> {
         let device = self.buffer.device().clone();
-        self.original.scatter(&upload(&device, &[0, -1]), &upload(&device, &[T::default(); 2]))?;
+        let mut indices = vec![0; self.original.len()];
+        indices[1] = -1;
+        upload(&device, &[T::default()]).gather_into(&upload(&device, &indices), &mut self.original)?;
         self.buffer.copy_from(&self.original)
     }
 

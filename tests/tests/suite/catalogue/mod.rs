@@ -22,7 +22,9 @@ const LONG: usize = 6700;
 fn observe(memory: &mut Memory, operation: &Operation) -> Result<Parts> {
     memory.restore()?;
     let answer = (operation.run)(&mut memory.arguments()?)?;
-    Ok([answer.parts(), memory.writable_parts()].concat())
+    let parts = answer.parts();
+    assert!(parts.iter().all(Result::is_ok) || answer.parts() == parts, "{operation} reports its error only once");
+    Ok([parts, memory.writable_parts()].concat())
 }
 
 /// What each operation gives on the CPU. None may fail.

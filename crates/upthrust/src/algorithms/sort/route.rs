@@ -67,7 +67,7 @@ impl Route {
 /// Runs work that replaces the outputs' contents, and with them any error that those had.
 pub fn overwriting<const N: usize>(routes: [&Route; N], work: impl FnOnce() -> Result<()>) -> Result<()> {
     let replaced = routes.into_iter().filter(|route| !route.is_in_place);
-    let doubts = Vec::from_iter(replaced.map(|route| (&route.to, route.to.doubts())));
+    let doubts = Vec::from_iter(replaced.map(|route| (&route.to, route.to.pending_statuses())));
     doubts.iter().for_each(|(output, _)| output.note_write(true, &[], &[]));
     work().inspect_err(|_| doubts.iter().for_each(|(output, doubts)| output.note_write(false, &[], doubts)))
 }

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 use upthrust_device::prelude::Source;
 
+use crate::backend::waiting_for_rayon;
 use crate::job::on_worker;
 use crate::memory::lock;
 
@@ -15,7 +16,10 @@ const CHUNKS_PER_THREAD: usize = 4;
 
 /// Calls `task` with each number below `tasks`.
 pub fn in_parallel(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
-    if tasks == 1 { task(0) } else { (0..tasks).into_par_iter().for_each(|number| on_worker(|| task(number))) }
+    match tasks {
+        1 => task(0),
+        _ => waiting_for_rayon(|| (0..tasks).into_par_iter().for_each(|number| on_worker(|| task(number)))),
+    }
 }
 
 /// A range, cut into chunks.

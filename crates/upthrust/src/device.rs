@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::backend::{self, Backend, Direction, Mark, Place, Queue};
 use crate::memory::{Pool, lock};
+use crate::transfer::UploadSlabs;
 use crate::{Error, Result, recording};
 
 /// Where memory lives and work runs: a GPU, or all the CPU's cores.
@@ -28,6 +29,7 @@ struct Inner {
     backend: Box<dyn Backend>,
     /// One for each `Place`.
     pools: [Mutex<Pool>; 2],
+    upload_slabs: Mutex<UploadSlabs>,
     fallback_reason: Option<Error>,
     tallies: [AtomicU64; Tally::COUNT],
 }
@@ -103,7 +105,8 @@ impl Device {
 
     pub(crate) fn new(backend: Box<dyn Backend>, fallback_reason: Option<Error>) -> Self {
         let pools = [Place::Device, Place::Host].map(|place| Mutex::new(Pool::at(place)));
-        Self(Arc::new(Inner { backend, pools, fallback_reason, tallies: Default::default() }))
+        let (upload_slabs, tallies) = Default::default();
+        Self(Arc::new(Inner { backend, pools, upload_slabs, fallback_reason, tallies }))
     }
 
     /// The GPU's model, `CPU` or `emulator`.
@@ -170,6 +173,10 @@ impl Device {
         lock(&self.0.pools[place as usize])
     }
 
+    pub(crate) fn upload_slabs(&self) -> MutexGuard<'_, UploadSlabs> {
+        lock(&self.0.upload_slabs)
+    }
+
     /// All but a launch involve the host, and so cannot be recorded.
     pub(crate) fn tally(&self, tally: Tally, amount: usize) {
         if amount > 0 && !matches!(tally, Tally::Launches) {
@@ -196,6 +203,7 @@ impl Device {
 impl Inner {
     fn release_idle_memory(&self) {
         self.pools.iter().for_each(|pool| lock(pool).release_idle(&*self.backend));
+        lock(&self.upload_slabs).release(&*self.backend);
     }
 }
 

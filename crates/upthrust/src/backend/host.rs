@@ -60,11 +60,6 @@ impl Backend for Host {
         !self.runs_grids()
     }
 
-    unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.copy(to, from.as_ptr(), from.len()) }
-    }
-
     unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.copy(to, from, bytes) }
@@ -134,10 +129,6 @@ impl Backend for Host {
     }
 
     unsafe fn forget_replay(&self, _: usize) {}
-
-    fn is_idle(&self) -> Result<bool> {
-        Ok(true)
-    }
 
     fn finish(&self, _: Queue) -> Result<()> {
         Ok(())

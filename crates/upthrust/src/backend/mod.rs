@@ -78,11 +78,9 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether the host may itself read and write the device's memory, at any time.
     fn shares_host_memory(&self) -> bool;
 
-    /// Is done with `from` when it returns.
-    unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()>;
     /// Waits for the copy.
     unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
-    /// Does not wait, if the host's memory is pinned.
+    /// Does not wait, if the host's memory is pinned. That memory must stay as it is until the copy is done.
     unsafe fn start_copy(
         &self,
         queue: Queue,
@@ -103,8 +101,6 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn replay(&self, handle: usize, operations: &[Operation]) -> Result<()>;
     unsafe fn forget_replay(&self, handle: usize);
 
-    /// Whether all the work that has been queued is done.
-    fn is_idle(&self) -> Result<bool>;
     /// Waits for one queue.
     fn finish(&self, queue: Queue) -> Result<()>;
     /// Waits for every queue.

@@ -12,6 +12,7 @@ mod pinned;
 mod selection;
 mod staging;
 mod tuning;
+mod upload_slabs;
 mod views;
 
 pub use background::{Transfer, TransferScope};
@@ -19,6 +20,7 @@ pub(crate) use host_items::HostItems;
 pub use pinned::PinnedBuffer;
 pub use selection::Selection;
 pub(crate) use staging::copy;
+pub(crate) use upload_slabs::UploadSlabs;
 pub use views::{DeviceView, DeviceViewMut};
 
 use crate::{Device, DeviceSlice, DeviceVec, Error, Item, Result};

@@ -4,13 +4,14 @@
 //! empties it. So a large copy goes in chunks, and several threads pack one while the last is on the bus. Only the
 //! caller talks to the driver: with a dozen threads in it, a copy took three times as long.
 
+use std::mem;
 use std::ops::Range;
-use std::{mem, slice};
 
 use super::HostItems;
 use super::tuning::*;
 use crate::Result;
 use crate::backend::Direction::{self, Download, Upload};
+use crate::backend::Queue;
 use crate::memory::{HostBuffer, Region};
 
 /// Copies all the items, and is done with the host's when it returns. Pinned buffers are slow to allocate, so their
@@ -29,21 +30,13 @@ pub(crate) unsafe fn copy(direction: Direction, region: &Region, items: &HostIte
         }
         match (items.address(), direction) {
             (Some(on_host), _) if !is_small && !backend.is_pinned(on_host)? => in_chunks(direction, region, items),
-            (Some(on_host), Upload) => backend.upload(on_device, slice::from_raw_parts(on_host, bytes)),
+            (Some(on_host), Upload) if bytes >= LEAST_PINNED_BYTES && backend.is_pinned(on_host)? => {
+                backend.start_copy(Queue::Work, Upload, on_device, on_host, bytes)?;
+                backend.finish(Queue::Work)
+            }
             (Some(on_host), Download) => backend.download(on_host, on_device, bytes),
-            (None, _) if !is_small => in_chunks(direction, region, items),
-            // A pinned buffer has to be waited for, which must not mean waiting for earlier work.
-            (None, Upload) if bytes >= LEAST_PINNED_BYTES && backend.is_idle()? => {
-                let packed = HostBuffer::new(device, bytes.next_power_of_two())?;
-                items.exchange(Upload, 0..items.len, packed.address());
-                backend.upload(on_device, packed.items(bytes))
-            }
-            (None, Upload) => {
-                let mut packed = Vec::with_capacity(bytes);
-                items.exchange(Upload, 0..items.len, packed.as_mut_ptr());
-                packed.set_len(bytes);
-                backend.upload(on_device, &packed)
-            }
+            _ if !is_small => in_chunks(direction, region, items),
+            (_, Upload) => device.upload_slabs().upload(region, items),
             (None, Download) => {
                 let packed = HostBuffer::new(device, bytes.next_power_of_two())?;
                 backend.download(packed.address(), on_device, bytes)?;

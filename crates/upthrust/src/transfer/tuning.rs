@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-/// Up to this size a copy is not cut into chunks, and a contiguous one is left to the driver's own staging.
+/// Up to this size a copy is not cut into chunks. An upload goes through a pinned slab of this size, and a contiguous
+/// download is left to the driver's own staging.
 pub const MOST_UNSTAGED_BYTES: usize = 1 << 20;
-/// From this size on, the driver's staging takes longer than waiting for an upload from a pinned buffer.
+/// Small uploads can run ahead of the device by this many slabs.
+pub const MOST_UPLOAD_SLABS: usize = 16;
+/// From this size on, staging items that are pinned already takes longer than waiting for their upload.
 pub const LEAST_PINNED_BYTES: usize = 32 << 10;
 
 /// The first and the last chunk overlap nothing, so a copy has about this many or more, within these sizes.

@@ -38,6 +38,22 @@ fn copies_every_selection<T: Plain>(device: &Device) -> Result<()> {
 }
 
 on_every_device! {
+    fn small_uploads_are_done_with_their_items_and_do_not_wait(device) {
+        let (mut host, mut uploaded) = (vec![0u32; 1 << 18], Vec::new());
+        let mut slow = DeviceVec::zeroed(device, 1 << 22)?;
+        // The queue is kept busy, so that a GPU copies long after the host has changed its items.
+        let rounds = if matches!(device.name(), "CPU" | "emulator") { 0 } else { 200 };
+        (0..rounds).try_for_each(|round: u32| slow.fill(round))?;
+        // Together they take more pinned memory than there may be, so some of it is used again.
+        for (round, len) in (1..).zip([1, 70, 9000, 1 << 18, 100_000, 3].repeat(14)) {
+            host[..len].fill(round);
+            uploaded.push((upload(device, &host[..len]), round));
+        }
+        assert_eq!(device.counters().waits, 0);
+        device.release_idle_memory();
+        uploaded.iter().for_each(|(items, round)| assert_holds(items, &vec![*round; items.len()]));
+    }
+
     fn items_of_any_size_go_up_and_down_and_the_last_wins(device) {
         for_each_item_size!(copies_every_selection(device));
     }

@@ -162,14 +162,6 @@ impl Backend for Cuda {
         false
     }
 
-    unsafe fn upload(&self, to: *mut u8, from: &[u8]) -> Result<()> {
-        // The driver stages pageable memory before it returns. It reads pinned memory later, so that is waited for.
-        let is_pinned = self.is_pinned(from.as_ptr())?;
-        // SAFETY: the caller's promise.
-        unsafe { self.start_copy(Queue::Work, Direction::Upload, to, from.as_ptr().cast_mut(), from.len()) }?;
-        if is_pinned { self.finish(Queue::Work) } else { Ok(()) }
-    }
-
     unsafe fn download(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.start_copy(Queue::Work, Direction::Download, from.cast_mut(), to, bytes) }?;
@@ -231,11 +223,6 @@ impl Backend for Cuda {
     unsafe fn forget_replay(&self, handle: usize) {
         // SAFETY: the caller's promise. The driver keeps a graph until its launches are done.
         _ = self.enter(|| unsafe { call!(cuGraphExecDestroy(ptr::with_exposed_provenance_mut(handle))) });
-    }
-
-    fn is_idle(&self) -> Result<bool> {
-        // SAFETY: the stream is live.
-        self.enter(|| is_ready(unsafe { call!(cuStreamQuery(self.stream)) }))
     }
 
     fn finish(&self, queue: Queue) -> Result<()> {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow_array::types::{Date32Type, Float64Type, Int32Type, UInt32Type};
-use arrow_array::{Array, FixedSizeListArray, Int32Array, LargeListArray, ListArray};
-use upthrust::{Cause, Jagged};
+use arrow_array::types::{Date32Type, Decimal128Type, Float64Type, Int32Type, TimestampSecondType, UInt32Type};
+use arrow_array::{
+    Array, ArrayRef, Decimal128Array, FixedSizeListArray, Int32Array, LargeListArray, ListArray, TimestampSecondArray,
+};
+use upthrust::{Cause, Error, Jagged};
 
 use crate::support::*;
 
@@ -76,6 +78,25 @@ on_every_device! {
         let with_items = |start| ListArray::new(field.clone(), offsets.clone(), Arc::new(items.slice(start, 3)), None);
         assert_eq!(Jagged::from_arrow::<Int32Type>(device, &with_items(1))?.to_rows()?, [vec![1], vec![2, 3]]);
         assert_refused(Jagged::from_arrow::<Int32Type>(device, &with_items(2)), Cause::NullItem, 2);
+    }
+
+    fn a_scale_or_a_time_zone_is_kept_or_asked_for(device) {
+        let one_row = |items: ArrayRef| {
+            let (field, offsets, ..) = list(&nullable(&[vec![0, 0]])).into_parts();
+            ListArray::new(Arc::new((*field).clone().with_data_type(items.data_type().clone())), offsets, items, None)
+        };
+        let prices = one_row(Arc::new(Decimal128Array::from(vec![1999, 250]).with_precision_and_scale(10, 2).unwrap()));
+        let jagged = Jagged::from_arrow::<Decimal128Type>(device, &prices)?;
+        assert_eq!(jagged.to_arrow::<Decimal128Type, i32>()?, prices);
+        assert_eq!(jagged.clone().slice(..1)?.to_jagged()?.to_arrow::<Decimal128Type, i32>()?, prices);
+
+        let times = one_row(Arc::new(TimestampSecondArray::from(vec![1, 2]).with_timezone("+05:30")));
+        let jagged = Jagged::from_arrow::<TimestampSecondType>(device, &times)?;
+        assert_eq!(jagged.to_arrow::<TimestampSecondType, i32>()?, times);
+        let derived = jagged.gather_rows(&upload(device, &[0]))?;
+        assert!(matches!(derived.to_arrow::<TimestampSecondType, i32>(), Err(Error::ArrowItemType { .. })));
+        assert_eq!(derived.to_arrow_as::<TimestampSecondType, i32>(times.value_type())?, times);
+        assert!(matches!(derived.to_arrow_as::<TimestampSecondType, i32>(prices.value_type()), Err(Error::ArrowItemType { .. })));
     }
 
     fn the_type_of_the_items_is_kept_and_checked(device) {

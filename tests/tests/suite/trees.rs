@@ -119,6 +119,31 @@ fn refusal<Children: IntoIterator<Item = u64>>(children: impl Fn(u64) -> Childre
 }
 
 on_every_device! {
+    fn nodes_of_no_size_are_told_apart_unless_one_is_below_itself(device) {
+        trait Part: Sync {
+            fn parts(&self) -> Vec<&dyn Part>;
+        }
+        struct Leaf;
+        struct Ring;
+        struct Branch(Vec<Box<dyn Part>>);
+        impl Part for Leaf {
+            fn parts(&self) -> Vec<&dyn Part> { Vec::new() }
+        }
+        impl Part for Ring {
+            fn parts(&self) -> Vec<&dyn Part> { vec![&Leaf, self] }
+        }
+        impl Part for Branch {
+            fn parts(&self) -> Vec<&dyn Part> { self.0.iter().map(|part| &**part).collect() }
+        }
+        let flatten = |root: &dyn Part| FlatTree::new(device, root, |part| part.parts(), |part| (part.parts().len(), ""));
+        let leaves = |len| Vec::from_iter((0..len).map(|_| Box::new(Leaf) as Box<dyn Part>));
+        assert_holds(flatten(&Branch(leaves(2)))?.payloads(), &[2, 0, 0]);
+        let mut parts = leaves(5000);
+        parts.push(Box::new(Branch(leaves(3))));
+        assert_eq!(Vec::from_iter(flatten(&Branch(parts))?.levels()), [0..1, 1..5002, 5002..5005]);
+        assert!(matches!(flatten(&Branch(vec![Box::new(Ring)])), Err(Error::TreeCycle { .. })));
+    }
+
     fn payloads_and_keys_may_be_wide(device) {
         let items = random::<[u32; 256]>(3, 1);
         let tree = FlatTree::from_handles(device, 0, |&id| id, |&id| id + 1..(id + 2).min(3), |&id| (items[id], &items[id..]))?;

@@ -7,6 +7,7 @@ use upthrust_device::internal::Link;
 
 use super::seen::{SeenHashes, hash};
 use super::visit::{Visit, Visited};
+use crate::memory::host_vec;
 use crate::{Cause, Error, Result};
 
 /// Every index must differ from [`Link::NO_PARENT`].
@@ -23,9 +24,13 @@ pub struct Flattened<P, K> {
 
 /// `visit_level` must visit each of the nodes that it is given, in parts that follow one another. It is never given a
 /// node twice, so a cycle costs no more memory than its own edges.
-pub fn flatten<N, Identity: Eq + Hash, P, K, Visits: IntoIterator<Item = Visit<N, P, K>>>(
+///
+/// Different nodes may have the same identity if they are `is_zero_sized`, since all those can have the same address.
+/// Such a node is refused only if it is below itself.
+pub fn flatten<N, Identity: Eq + Hash, P, K, Visits: IntoIterator<Item = Result<Visit<N, P, K>>>>(
     root: N,
     identity: impl Fn(&N) -> Identity,
+    is_zero_sized: impl Fn(&N) -> bool,
     mut visit_level: impl FnMut(&[N]) -> Visits,
 ) -> Result<Flattened<P, K>> {
     let child_of = |parent| Link { parent, first_child: 0, key_start: 0 };
@@ -34,20 +39,32 @@ pub fn flatten<N, Identity: Eq + Hash, P, K, Visits: IntoIterator<Item = Visit<N
     let (mut payloads, mut keys, mut level_starts) = (Vec::new(), Vec::new(), vec![0]);
     while payloads.len() < nodes.len() {
         let level = payloads.len()..nodes.len();
-        for rank in seen.insert_all(&Vec::from_iter(nodes[level.clone()].iter().map(|node| hash(identity(node))))) {
+        for rank in
+            seen.insert_all(&host_vec::collect(nodes[level.clone()].iter().map(|node| hash(identity(node))))?)?
+        {
             let (again, repeated) = (level.start + rank, identity(&nodes[level.start + rank]));
-            if let Some(node) = nodes[..again].iter().position(|node| identity(node) == repeated) {
-                return Err(met_twice(&links, node, links[again].parent as usize));
+            let (parent, is_same) = (links[again].parent as usize, |&node: &usize| identity(&nodes[node]) == repeated);
+            let earlier = match is_zero_sized(&nodes[again]) {
+                // A cycle through a node that has a size is found at that node.
+                true => upwards_from(&links, parent).take_while(|&node| is_zero_sized(&nodes[node])).find(is_same),
+                false => (0..again).find(is_same),
+            };
+            if let Some(node) = earlier {
+                return Err(met_twice(&links, node, parent));
             }
         }
-        level_starts.push(level.end);
-        for mut visit in visit_level(&nodes[level]) {
-            nodes.append(&mut visit.children);
+        host_vec::push(&mut level_starts, level.end)?;
+        for visit in visit_level(&nodes[level]) {
+            let mut visit = visit?;
+            // One more link ends the list.
+            host_vec::reserve(&mut links, visit.children.len() + 1)?;
+            host_vec::reserve(&mut payloads, visit.nodes.len())?;
+            host_vec::append(&mut nodes, &mut visit.children)?;
             if nodes.len() > MOST_NODES {
                 return Err(Error::at(Cause::Overflow, MOST_NODES));
             }
             let mut key_start = keys.len();
-            keys.append(&mut visit.keys);
+            host_vec::append(&mut keys, &mut visit.keys)?;
             for Visited { payload, key_len, child_count } in visit.nodes {
                 let index = payloads.len();
                 (links[index].first_child, links[index].key_start) = (links.len() as u32, key_start);
@@ -61,10 +78,14 @@ pub fn flatten<N, Identity: Eq + Hash, P, K, Visits: IntoIterator<Item = Visit<N
     Ok(Flattened { links, payloads, keys, level_starts })
 }
 
+/// A node, and then its ancestors.
+fn upwards_from(links: &[Link], node: usize) -> impl Iterator<Item = usize> {
+    iter::successors(Some(node), |&below| (below > 0).then(|| links[below].parent as usize))
+}
+
 /// The error for a node that has a place in the tree already, and has now been found below `parent`.
 fn met_twice(links: &[Link], node: usize, parent: usize) -> Error {
-    let mut ancestors = iter::successors(Some(parent), |&below| (below > 0).then(|| links[below].parent as usize));
-    if ancestors.any(|ancestor| ancestor == node) {
+    if upwards_from(links, parent).any(|ancestor| ancestor == node) {
         Error::TreeCycle { node, parent }
     } else {
         Error::SharedNode { node, parent }

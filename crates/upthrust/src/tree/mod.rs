@@ -17,8 +17,8 @@ use rayon::prelude::*;
 use upthrust_device::internal::Link;
 use visit::visit;
 
-use crate::backend::ALIGNMENT;
-use crate::memory::Region;
+use crate::backend::{ALIGNMENT, waiting_for_rayon};
+use crate::memory::{Region, host_vec};
 use crate::{Device, DeviceSlice, DeviceVec, Item, Result};
 
 /// The nodes of a level that one thread visits at a time.
@@ -55,7 +55,8 @@ pub struct FlatTree<P, K> {
 }
 
 impl<P: Item, K: Item> FlatTree<P, K> {
-    /// Flattens and uploads a tree whose nodes can be borrowed, and are told apart by their addresses.
+    /// Flattens and uploads a tree whose nodes can be borrowed, and are told apart by their addresses. A node of
+    /// no size has no address of its own, so each time that it is met it is another node, unless it is below itself.
     ///
     /// `contents` gives a node's payload and key. Both closures are called once for each node, and on all cores where
     /// a level is wide.
@@ -71,12 +72,14 @@ impl<P: Item, K: Item> FlatTree<P, K> {
         contents: impl Fn(&'a N) -> (P, Key) + Sync,
     ) -> Result<Self> {
         let address = |&node: &&'a N| ptr::from_ref(node);
-        let visit_part = |nodes: &[&'a N]| visit(nodes, address, |&node| children(node), |&node| contents(node));
+        let is_zero_sized = |&node: &&'a N| size_of_val(node) == 0;
+        let own_address = |node: &&'a N| (!is_zero_sized(node)).then(|| address(node));
+        let visit_part = |nodes: &[&'a N]| visit(nodes, own_address, |&node| children(node), |&node| contents(node));
         let visit_level = |nodes: &[&'a N]| match nodes.len() {
             ..=NODES_OF_A_TASK => vec![visit_part(nodes)],
-            _ => nodes.par_chunks(NODES_OF_A_TASK).map(visit_part).collect(),
+            _ => waiting_for_rayon(|| nodes.par_chunks(NODES_OF_A_TASK).map(visit_part).collect()),
         };
-        Self::upload(device, flatten(root, address, visit_level)?)
+        Self::upload(device, flatten(root, address, is_zero_sized, visit_level)?)
     }
 
     /// As [`Self::new`], for nodes that are reached through handles of any kind, such as indices, paths or `Rc`s. Two
@@ -99,7 +102,8 @@ impl<P: Item, K: Item> FlatTree<P, K> {
         mut children: impl FnMut(&N) -> Children,
         mut contents: impl FnMut(&N) -> (P, Key),
     ) -> Result<Self> {
-        Self::upload(device, flatten(root, &identity, |nodes| [visit(nodes, &identity, &mut children, &mut contents)])?)
+        let visit_level = |nodes: &[N]| [visit(nodes, |node| Some(identity(node)), &mut children, &mut contents)];
+        Self::upload(device, flatten(root, &identity, |_| false, visit_level)?)
     }
 
     fn upload(device: &Device, Flattened { links, payloads, keys, level_starts }: Flattened<P, K>) -> Result<Self> {
@@ -167,7 +171,9 @@ fn upload_together(device: &Device, links: Vec<Link>, [first, second]: [&[u8]; 2
     let of_second = after(&of_first, second.len());
     // The links are usually the largest, so they stay where they are.
     let mut joined = links;
-    joined.resize(of_second.end.div_ceil(size_of::<Link>()), Link::zeroed());
+    let (links_len, joined_len) = (joined.len(), of_second.end.div_ceil(size_of::<Link>()));
+    host_vec::reserve(&mut joined, joined_len - links_len)?;
+    joined.resize(joined_len, Link::zeroed());
     let bytes = cast_slice_mut(&mut joined);
     bytes[of_first.clone()].copy_from_slice(first);
     bytes[of_second.clone()].copy_from_slice(second);

@@ -5,6 +5,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher};
 
 use rayon::prelude::*;
 
+use crate::Result;
+use crate::backend::{Place, waiting_for_rayon};
+use crate::memory::host_vec;
+
 /// Each shard's thread goes through all the hashes, so more would gain little.
 const MOST_SHARDS: usize = 16;
 /// Fewer hashes than this are not worth waking other threads for.
@@ -21,18 +25,23 @@ impl SeenHashes {
     }
 
     /// Returns the positions of those that were there already, in order.
-    pub fn insert_all(&mut self, hashes: &[u64]) -> Vec<usize> {
+    pub fn insert_all(&mut self, hashes: &[u64]) -> Result<Vec<usize>> {
         let shard_count = self.shards.len();
+        // The hashes are spread evenly, so a shard seldom grows again within the call.
+        let lacks = |_| Place::Host.lacks(size_of_val(hashes));
+        self.shards.iter_mut().try_for_each(|shard| shard.try_reserve(hashes.len() / shard_count)).map_err(lacks)?;
         let shard_of = move |hash: u64| (hash as u32 as usize * shard_count) >> u32::BITS;
         if hashes.len() < FEWEST_IN_PARALLEL {
-            return (0..hashes.len()).filter(|&at| !self.shards[shard_of(hashes[at])].insert(hashes[at])).collect();
+            return host_vec::collect(
+                (0..hashes.len()).filter(|&at| !self.shards[shard_of(hashes[at])].insert(hashes[at])),
+            );
         }
         let repeats = self.shards.par_iter_mut().enumerate().flat_map_iter(|(number, shard)| {
             (0..hashes.len()).filter(move |&at| shard_of(hashes[at]) == number && !shard.insert(hashes[at]))
         });
-        let mut repeats: Vec<_> = repeats.collect();
+        let mut repeats: Vec<_> = waiting_for_rayon(|| repeats.collect());
         repeats.sort_unstable();
-        repeats
+        Ok(repeats)
     }
 }
 

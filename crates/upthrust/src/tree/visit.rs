@@ -1,5 +1,8 @@
 //! Asks host nodes for their contents and children.
 
+use crate::Result;
+use crate::memory::host_vec;
+
 /// What some consecutive nodes hold, node after node.
 pub struct Visit<N, P, K> {
     pub nodes: Vec<Visited<P>>,
@@ -13,20 +16,21 @@ pub struct Visited<P> {
     pub child_count: usize,
 }
 
+/// A node with no identity may be any number of siblings.
 pub fn visit<N, Identity: Eq, Children: IntoIterator<Item = N>, P, K: Copy, Key: AsRef<[K]>>(
     nodes: &[N],
-    identity: impl Fn(&N) -> Identity,
+    identity: impl Fn(&N) -> Option<Identity>,
     mut children: impl FnMut(&N) -> Children,
     mut contents: impl FnMut(&N) -> (P, Key),
-) -> Visit<N, P, K> {
-    let mut visit = Visit { nodes: Vec::with_capacity(nodes.len()), keys: Vec::new(), children: Vec::new() };
+) -> Result<Visit<N, P, K>> {
+    let mut visit = Visit { nodes: host_vec::with_capacity(nodes.len())?, keys: Vec::new(), children: Vec::new() };
     for node in nodes {
         let ((payload, key), keys_before) = (contents(node), visit.keys.len());
-        visit.keys.extend_from_slice(key.as_ref());
-        let child_count = extend_until_repeat(&mut visit.children, children(node), &identity);
+        host_vec::extend_from_slice(&mut visit.keys, key.as_ref())?;
+        let child_count = extend_until_repeat(&mut visit.children, children(node), &identity)?;
         visit.nodes.push(Visited { payload, key_len: visit.keys.len() - keys_before, child_count });
     }
-    visit
+    Ok(visit)
 }
 
 /// Appends siblings, and counts them. A linked list of them may go round for ever, so as in Brent's algorithm it stops
@@ -34,19 +38,20 @@ pub fn visit<N, Identity: Eq, Children: IntoIterator<Item = N>, P, K: Copy, Key:
 fn extend_until_repeat<N, Identity: Eq>(
     list: &mut Vec<N>,
     siblings: impl IntoIterator<Item = N>,
-    identity: impl Fn(&N) -> Identity,
-) -> usize {
-    let (mut count, mut landmark) = (0usize, None);
+    identity: impl Fn(&N) -> Option<Identity>,
+) -> Result<usize> {
+    let (mut count, mut landmark, mut next_move) = (0, None, 1);
     for sibling in siblings {
-        let own = Some(identity(&sibling));
-        list.push(sibling);
+        let own = identity(&sibling);
+        host_vec::push(list, sibling)?;
         count += 1;
-        if own == landmark {
+        if own.is_some() && own == landmark {
             break;
         }
-        if count.is_power_of_two() {
-            landmark = own;
+        // The landmark moves on at the first sibling with an identity after each doubling.
+        if own.is_some() && count >= next_move {
+            (landmark, next_move) = (own, 2 * count);
         }
     }
-    count
+    Ok(count)
 }

@@ -101,11 +101,6 @@ pub fn whole_stretch(len: usize) -> impl Reduce<Item = (usize, usize)> {
 }
 
 #[pipeline]
-pub fn whole_sum(items: Slice<u32>) -> impl Reduce<Item = u32> {
-    items.sum()
-}
-
-#[pipeline]
 pub fn float_sums(items: Slice<f32>) -> impl Scan<Item = f32> {
     items.inclusive_scan(|a, b| a + b)
 }

@@ -50,7 +50,7 @@ on_every_device! {
             tally(&numbers, &mut counts).shard(index, 3).run()?;
         }
         assert_eq!(totals.into_iter().reduce(Affine::join), items.map(affine).into_iter().reduce(Affine::join));
-        let halves = [0, 1].map(|index| whole_sum(&numbers).shard(index, 2).get());
+        let halves = [0, 1].map(|index| sums::sum_of(&numbers).shard(index, 2).get());
         assert_eq!(halves, [Ok(Some(4)), Ok(Some(3))]);
         assert_holds(&stored, &[!0; 5]);
         assert_holds(&counts, &[1, 2, 1, 1]);

@@ -95,7 +95,7 @@ pub mod internal {
     };
     pub use crate::layout::{Steps, unit_indices};
     pub use crate::merge::internal as merge;
-    pub use crate::number::{Combine, Format};
+    pub use crate::number::{Combine, Format, Order};
     pub use crate::plan::{
         ANY_PASS, Cores, Engine, Kernel, Length, Plan, Prepare, Scanning, Scatter, ScatterIndices, Start, Work,
         finish_scan, finish_totals, kind, reduce_by, run_pass, scatter_combine, scatter_sum, standalone,

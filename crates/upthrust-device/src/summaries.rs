@@ -17,7 +17,7 @@ use crate::sums::Summing;
 ///
 /// #[pipeline]
 /// fn nearest(points: Slice<f32>, to: f32) -> impl Reduce<Item = (usize, f32)> {
-///     points.map(move |point| (point - to).abs()).enumerate().min_by(|a, b| a.1.total_cmp(&b.1))
+///     points.map(move |point| (point - to).abs()).enumerate().min_by(|a, b| a.1.sort_cmp(&b.1))
 /// }
 ///
 /// let points = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[0.0, 4.0, 9.0])?;

@@ -44,3 +44,13 @@ pub fn portable<F: Float + Number>(numbers: Slice<F>) -> impl View<Item = [F; 25
 pub fn float_methods(numbers: Slice<f32>) -> impl View<Item = [f32; 5]> {
     numbers.map(|x| [x.sqrt(), x.cos(), x.cosh(), x.ln(), x.powi(3).floor()])
 }
+
+#[pipeline]
+pub fn quotients(dividends: Slice<f32>, divisors: Slice<f32>) -> impl View<Item = f32> {
+    dividends.zip(divisors).map(|(dividend, divisor)| dividend / divisor)
+}
+
+#[pipeline]
+pub fn greatest_so_far(items: Slice<f32>) -> impl Scan<Item = f32> {
+    items.inclusive_scan(Max::apply)
+}

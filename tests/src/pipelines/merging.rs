@@ -54,7 +54,7 @@ pub fn sorted_with_positions<T: Keyed>(items: Slice<T>, mask: u32) -> impl Sort<
 
 #[pipeline]
 pub fn order_of_floats(items: Slice<f32>) -> impl Sort<Item = usize> {
-    items.enumerate().sort_by(|left, right| left.1.total_cmp(&right.1)).map(|(position, _)| position)
+    items.enumerate().sort_by(|left, right| left.1.sort_cmp(&right.1)).map(|(position, _)| position)
 }
 
 #[pipeline]

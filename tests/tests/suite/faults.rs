@@ -78,19 +78,19 @@ on_every_device! {
         assert_eq!(bits(Offsets::from_host(device, &[0, keys.len()])?.over(&keys)?.unique_within_rows()?.values())?, firsts);
     }
 
-    fn every_order_puts_minus_zero_first(device) {
+    fn every_order_takes_the_zeros_as_equal(device) {
         for repeats in [1, 800] {
             let keys = upload(device, &[0.0f32, -1.5, -0.0, 0.0, -0.0, 2.0].repeat(repeats));
             let places = |of: &[usize]| Vec::from_iter((0..6 * repeats).filter(|place| of.contains(&(place % 6))));
-            let order = [places(&[1]), places(&[2, 4]), places(&[0, 3]), places(&[5])].concat();
+            let order = [places(&[1]), places(&[0, 2, 3, 4]), places(&[5])].concat();
             let rows = Offsets::from_host(device, &[0, keys.len(), keys.len()])?.over(&keys)?;
             assert_holds(&*keys.argsort()?, &order);
             assert_holds(rows.argsort_within_rows()?.values(), &order);
-            assert_holds(&*keys.sorted()?.lower_bound(&upload(device, &[-0.0, 0.0]))?, &[repeats, 3 * repeats]);
+            assert_holds(&*keys.sorted()?.lower_bound(&upload(device, &[-0.0, 0.0]))?, &[repeats; 2]);
         }
         let zeros = Jagged::from_rows(device, [[0.0f32, -0.0, 0.0]])?;
         assert_eq!(bits(&zeros.reduce_rows(0.0, Min)?)?, [(-0.0f32).to_bits()]);
-        assert_eq!(zeros.values().positions_of_min_max()?, Some((1, 0)));
+        assert_eq!(zeros.values().positions_of_min_max()?, Some((0, 0)));
     }
 
     fn an_index_does_not_reach_the_rows_beside_a_slice(device) {

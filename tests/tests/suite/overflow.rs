@@ -264,6 +264,7 @@ on_every_device! {
             let mut output = upload(device, &[1, 2, 3]);
             scatter(&mut output)?;
             assert_refused(output.verify(), Cause::OutOfRange, 2);
+            assert_holds(&output, &[1, 2, 3]);
         }
     }
 }

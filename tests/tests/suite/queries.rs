@@ -64,7 +64,7 @@ on_every_device! {
         assert_refused(upload(device, &[1, 2]).dot(&upload(device, &[1])), Cause::UnequalLengths, 1);
     }
 
-    fn floats_are_equal_by_value_and_ordered_totally(device) {
+    fn floats_are_equal_by_value(device) {
         let floats = upload(device, &[0.0, f32::NAN, -0.0, f32::NEG_INFINITY, 1.0]);
         assert_eq!((floats.count(0.0)?, floats.count(-0.0)?, floats.count(f32::NAN)?), (2, 2, 0));
         assert_eq!((floats.mismatch(&floats)?, floats.position_of_max()?), (Some(1), Some(1)));
@@ -72,7 +72,7 @@ on_every_device! {
         assert_holds(&*floats.flags_in(..0.0)?, &[false, false, false, true, false]);
         assert_holds(&*floats.flags_in((Excluded(-0.0), Unbounded))?, &[false, false, false, false, true]);
         assert!(upload(device, &[-0.0, 0.0]).equals(&upload(device, &[0.0, -0.0]))?);
-        assert!(upload(device, &[-0.0, 0.0]).is_sorted()? && !upload(device, &[0.0, -0.0]).is_sorted()?);
+        assert!(upload(device, &[-0.0, 0.0]).is_sorted()? && upload(device, &[0.0, -0.0]).is_sorted()?);
     }
 
     fn masks_answer_questions(device) {

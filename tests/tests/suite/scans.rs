@@ -8,7 +8,7 @@ use upthrust_tests::pipelines::*;
 
 use crate::support::*;
 
-/// Compares bits, since random floats include NaNs.
+/// Compares bits, so that the sign of a zero counts.
 #[track_caller]
 fn assert_bits<T: Number>(actual: Vec<T>, expected: &[T]) {
     assert_same::<u8>(bytemuck::cast_slice(&actual), bytemuck::cast_slice(expected));
@@ -32,7 +32,7 @@ fn check_operator<T: Number>(
 }
 
 fn check_extremes<T: Number>(device: &Device, order: fn(&T, &T) -> Ordering) -> Result<()> {
-    let items = random::<T>(17_001, 1);
+    let items = Vec::from_iter(random::<T>(17_001, 1).into_iter().filter(|item| item.partial_cmp(item).is_some()));
     check_operator(device, &items, Min, |a, b| min_by(a, b, order))?;
     check_operator(device, &items, Max, |a, b| max_by(a, b, order))
 }
@@ -127,8 +127,8 @@ on_every_device! {
         let small = random::<i8>(17_001, 1);
         check_operator(device, &small.iter().map(|&n| f32::from(n)).collect::<Vec<_>>(), WrappingSum, |a, b| a + b)?;
         check_operator(device, &small.iter().map(|&n| f64::from(n)).collect::<Vec<_>>(), WrappingSum, |a, b| a + b)?;
-        check_extremes(device, f32::total_cmp)?;
-        check_extremes(device, f64::total_cmp)?;
+        check_extremes::<f32>(device, float_order)?;
+        check_extremes::<f64>(device, float_order)?;
         assert_bits(upload(device, &[0.0f32, -0.0, 0.0]).inclusive_scan(Min)?.to_vec()?, &[0.0, -0.0, -0.0]);
     }
 

@@ -1,5 +1,6 @@
 //! Devices, inputs and checks that the tests share.
 
+use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -201,6 +202,12 @@ pub fn assert_refused<T>(result: Result<T>, cause: Cause, position: usize) {
 pub fn running<T: Copy>(items: impl IntoIterator<Item = T>, operator: impl Fn(T, T) -> T) -> Vec<T> {
     let mut total = None;
     items.into_iter().map(|item| *total.insert(total.map_or(item, |total| operator(total, item)))).collect()
+}
+
+/// The order of sorts: by value, with the NaNs last.
+pub fn float_order<T: PartialOrd>(left: &T, right: &T) -> Ordering {
+    let is_nan = |float: &T| float.partial_cmp(float).is_none();
+    left.partial_cmp(right).unwrap_or(is_nan(left).cmp(&is_nan(right)))
 }
 
 /// The exclusive scan.

@@ -11,7 +11,10 @@ use crate::source::{Source, Value, View};
 /// Sorting, and work on sorted items, for every [`View`].
 ///
 /// A comparison should be a total order, and all methods but the sorts expect their views to be sorted by it. Otherwise
-/// the result is unspecified items of the input, or an error. Items are read by position, and often more than once, so
+/// the result is unspecified items of the input, or an error. For floats, [`sort_cmp`](crate::prelude::Number::sort_cmp)
+/// is the order of the built-in algorithms.
+///
+/// Items are read by position, and often more than once, so
 /// collect an expansion or a costly map first. A merge or a set operation is fastest when only `map` follows it, with
 /// items of up to 32 bytes that cannot fail. Otherwise a set operation is many times slower: collect it first.
 ///
@@ -70,7 +73,7 @@ pub trait OrderedView: View {
     /// # use upthrust::prelude::*;
     /// #[pipeline]
     /// fn ranks(descending: Slice<f32>, scores: Slice<f32>) -> impl View<Item = usize> {
-    ///     descending.lower_bound_by(scores, |item, score| score.total_cmp(item))
+    ///     descending.lower_bound_by(scores, |item, score| score.sort_cmp(item))
     /// }
     ///
     /// let device = upthrust::Device::cpu();

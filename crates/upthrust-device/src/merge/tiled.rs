@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 
 use super::inputs::{Comparison, Inputs, Pick, Split};
 use super::staged::Runs;
-use super::tuning::{SPLITTING, WIDEST_SORTED_ITEM, tile_merge};
+use super::tuning::{SPLITTING, WIDEST_SORTED_ITEM, plain_merge, tile_merge};
 use crate::arch;
 use crate::block::Shared;
 use crate::fault::Faults;
@@ -35,6 +35,13 @@ impl<T, U> Tiling<T, U> {
     pub fn grid(len: usize) -> Grid {
         Grid::new(Self::SHAPE, len, 1, Self::SHAPE.warps * Self::WARP_BYTES)
     }
+}
+
+/// The same tiles, with the launch bounds of the kernel that only merges them.
+pub struct MergeBounds<T, U>(PhantomData<(T, U)>);
+
+impl<T, U> Layout for MergeBounds<T, U> {
+    const SHAPE: Shape = plain_merge(Tiling::<T, U>::SLOT_BYTES);
 }
 
 /// A kernel that the CPU has no use for.

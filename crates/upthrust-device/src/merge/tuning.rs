@@ -38,5 +38,11 @@ pub const fn tile_merge(record: usize) -> Shape {
     Shape { warps: sort.warps / 2, resident_blocks: 2 * sort.resident_blocks, ..sort }
 }
 
+/// The one of those that merges two views. Of 32-bit items it needs few enough registers for a fifth block, but ptxas
+/// takes more unless it is told.
+pub const fn plain_merge(record: usize) -> Shape {
+    if record == 4 { Shape { resident_blocks: 5, ..tile_merge(record) } } else { tile_merge(record) }
+}
+
 /// The kernel that finds their splits. Its threads are few and wait long, so they are spread thinly.
 pub const SPLITTING: Shape = Shape { warps: 2, items: 1, run: 1, resident_blocks: 0 };

@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::inputs::{Comparison, Inputs, Pick, Split, same_shape_as_inputs};
 use super::staged::Runs;
-use super::tiled::{OnGpu, Tiling, drain_tile, find_splits, merge_tile, split_bytes, split_of};
+use super::tiled::{MergeBounds, OnGpu, Tiling, drain_tile, find_splits, merge_tile, split_bytes, split_of};
 use super::tuning::{MERGING, SPANS_PER_SEARCH, WIDEST_MERGED_ITEM};
 use crate::arch::{self, WARP_SIZE};
 use crate::block::Shared;
@@ -117,7 +117,7 @@ where
     /// This block's tile of a range, whose splits have been found.
     #[inline(always)]
     unsafe fn put_tile(&self, range: &Range<usize>, launch: &Launch, sink: &impl Sink<U>) {
-        arch::launch_bounds::<Tiling<T, U>>();
+        arch::launch_bounds::<MergeBounds<T, U>>();
         let (tile, mut faults) = (arch::block_idx_x() as usize, Faults::default());
         let origin = range.start + tile * Tiling::<T, U>::LEN;
         if origin >= range.end {

@@ -1,11 +1,14 @@
-//! The types that can be stored, and the built-in operators on numbers.
+//! The types that can be stored, and the order and the built-in operators of numbers.
 
 mod operator;
+mod order;
 
+use core::cmp::Ordering;
 use core::ops::{Add, Sub};
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 pub use operator::{Combine, Max, Min, Operator, Sum, WrappingSum};
+pub use order::Order;
 
 use crate::sealed::Sealed;
 
@@ -27,6 +30,20 @@ impl<T: NoUninit + Send + Sync> Item for T {}
 pub trait Number: Item + Pod + PartialOrd + num_traits::NumCast + Sealed {
     /// The 64-bit type of the same kind, in which widened sums are kept.
     type Wide: Number;
+
+    /// Compares in the order of the built-in sorts, merges, searches and groups. Among floats, -0 equals +0, and all NaNs
+    /// are equal and above infinity. Give it to a pipeline's `sort_by`, `merge_by` or `min_by` to agree with those.
+    ///
+    /// ```
+    /// use upthrust::Number;
+    ///
+    /// assert!((-0.0f32).sort_cmp(&0.0).is_eq());
+    /// assert!((-f64::NAN).sort_cmp(&f64::INFINITY).is_gt());
+    /// ```
+    #[inline(always)]
+    fn sort_cmp(&self, other: &Self) -> Ordering {
+        order::compare(*self, *other)
+    }
 
     #[doc(hidden)]
     const FORMAT: Format;

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::order::Precedence;
 use super::{Format, Number};
 use crate::sealed::Sealed;
 
@@ -11,7 +12,7 @@ use crate::sealed::Sealed;
 /// use upthrust::prelude::*;
 ///
 /// assert_eq!((Sum::apply(20u8, 100), WrappingSum::apply(200u8, 100)), (120, 44));
-/// assert_eq!(Min::apply(0.0f32, -0.0).to_bits(), (-0.0f32).to_bits());
+/// assert!(Min::apply(1.0, f32::NAN).is_nan());
 /// ```
 pub trait Operator: Copy + Send + Sync + Sealed {
     #[doc(hidden)]
@@ -68,9 +69,9 @@ operators! {
     /// # Ok::<(), upthrust::Error>(())
     /// ```
     WrappingSum = WRAPPING_SUM;
-    /// The lesser of two numbers. Floats are ordered as by `total_cmp`.
+    /// The lesser of two numbers, or a NaN if either is one. Of zeros with both signs, it gives -0.
     Min = MIN;
-    /// The greater of two numbers. Floats are ordered as by `total_cmp`.
+    /// The greater of two numbers, or a NaN if either is one. Of zeros with both signs, it gives +0.
     Max = MAX;
 }
 
@@ -124,26 +125,17 @@ impl Combine {
     /// For [`Min`] or [`Max`], bits whose unsigned order puts the winner first. `T` need only have the format's size.
     #[inline(always)]
     pub fn rank<T: Number>(self, value: T) -> T {
-        T::from_bits(self.magnitude_flipped(value).to_bits() ^ self.order_mask::<T>())
+        self.precedence().rank(value)
     }
 
     /// Undoes [`Self::rank`].
     #[inline(always)]
     pub fn unrank<T: Number>(self, rank: T) -> T {
-        self.magnitude_flipped(T::from_bits(rank.to_bits() ^ self.order_mask::<T>()))
-    }
-
-    /// Makes a float order as a signed integer does, which is as `total_cmp` has it. It is its own inverse.
-    #[inline(always)]
-    fn magnitude_flipped<T: Number>(self, value: T) -> T {
-        let (bits, sign) = (value.to_bits(), 1 << (8 * size_of::<T>() - 1));
-        let magnitude = if self.format.is_float() && size_of::<T>() >= 4 { sign - 1 } else { 0 };
-        T::from_bits(if bits & sign == 0 { bits } else { bits ^ magnitude })
+        self.precedence().unrank(rank)
     }
 
     #[inline(always)]
-    fn order_mask<T>(self) -> u64 {
-        let sign = u64::from(self.format.class != Format::UNSIGNED) << (8 * size_of::<T>() - 1);
-        if self.kind == Self::MAX { !sign } else { sign }
+    fn precedence(self) -> Precedence {
+        Precedence { format: self.format, is_descending: self.kind == Self::MAX }
     }
 }

@@ -1,13 +1,13 @@
 //! The kernel that counts the keys in each bin, for all digits at once.
 
-use super::coding::{Coding, Key};
+use super::key::Key;
 use super::pieces::{Piece, Pieces};
 use super::{BINS, tuning};
 use crate::arch;
 use crate::block::Shared;
 use crate::kernel::Grid;
 use crate::launch::Launch;
-use crate::number::{Combine, WrappingSum};
+use crate::number::{Combine, Order, WrappingSum};
 use crate::output::SliceMut;
 use crate::plan::Kernel;
 use crate::source::Slice;
@@ -26,7 +26,7 @@ pub struct CountDigits<'a, K> {
     /// The keys of all rows.
     pub keys: Slice<'a, K>,
     /// What puts them in order.
-    pub coding: Coding,
+    pub order: Order,
     /// The rows, in pieces that lie within the keys. If there are none, the keys are one row.
     pub pieces: Slice<'a, Piece>,
     /// [`counts_per_row`] zeros for each row.
@@ -51,10 +51,10 @@ impl<K: Key> CountDigits<'_, K> {
     /// The counters must be set, with a barrier since.
     #[inline(always)]
     unsafe fn tally(&self, key: K) {
-        let code = self.coding.encode(key);
+        let code = self.order.encode(key);
         for place in 0..Self::PLACES {
             // SAFETY: there is a counter for each place and digit.
-            unsafe { arch::add_shared(COUNTERS.address(place * BINS + code.digit(place)), 1) };
+            unsafe { arch::add_shared(COUNTERS.address(place * BINS + code.digit(self.order, place)), 1) };
         }
     }
 }

@@ -4,12 +4,13 @@ use std::iter;
 use std::sync::OnceLock;
 
 use super::BINS;
-use super::coding::{Coding, Key};
 use super::ends::Ends;
+use super::key::Key;
 use super::pieces::Piece;
 use super::short::{REACH, SortShortRows, WINDOW, is_short};
 use super::sweep::{Carried, Digit, Sweep};
 use super::tuning::KEYS_PER_TASK;
+use crate::number::Order;
 use crate::plan::Cores;
 use crate::source::Slice;
 
@@ -31,7 +32,7 @@ pub unsafe fn sweep<K: Key, V: Carried>(sweep: &Sweep<K, V>, cores: &dyn Cores) 
     cores.for_each(counts.len(), &|number| {
         // SAFETY: pieces lie within the keys.
         let keys = unsafe { items_of(sweep.keys, pieces.nth(number)) };
-        _ = counts[number].set(specialise(
+        _ = counts[number].set(specialise::<K, _>(
             sweep.digit,
             #[inline(always)]
             |digit| count(keys, digit),
@@ -46,7 +47,7 @@ pub unsafe fn sweep<K: Key, V: Carried>(sweep: &Sweep<K, V>, cores: &dyn Cores) 
         first = end;
     }
     cores.for_each(starts.len(), &|number| {
-        specialise(
+        specialise::<K, _>(
             sweep.digit,
             #[inline(always)]
             // SAFETY: the starts give each piece as much room in each bin as it counted.
@@ -57,20 +58,20 @@ pub unsafe fn sweep<K: Key, V: Carried>(sweep: &Sweep<K, V>, cores: &dyn Cores) 
 
 /// Calls `work` from one of two places, so that the sweeps that do not change keys get code of their own.
 #[inline(always)]
-fn specialise<R>(digit: Digit, work: impl Fn(Digit) -> R) -> R {
-    match digit.reading.changes_keys() || digit.writing.changes_keys() {
+fn specialise<K: Key, R>(digit: Digit, work: impl Fn(Digit) -> R) -> R {
+    match digit.reading.encodes::<K>() || digit.writing.encodes::<K>() {
         true => work(digit),
-        false => work(Digit { reading: Coding::NONE, writing: Coding::NONE, ..digit }),
+        false => work(Digit { reading: Order::UNCODED, writing: Order::UNCODED, ..digit }),
     }
 }
 
 #[inline(always)]
-fn count<K: Key>(keys: &[K], Digit { place, reading, .. }: Digit) -> Bins {
+fn count<K: Key>(keys: &[K], Digit { place, order, reading, .. }: Digit) -> Bins {
     // Neighbours have separate counters, so that equal digits do not wait for each other.
     let (mut counts, (groups, rest)) = ([[0; BINS as usize]; 4], keys.as_chunks::<4>());
     let mut tally = |keys: &[K]| {
         for (counts, &key) in iter::zip(&mut counts, keys) {
-            counts[reading.encode(key).digit(place as u32) as usize] += 1;
+            counts[reading.encode(key).digit(order, place as u32) as usize] += 1;
         }
     };
     groups.iter().for_each(|group| tally(group));
@@ -91,13 +92,13 @@ fn lay_out(pieces: &mut [Bins], mut position: usize) {
 /// As for `sweep`, and the piece must have the outputs to itself from each of `next` on, as far as it counted.
 #[inline(always)]
 unsafe fn distribute<K: Key, V: Carried>(sweep: &Sweep<K, V>, digit: Digit, piece: Piece, mut next: Bins) {
-    let (Digit { place, reading, writing }, values) = (digit, sweep.cargo.values);
+    let (Digit { place, order, reading, writing }, values) = (digit, sweep.cargo.values);
     let (moved_keys, moved_values) = (sweep.moved_keys.items, sweep.cargo.moved.items);
     // SAFETY: the caller's promise.
     unsafe {
         for (offset, &key) in items_of(sweep.keys, piece).iter().enumerate() {
             let code = reading.encode(key);
-            let next = &mut next[code.digit(place as u32) as usize];
+            let next = &mut next[code.digit(order, place as u32) as usize];
             let to = std::mem::replace(next, *next + 1);
             moved_keys.add(to).write(writing.decode(code));
             moved_values.add(to).write(match values.is_empty() {
@@ -133,12 +134,13 @@ pub unsafe fn sort_short_rows<K: Key>(sort: &SortShortRows<K>, cores: &dyn Cores
 /// The positions must be those of keys, and this thread's to write.
 pub unsafe fn sort_row<K: Key>(ends: &Ends<K>, start: usize, end: usize, row: &mut Vec<(K, u32)>) {
     row.clear();
-    row.extend(iter::zip(ends.keys.slice_within(start..end).iter().map(|key| ends.coding.encode(key)), 0..));
-    // With its rank, each key is distinct, so an unstable sort gives the stable order.
+    row.extend(iter::zip(ends.keys.slice_within(start..end).iter().map(|key| ends.order.encode(key)), 0..));
+    // With its rank, each key is distinct, so an unstable sort gives the stable order. Equal integers are alike.
+    let key = |code| ends.order.rank_of_code::<K>(code);
     match size_of::<K>() {
-        _ if ends.ranks.is_empty() => row.sort_unstable_by_key(|&(code, _)| code),
-        8 => row.sort_unstable_by_key(|&(code, rank)| u128::from(code.to_bits()) << 32 | u128::from(rank)),
-        _ => row.sort_unstable_by_key(|&(code, rank)| code.to_bits() << 32 | u64::from(rank)),
+        _ if ends.ranks.is_empty() && !K::FORMAT.is_float() => row.sort_unstable_by_key(|&(code, _)| key(code)),
+        8 => row.sort_unstable_by_key(|&(code, rank)| u128::from(key(code)) << 32 | u128::from(rank)),
+        _ => row.sort_unstable_by_key(|&(code, rank)| key(code) << 32 | u64::from(rank)),
     }
     for (position, &(code, rank)) in iter::zip(start.., &*row) {
         // SAFETY: the caller's promise.

@@ -1,7 +1,8 @@
 //! What a sort in shared memory reads and writes.
 
-use super::coding::{Coding, Key};
+use super::key::Key;
 use crate::arch;
+use crate::number::Order;
 use crate::output::SliceMut;
 use crate::source::Slice;
 
@@ -10,7 +11,7 @@ pub struct Ends<'a, K> {
     /// What to sort.
     pub keys: Slice<'a, K>,
     /// What puts them in order.
-    pub coding: Coding,
+    pub order: Order,
     /// Room for each key, or for none. It may be the input.
     pub sorted: SliceMut<'a, K>,
     /// Room for the rank in its row that each sorted key came from, or for none.
@@ -25,7 +26,7 @@ impl<K: Key> Ends<'_, K> {
         // SAFETY: an output that has any room has room for every key.
         unsafe {
             if !self.sorted.is_empty() {
-                arch::write(self.sorted.items.add(position), self.coding.decode(code));
+                arch::write(self.sorted.items.add(position), self.order.decode(code));
             }
             if !self.ranks.is_empty() {
                 arch::write(self.ranks.items.add(position), rank as usize);

@@ -1,7 +1,7 @@
 //! The kernel that sorts a few thousand keys, which are one row, in one block.
 
-use super::coding::Key;
 use super::ends::Ends;
+use super::key::Key;
 use super::rank::{Share, ranking_end};
 use super::tuning::{self, LONE_ROW_ITEMS};
 use crate::arch;
@@ -37,16 +37,16 @@ impl<K: Key> Kernel for SortLoneRow<'_, K> {
     #[inline(always)]
     unsafe fn run_thread(&self, _: &Launch) {
         arch::launch_bounds::<Self>();
-        let Ends { keys, coding, .. } = self.0;
+        let Ends { keys, order, .. } = self.0;
         let (len, has_ranks) = (keys.len() as u32, !self.0.ranks.is_empty());
         let share = Share::<Self>::of(len);
         let (mut codes, mut ranks) = ([K::zeroed(); LONE_ROW_ITEMS], [0; LONE_ROW_ITEMS]);
         for item in 0..Self::ITEMS {
-            let key = keys.get(share.offset(item) as usize).unwrap_or(coding.decode(K::from_bits(!0)));
+            let key = keys.get(share.offset(item) as usize).unwrap_or(order.decode(order.last_code()));
             (codes[item], ranks[item]) = (key, share.offset(item) as u16);
         }
         for code in &mut codes {
-            *code = coding.encode(*code);
+            *code = order.encode(*code);
         }
         // SAFETY: the launch is as `grid` asks; every item has a slot of its own; and barriers part reads from writes,
         // those of the keys too.
@@ -54,10 +54,10 @@ impl<K: Key> Kernel for SortLoneRow<'_, K> {
             // The compiler would copy the loop's body for each digit that it knew of.
             let (mut place, places) = (0, arch::opaque(size_of::<K>() as u32));
             loop {
-                share.lay_out(share.count(|item| codes[item].digit(place)));
+                share.lay_out(share.count(|item| codes[item].digit(order, place)));
                 share.place(
                     #[inline(always)]
-                    |item| codes[item].digit(place),
+                    |item| codes[item].digit(order, place),
                     #[inline(always)]
                     |item, slot| {
                         Self::CODES.write(slot, codes[item]);

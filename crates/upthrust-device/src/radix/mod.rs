@@ -3,11 +3,11 @@
 //! Long rows, of which a whole slice is one, are read once to `count` every digit, and then moved by one `sweep` for
 //! each digit. `short` rows, or a `lone` one, are sorted by one launch, in shared memory.
 
-mod coding;
 mod count;
 #[cfg(not(target_arch = "nvptx64"))]
 mod cpu;
 mod ends;
+mod key;
 mod lone;
 mod look_back;
 mod permutation;
@@ -23,9 +23,9 @@ const BINS: u32 = 256;
 
 /// What the built-in pipelines need.
 pub mod internal {
-    pub use super::coding::{Coding, Key};
     pub use super::count::{CountDigits, counts_per_row};
     pub use super::ends::Ends;
+    pub use super::key::Key;
     pub use super::lone::{SortLoneRow, longest_lone_row};
     pub use super::permutation::Permutation;
     pub use super::pieces::Piece;

@@ -3,10 +3,11 @@
 use core::marker::PhantomData;
 
 use super::BINS;
-use super::coding::Key;
+use super::key::Key;
 use super::slots::Slots;
 use crate::arch::{self, WARP_SIZE};
 use crate::block::{self, Shared};
+use crate::number::Order;
 use crate::tile::{Layout, MAX_ITEMS};
 use crate::tuning::Shape;
 use crate::warp;
@@ -171,7 +172,7 @@ impl<L: Layout> Share<L> {
     pub unsafe fn place_keys<K: Key>(
         &self,
         mut codes: [K; MAX_ITEMS],
-        place: u32,
+        (order, place): (Order, u32),
         keeps_slots: bool,
         put: impl Fn(K, u32),
     ) -> Slots {
@@ -184,7 +185,7 @@ impl<L: Layout> Share<L> {
             unsafe {
                 rest.place(
                     #[inline(always)]
-                    |item| codes[item].digit(place),
+                    |item| codes[item].digit(order, place),
                     #[inline(always)]
                     |item, slot| {
                         put(codes[item], slot);

@@ -5,8 +5,8 @@
 use core::ops::Range;
 
 use super::BINS;
-use super::coding::Key;
 use super::ends::Ends;
+use super::key::Key;
 use super::rank::{RANKING_END, Share, sum_over_threads};
 use super::tuning::{self, GROUP, LONGEST_COMPARED_ROW, SHORT_ROW_ITEMS};
 use crate::arch::{self, WARP_SIZE};
@@ -14,6 +14,7 @@ use crate::block::Shared;
 use crate::expand::Segments;
 use crate::kernel::Grid;
 use crate::launch::Launch;
+use crate::number::Order;
 use crate::plan::Kernel;
 use crate::source::{Slice, Source, counting};
 use crate::tile::Layout;
@@ -144,7 +145,7 @@ impl<K: Key> SortShortRows<'_, K> {
             }
             for item in 0..Self::ITEMS {
                 if item as u32 * BINS < len {
-                    Self::CODES.write(thread + item as u32 * BINS, self.ends.coding.encode(keys[item]));
+                    Self::CODES.write(thread + item as u32 * BINS, self.ends.order.encode(keys[item]));
                 }
             }
             sum_over_threads::<u32, Self>(WORK_TOTALS, work).1
@@ -162,7 +163,7 @@ impl<K: Key> SortShortRows<'_, K> {
                 let (start, end) = (start_of(row) - first, start_of(row + 1) - first);
                 let (mut place, mut other) = (start, start);
                 while other != end {
-                    place += u32::from(goes_before((Self::CODES.read(other), other), (code, slot)));
+                    place += u32::from(goes_before(self.ends.order, (Self::CODES.read(other), other), (code, slot)));
                     other += 1;
                 }
                 self.ends.put(window_start + (first + place) as usize, code, slot - start);
@@ -185,7 +186,7 @@ impl<K: Key> SortShortRows<'_, K> {
                 let tag = if slot < len { row_at(first + slot) << 16 | (first + slot) } else { !0 };
                 TAGS.write(slot, tag);
                 if slot >= len {
-                    Self::CODES.write(slot, K::from_bits(!0));
+                    Self::CODES.write(slot, self.ends.order.last_code());
                 }
                 slot += BINS;
             }
@@ -204,8 +205,8 @@ impl<K: Key> SortShortRows<'_, K> {
                     },
                 );
                 let digit = |item: usize, place: u32| match place.checked_sub(key_places) {
-                    None => codes[item].digit(place),
-                    Some(place) => tags[item].digit(2 + place),
+                    None => codes[item].digit(self.ends.order, place),
+                    Some(place) => arch::pick_byte(tags[item], 2 + place),
                 };
                 share.lay_out(share.count(|item| digit(item, place)));
                 let place = arch::opaque(place);
@@ -235,8 +236,9 @@ impl<K: Key> SortShortRows<'_, K> {
 
 /// Compares keys, and then their slots, without a branch.
 #[inline(always)]
-fn goes_before<K: Key>(left: (K, u32), right: (K, u32)) -> bool {
-    let joined = |(code, slot): (K, u32)| code.to_bits() << 32 | u64::from(slot);
+fn goes_before<K: Key>(order: Order, left: (K, u32), right: (K, u32)) -> bool {
+    let (left, right) = ((order.rank_of_code(left.0), left.1), (order.rank_of_code(right.0), right.1));
+    let joined = |(rank, slot): (u64, u32)| rank << 32 | u64::from(slot);
     match size_of::<K>() {
         8 => (left.0 < right.0) | (left.0 == right.0) & (left.1 < right.1),
         _ => joined(left) < joined(right),

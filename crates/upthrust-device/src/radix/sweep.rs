@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::coding::{Coding, Key};
 use super::count::counts_per_row;
+use super::key::Key;
 use super::look_back::BinStates;
 use super::pieces::{Piece, Pieces};
 use super::rank::{RANKING_END, Share, sum_over_threads};
@@ -14,7 +14,7 @@ use crate::arch::{self, WARP_SIZE};
 use crate::block::{self, Shared};
 use crate::kernel::Grid;
 use crate::launch::Launch;
-use crate::number::Item;
+use crate::number::{Item, Order};
 use crate::output::SliceMut;
 use crate::plan::Kernel;
 use crate::profile::max;
@@ -61,10 +61,12 @@ pub const fn piece_len(key_size: usize, value_size: usize) -> usize {
 pub struct Digit {
     /// The byte, counted from the lowest.
     pub place: usize,
+    /// The order of the whole sort.
+    pub order: Order,
     /// What encodes the keys as they are read.
-    pub reading: Coding,
+    pub reading: Order,
     /// What decodes them as they are written.
-    pub writing: Coding,
+    pub writing: Order,
 }
 
 /// The values of a sweep.
@@ -214,7 +216,7 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
     /// # Safety
     /// As for `write_out`. Keys with values must go a [`GROUP`] at once.
     #[inline(always)]
-    unsafe fn write_keys(&self, at_once: usize, tile_len: Option<u32>, writing: Coding) {
+    unsafe fn write_keys(&self, at_once: usize, tile_len: Option<u32>, writing: Order) {
         Self::for_each_round(
             at_once,
             tile_len,
@@ -222,7 +224,7 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
             |first, remaining| {
                 let mut bins = [0; GROUP];
                 let finish = |step, code: K| {
-                    let bin = code.digit(self.digit.place as u32);
+                    let bin = code.digit(self.digit.order, self.digit.place as u32);
                     bins[step % GROUP] = bin as u8;
                     (bin, writing.decode(code))
                 };
@@ -287,7 +289,7 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
     #[inline(always)]
     unsafe fn run_thread(&self, launch: &Launch) {
         arch::launch_bounds::<Self>();
-        let (Digit { reading, writing, .. }, place) = (self.digit, self.digit.place as u32);
+        let (Digit { order, reading, writing, .. }, place) = (self.digit, self.digit.place as u32);
         // SAFETY: the launch is as `grid` asks, pieces lie within the keys, and every item has a slot of its own.
         unsafe {
             let states = BinStates::new(launch.scratch);
@@ -296,14 +298,14 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
             let share = Share::<Self>::of(piece.len as u32);
 
             // Only a row's last piece has padding, and no other tile uses its counts.
-            let mut codes = Self::load(self.keys, piece, &share, reading.decode(K::from_bits(!0)));
-            if reading.changes_keys() {
+            let mut codes = Self::load(self.keys, piece, &share, reading.decode(order.last_code()));
+            if reading.encodes::<K>() {
                 for item in 0..Self::ITEMS {
                     codes[item] = reading.encode(codes[item]);
                 }
             }
 
-            let (len, opens_row) = (share.count(|item| codes[item].digit(place)), piece.rank == 0);
+            let (len, opens_row) = (share.count(|item| codes[item].digit(order, place)), piece.rank == 0);
             let mut start = 0;
             if opens_row {
                 start = self.start_in_row(piece);
@@ -316,7 +318,7 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
             Self::SHIFTS.write(thread, start.wrapping_sub(share.lay_out(len) as usize));
             let stage = |code, slot| Self::STAGED_KEYS.write(slot, code);
             // Finding each digit again is cheaper than a register to keep it in.
-            let slots = share.place_keys(codes, arch::opaque(place), Self::HAS_VALUES, stage);
+            let slots = share.place_keys(codes, (order, arch::opaque(place)), Self::HAS_VALUES, stage);
             if !opens_row {
                 let tile = Self::TILE_NUMBER.read(0);
                 let start = states.look_back(tile);
@@ -328,8 +330,8 @@ impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
                 self.write_keys(GROUP, Some(piece.len as u32), writing);
                 // Finding the piece again spares the registers that would have kept it.
                 self.move_values(self.pieces_of(Self::TILE).nth(Self::TILE_NUMBER.read(0)), &share, slots);
-            } else if piece.len == Self::TILE && !writing.changes_keys() {
-                self.write_keys(tuning::plain_keys_at_once(Self::ITEMS), None, Coding::NONE);
+            } else if piece.len == Self::TILE && !writing.encodes::<K>() {
+                self.write_keys(tuning::plain_keys_at_once(Self::ITEMS), None, Order::UNCODED);
             } else {
                 self.write_keys(GROUP, Some(piece.len as u32), writing);
             }

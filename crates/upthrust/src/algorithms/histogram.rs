@@ -19,15 +19,15 @@ use crate::{Cause, DeviceSlice, DeviceVec, Error, Number, Result};
 /// # Ok::<(), upthrust::Error>(())
 /// ```
 impl<T: Number> DeviceSlice<T> {
-    /// The number of items in each of `bins` equal parts of a range. Integers are placed exactly, and floats in `f64`
-    /// arithmetic. A range of floats whose width is not finite is an [`Overflow`](Cause::Overflow).
+    /// The number of items in each of `bins` equal parts of a range. Each is placed as by exact arithmetic, and one
+    /// on an edge is in the later bin. A range of floats that lacks a finite end is an [`Overflow`](Cause::Overflow).
     pub fn histogram(&self, range: impl RangeBounds<T>, bins: usize) -> Result<DeviceVec<usize>> {
         let end = |bound: Bound<&T>| match bound {
             Bound::Included(end) | Bound::Excluded(end) => end.to_f64().unwrap_or(f64::NAN),
             Bound::Unbounded => f64::NAN,
         };
         let floats = T::FORMAT.is_float().then(|| (end(range.start_bound()), end(range.end_bound())));
-        if floats.is_some_and(|(low, high)| !(high - low).is_finite()) {
+        if floats.is_some_and(|(low, high)| !low.is_finite() || !high.is_finite()) {
             return Err(Error::at(Cause::Overflow, 0));
         }
         let mut counts = DeviceVec::zeroed(self.device(), bins)?;
@@ -43,9 +43,8 @@ impl<T: Number> DeviceSlice<T> {
         }
         let mut counts = DeviceVec::zeroed(self.device(), edges.len().saturating_sub(1))?;
         if let [starts @ .., end] = edges {
-            // A float zero's lower rank is that of -0.0.
-            let starts = Vec::from_iter(starts.iter().map(|&start| interval(start..).low));
-            count_between(self.cast(), interval(edges[0]..*end), &starts, &mut counts)?;
+            let starts = DeviceVec::from_slice(self.device(), starts)?;
+            count_from_listed(self.cast(), interval(edges[0]..*end), starts.cast(), &mut counts)?;
         }
         Ok(counts)
     }
@@ -57,12 +56,22 @@ fn count_evenly(
     floats: Option<(f64, f64)>,
     counts: &mut DeviceSlice<usize>,
 ) -> Result<()> {
-    let bins = counts.len();
+    let (device, bins) = (numbers.device(), counts.len());
     let width = (u128::from(interval.high) + 1).saturating_sub(interval.low.into());
     match floats {
         _ if bins == 0 || width == 0 => numbers.verify(),
+        // A range of one float has no width to divide, and goes to the first bin, as a range of one integer does.
+        Some((low, high)) if low == high => count_between(numbers, interval, &DeviceVec::zeroed(device, 1)?, counts),
         Some((low, high)) => {
-            kernels::count_in_float_bins(numbers, interval, low, bins as f64 / (high - low), counts).run().map(drop)
+            let mut starts = DeviceVec::zeroed(device, bins)?;
+            kernels::float_bin_starts(interval, low, high, &mut starts).run()?;
+            match bins as f64 / (high - low) {
+                scale if scale.is_normal() => {
+                    kernels::count_in_float_bins(numbers, interval, low, scale, &starts, counts).run().map(drop)
+                }
+                // The width is too great or too small for an estimate.
+                _ => count_between(numbers, interval, &starts, counts),
+            }
         }
         None if width * (bins as u128) < 1 << 63 => {
             // An integer's rank is its distance from the least of its type.
@@ -71,21 +80,27 @@ fn count_evenly(
             kernels::count_in_even_bins(numbers, format, low, width, counts).run().map(drop)
         }
         None => {
-            let start = |bin: u128| {
-                (u128::from(interval.low) + (bin * width).div_ceil(bins as u128)).min(u64::MAX.into()) as u64
-            };
-            count_between(numbers, interval, &Vec::from_iter((0..bins as u128).map(start)), counts)
+            let mut starts = DeviceVec::zeroed(device, bins)?;
+            kernels::integer_bin_starts((width - 1) as u64, (width / bins as u128) as u64, &mut starts).run()?;
+            count_between(numbers, interval, &starts, counts)
         }
     }
+}
+
+fn count_from_listed(
+    numbers: &DeviceSlice<u8>,
+    interval: Interval,
+    edges: &DeviceSlice<u8>,
+    counts: &mut DeviceSlice<usize>,
+) -> Result<()> {
+    count_between(numbers, interval, &kernels::listed_bin_starts(edges, interval).collect()?, counts)
 }
 
 fn count_between(
     numbers: &DeviceSlice<u8>,
     interval: Interval,
-    starts: &[u64],
+    starts: &DeviceVec<u64>,
     counts: &mut DeviceSlice<usize>,
 ) -> Result<()> {
-    kernels::count_between_edges(numbers, interval, &DeviceVec::from_slice(numbers.device(), starts)?, counts)
-        .run()
-        .map(drop)
+    kernels::count_between_edges(numbers, interval, starts, counts).run().map(drop)
 }

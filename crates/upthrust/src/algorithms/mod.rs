@@ -77,4 +77,14 @@ macro_rules! with_bits {
     };
 }
 
-pub(crate) use {with_bits, with_type, with_unit};
+/// Like `with_bits`, of a format, but floats keep their types.
+macro_rules! with_float_or_bits {
+    ($format:expr, $alias:ident => $work:expr) => {
+        match $format.is_float() {
+            true => $crate::algorithms::with_type!($format.bytes(), $alias in [4 => f32, _ => f64] => $work),
+            false => $crate::algorithms::with_bits!($format.bytes(), $alias => $work),
+        }
+    };
+}
+
+pub(crate) use {with_bits, with_float_or_bits, with_type, with_unit};

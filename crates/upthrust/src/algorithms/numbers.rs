@@ -2,7 +2,7 @@
 
 use upthrust_device::internal::{Combine, Format, Start};
 
-use super::{Indices, with_bits, with_type};
+use super::{Indices, with_bits, with_float_or_bits, with_type};
 use crate::kernels::{self, Opening};
 use crate::{
     Cause, Device, DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, SubSlice, Sum, WrappingSum,
@@ -192,16 +192,6 @@ impl<T: Number> DeviceVec<T> {
     }
 }
 
-/// Like `with_bits`, of a format, but floats keep their types.
-macro_rules! with_summand {
-    ($format:expr, $alias:ident => $work:expr) => {
-        match $format.is_float() {
-            true => with_type!($format.bytes(), $alias in [4 => f32, _ => f64] => $work),
-            false => with_bits!($format.bytes(), $alias => $work),
-        }
-    };
-}
-
 /// Like `with_bits`, of the format of an integer, but it keeps its sign.
 macro_rules! with_integer {
     ($format:expr, $alias:ident => $work:expr) => {
@@ -257,7 +247,7 @@ fn differences(items: &DeviceSlice<u8>, sum: Combine, output: &mut DeviceSlice<u
     let format = sum.format();
     match sum.is_checked() {
         true => with_bits!(format.bytes(), T => kernels::checked_differences::<T>(items.cast(), format).write_to(output.cast_mut())),
-        false => with_summand!(format, T => kernels::wrapping_differences::<T>(items.cast()).write_to(output.cast_mut())),
+        false => with_float_or_bits!(format, T => kernels::wrapping_differences::<T>(items.cast()).write_to(output.cast_mut())),
     }
     .map(drop)
 }
@@ -268,7 +258,7 @@ fn reduce(items: &DeviceSlice<u8>, combine: Combine) -> Result<Option<u64>> {
     Ok(if combine.is_checked() {
         with_integer!(format, T => kernels::checked_sum::<T>(items.cast()).get()?.map(Number::to_bits))
     } else if combine.is_sum() {
-        with_summand!(format, T => kernels::wrapping_sum::<T>(items.cast()).get()?.map(Number::to_bits))
+        with_float_or_bits!(format, T => kernels::wrapping_sum::<T>(items.cast()).get()?.map(Number::to_bits))
     } else {
         with_bits!(format.bytes(), T => kernels::least_rank::<T>(items.cast(), combine).get()?.map(|rank| combine.unrank(rank).to_bits()))
     })
@@ -277,7 +267,9 @@ fn reduce(items: &DeviceSlice<u8>, combine: Combine) -> Result<Option<u64>> {
 fn sum_into(items: &DeviceSlice<u8>, sum: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {
     match sum.is_checked() {
         true => with_integer!(sum.format(), T => kernels::checked_sum::<T>(items.cast()).get_into(output.cast_mut())),
-        false => with_summand!(sum.format(), T => kernels::wrapping_sum::<T>(items.cast()).get_into(output.cast_mut())),
+        false => {
+            with_float_or_bits!(sum.format(), T => kernels::wrapping_sum::<T>(items.cast()).get_into(output.cast_mut()))
+        }
     }
     .map(drop)
 }
@@ -307,7 +299,7 @@ fn scan(items: &DeviceSlice<u8>, opening: Opening, combine: Combine, output: &mu
     if combine.is_checked() {
         with_bits!(format.bytes(), T => kernels::checked_running_sum::<T>(items.cast(), format, opening).write_to(output.cast_mut()))
     } else if combine.is_sum() {
-        with_summand!(format, T => kernels::wrapping_running_sum::<T>(items.cast(), opening).write_to(output.cast_mut()))
+        with_float_or_bits!(format, T => kernels::wrapping_running_sum::<T>(items.cast(), opening).write_to(output.cast_mut()))
     } else {
         with_bits!(format.bytes(), T => kernels::running_extreme::<T>(items.cast(), opening, combine).write_to(output.cast_mut()))
     }

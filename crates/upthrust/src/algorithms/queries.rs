@@ -2,14 +2,14 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use upthrust_device::internal::Format;
+use upthrust_device::internal::{Format, Order};
 
 use super::with_type;
-use crate::kernels::{self, Interval, NOWHERE, Order};
+use crate::kernels::{self, Interval, NOWHERE};
 use crate::{DeviceSlice, DeviceVec, Error, Max, Min, Number, Result, Sum};
 
 /// Questions about numbers. Each waits for its answer. Floats are equal, and within a range, as by `==` and `<`; they
-/// are least, greatest and sorted as by `total_cmp`.
+/// are sorted as by [`sort_cmp`](Number::sort_cmp). If there is a NaN, both extremes are NaN, at the first one's position.
 ///
 /// ```
 /// use upthrust::{Device, DeviceVec};
@@ -46,13 +46,13 @@ impl<T: Number> DeviceSlice<T> {
     /// The first position of the least item.
     #[doc(alias("argmin", "min_element"))]
     pub fn position_of_min(&self) -> Result<Option<usize>> {
-        self.position_of_bits(self.min()?)
+        self.position_of_equal(self.min()?)
     }
 
     /// The first position of the greatest item.
     #[doc(alias("argmax", "max_element"))]
     pub fn position_of_max(&self) -> Result<Option<usize>> {
-        self.position_of_bits(self.max()?)
+        self.position_of_equal(self.max()?)
     }
 
     /// Both of those positions.
@@ -60,9 +60,9 @@ impl<T: Number> DeviceSlice<T> {
         Ok(self.position_of_min()?.zip(self.position_of_max()?))
     }
 
-    fn position_of_bits(&self, item: Option<T>) -> Result<Option<usize>> {
+    fn position_of_equal(&self, item: Option<T>) -> Result<Option<usize>> {
         let Some(rank) = item.map(rank_of) else { return Ok(None) };
-        first_within(self.cast(), Interval { low: rank, high: rank, order: Order::of::<T>() })
+        first_within(self.cast(), Interval { low: rank, high: rank, order: Order::ascending(T::FORMAT) })
     }
 
     /// The number of items that equal `value`.
@@ -108,7 +108,7 @@ impl<T: Number> DeviceSlice<T> {
     /// The length of the longest sorted front.
     #[doc(alias = "is_sorted_until")]
     pub fn sorted_prefix_len(&self) -> Result<usize> {
-        Ok(first_descent(self.cast(), Order::of::<T>())?.unwrap_or(self.len()))
+        Ok(first_descent(self.cast(), Order::ascending(T::FORMAT))?.unwrap_or(self.len()))
     }
 
     /// A mask of the items within a range, which no NaN is. It does not wait.
@@ -159,26 +159,23 @@ impl DeviceSlice<bool> {
 }
 
 fn rank_of<T: Number>(number: T) -> u64 {
-    Order::of::<T>().rank(number.to_bits())
+    Order::ascending(T::FORMAT).rank(number.to_bits())
 }
 
-/// The ranks of the numbers in a range. A float zero stands for both zeros, and no range has a NaN.
+/// The ranks of the numbers in a range. No range has a NaN.
 pub(super) fn interval<T: Number>(range: impl RangeBounds<T>) -> Interval {
-    let order = Order::of::<T>();
-    let equals = |&number: &T| match number.partial_cmp(&T::zeroed())?.is_eq() && T::FORMAT.is_float() {
-        true => Some((rank_of(T::zeroed()) - 1, rank_of(T::zeroed()))),
-        false => Some((rank_of(number), rank_of(number))),
-    };
-    let infinity = |sign: f64| num_traits::cast::<f64, T>(sign * f64::INFINITY).map(rank_of);
+    let order = Order::ascending(T::FORMAT);
+    let rank = |&end: &T| end.partial_cmp(&end).map(|_| rank_of(end));
+    let infinity = num_traits::cast::<f64, T>(f64::INFINITY).map(rank_of);
     let low = match range.start_bound() {
-        Bound::Included(low) => equals(low).map(|ranks| ranks.0),
-        Bound::Excluded(low) => equals(low).and_then(|ranks| ranks.1.checked_add(1)),
-        Bound::Unbounded => infinity(-1.0).or(Some(0)),
+        Bound::Included(low) => rank(low),
+        Bound::Excluded(low) => rank(low).and_then(|rank| rank.checked_add(1)),
+        Bound::Unbounded => Some(0),
     };
     let high = match range.end_bound() {
-        Bound::Included(high) => equals(high).map(|ranks| ranks.1),
-        Bound::Excluded(high) => equals(high).and_then(|ranks| ranks.0.checked_sub(1)),
-        Bound::Unbounded => infinity(1.0).or(Some(u64::MAX >> (64 - 8 * size_of::<T>()))),
+        Bound::Included(high) => rank(high),
+        Bound::Excluded(high) => rank(high).and_then(|rank| rank.checked_sub(1)),
+        Bound::Unbounded => infinity.or(Some(u64::MAX >> (64 - 8 * size_of::<T>()))),
     };
     let (low, high) = low.zip(high).unwrap_or((1, 0));
     Interval { low, high, order }

@@ -3,7 +3,11 @@
 use upthrust::internal::{Divisor, Format, Integers, histogram};
 use upthrust::prelude::*;
 
-use super::{Interval, NOWHERE};
+use super::{Interval, NOWHERE, ranks};
+
+/// The share of a bin, on either side of an edge, in which rounding could have put a float on the wrong side. An estimate
+/// is out by a few parts in 2^53 of the number of bins, which is far less for as many as fit in memory.
+const NEAR_AN_EDGE: f64 = 1.0 / 256.0;
 
 /// An integer's bin is its distance from `low`, times the number of bins, over `width`. That product must be below
 /// 2^63.
@@ -21,25 +25,31 @@ pub fn count_in_even_bins(
     histogram::<false, _>(Integers::new(numbers, format).map(bin), counts)
 }
 
-/// The bin of a float in the interval is its distance from `low`, times `scale`.
+/// The bin of a float in the interval is about its distance from `low`, times `scale`. Near an edge, that bin's start
+/// decides.
 #[pipeline]
 pub fn count_in_float_bins(
     numbers: Slice<u8>,
     interval: Interval,
     low: f64,
     scale: f64,
+    starts: Slice<u64>,
     counts: SliceMut<usize>,
 ) -> impl Store {
-    let (format, last) = (interval.order.format(), counts.len().saturating_sub(1));
+    let (order, format) = (interval.order, interval.order.format());
+    let (least, greatest) = (order.float_at(interval.low), order.float_at(interval.high));
     let bin = move |bits: usize| {
         let number = if format.bytes() == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) };
-        let bin = (((number - low) * scale) as usize).min(last);
-        if interval.holds(interval.order.rank(bits as u64)) { bin } else { NOWHERE }
+        let estimate = (number - low) * scale + NEAR_AN_EDGE;
+        let bin = estimate as usize;
+        let is_in_the_one_before = estimate - (bin as f64) < 2.0 * NEAR_AN_EDGE
+            && starts.get(bin).is_none_or(|start| number < order.float_at(interval.low + start));
+        if (least <= number) & (number <= greatest) { bin.wrapping_sub(is_in_the_one_before.into()) } else { NOWHERE }
     };
     histogram::<false, _>(Integers::new(numbers, format).map(bin), counts)
 }
 
-/// Each bin has the ranks from its start up to the next bin's, and the last goes to the end of the interval.
+/// Each bin has the numbers from its start up to the next bin's, and the last goes to the end of the interval.
 #[pipeline]
 pub fn count_between_edges(
     numbers: Slice<u8>,
@@ -47,8 +57,9 @@ pub fn count_between_edges(
     starts: Slice<u64>,
     counts: SliceMut<usize>,
 ) -> impl Store {
-    let bin = move |rank| {
-        if interval.holds(rank) { starts.partition_point(|&start| start <= rank).wrapping_sub(1) } else { NOWHERE }
+    let bin = move |rank| match interval.holds(rank) {
+        true => starts.partition_point(|&start| start <= rank - interval.low).wrapping_sub(1),
+        false => NOWHERE,
     };
-    histogram::<false, _>(interval.order.ranks(numbers).map(bin), counts)
+    histogram::<false, _>(ranks(numbers, interval.order).map(bin), counts)
 }

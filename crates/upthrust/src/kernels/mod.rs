@@ -4,6 +4,7 @@
 //! counts go as bytes with a `Format`; and signed and unsigned numbers share a kernel.
 
 mod bookkeeping;
+mod edges;
 pub mod graph;
 mod histograms;
 pub mod layouts;
@@ -17,6 +18,7 @@ mod rows;
 mod runs;
 
 pub use bookkeeping::*;
+pub use edges::*;
 pub use histograms::*;
 pub use masked::*;
 pub use moves::*;

@@ -2,39 +2,16 @@
 //! only at run time.
 
 use bytemuck::{Pod, Zeroable};
-use upthrust::internal::{Combine, Format, Integers, Least, Plus, exact_dot, reduce_by};
+use upthrust::internal::{Format, Integers, Least, Order, Plus, exact_dot, reduce_by};
 use upthrust::prelude::*;
 
 /// A position beyond any sequence.
 pub const NOWHERE: usize = usize::MAX;
 
-/// The order of the numbers of a format, that of `total_cmp` for floats.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Order(Combine);
-
-impl Order {
-    #[cfg(not(target_arch = "nvptx64"))]
-    pub fn of<T: Number>() -> Self {
-        Self(Combine::of::<Min, T>())
-    }
-
-    #[inline(always)]
-    pub fn format(self) -> Format {
-        self.0.format()
-    }
-
-    /// A number's place among all of its format, given its bits.
-    #[inline(always)]
-    pub fn rank(self, bits: u64) -> u64 {
-        let spare = (64 - 8 * self.format().bytes()) % 64;
-        self.0.rank(bits << spare) >> spare
-    }
-
-    #[inline(always)]
-    pub(super) fn ranks(self, numbers: Slice<u8>) -> impl View<Item = u64> {
-        Integers::new(numbers, self.format()).map(move |bits| self.rank(bits as u64))
-    }
+/// The rank of each number.
+#[inline(always)]
+pub(super) fn ranks(numbers: Slice<u8>, order: Order) -> impl View<Item = u64> {
+    Integers::new(numbers, order.format()).map(move |bits| order.rank(bits as u64))
 }
 
 /// The ranks from `low` to `high`, both included.
@@ -54,7 +31,7 @@ impl Interval {
 
     #[inline(always)]
     fn test(self, numbers: Slice<u8>) -> impl View<Item = bool> {
-        self.order.ranks(numbers).map(move |rank| self.holds(rank))
+        ranks(numbers, self.order).map(move |rank| self.holds(rank))
     }
 }
 
@@ -80,7 +57,7 @@ pub fn flag_within(numbers: Slice<u8>, interval: Interval) -> impl View<Item = b
 
 #[pipeline]
 pub fn first_descent(numbers: Slice<u8>, order: Order) -> impl Reduce<Item = usize> {
-    first_set(order.ranks(numbers).map_adjacent(|previous, rank| previous.unwrap_or(0) > rank))
+    first_set(ranks(numbers, order).map_adjacent(|previous, rank| previous.unwrap_or(0) > rank))
 }
 
 #[pipeline]

@@ -1,27 +1,27 @@
-//! Pipelines for sorting by digits, and for what is built on that. An unsigned `K` stands for any number of its size.
+//! Pipelines for sorting by digits, and for what is built on that. An unsigned `K` stands for any integer of its size.
 
 use upthrust::internal::radix::{
-    Cargo, Carried, Coding, CountDigits, Digit, Ends, Key, Permutation, Piece, SortLoneRow, SortShortRows, Sweep,
+    Cargo, Carried, CountDigits, Digit, Ends, Key, Permutation, Piece, SortLoneRow, SortShortRows, Sweep,
 };
-use upthrust::internal::{Divisor, Format, Integers, radix, standalone};
+use upthrust::internal::{Combine, Divisor, Format, Integers, Order, radix, scatter_combine, standalone};
 use upthrust::prelude::*;
 
 /// # Safety
 /// The arguments must be as the fields of [`CountDigits`] say.
-#[pipeline(K = [u8, u16, u32, u64])]
+#[pipeline(K = [u8, u16, u32, u64, f32, f64])]
 pub unsafe fn count_digits<K: Key>(
     keys: Slice<K>,
-    coding: Coding,
+    order: Order,
     pieces: Slice<Piece>,
     counts: SliceMut<usize>,
 ) -> impl Store {
     // SAFETY: the caller's promise.
-    unsafe { standalone(CountDigits { keys, coding, pieces, counts }) }
+    unsafe { standalone(CountDigits { keys, order, pieces, counts }) }
 }
 
 /// # Safety
 /// The arguments must be as the fields of [`Sweep`] say. The values go as bytes aligned for `V`, which may be `()`.
-#[pipeline(K = [u8, u16, u32, u64], V = [(), u32, u64])]
+#[pipeline(K = [u8, u16, u32, u64, f32, f64], V = [(), u32, u64])]
 pub unsafe fn sweep<K: Key, V: Carried>(
     keys: Slice<K>,
     values: Slice<u8>,
@@ -46,36 +46,36 @@ pub unsafe fn sweep<K: Key, V: Carried>(
 
 /// # Safety
 /// The arguments must be as the fields of [`SortShortRows`] say.
-#[pipeline(K = [u8, u16, u32, u64])]
+#[pipeline(K = [u8, u16, u32, u64, f32, f64])]
 pub unsafe fn sort_short_rows<K: Key>(
     keys: Slice<K>,
-    coding: Coding,
+    order: Order,
     marks: Slice<u32>,
     sorted: SliceMut<K>,
     ranks: SliceMut<usize>,
 ) -> impl Store {
     // SAFETY: the caller's promise.
-    unsafe { standalone(SortShortRows { ends: Ends { keys, coding, sorted, ranks }, marks }) }
+    unsafe { standalone(SortShortRows { ends: Ends { keys, order, sorted, ranks }, marks }) }
 }
 
 /// # Safety
 /// The arguments must be as the fields of [`Ends`] say, with no more keys than [`SortLoneRow`] takes.
-#[pipeline(K = [u8, u16, u32, u64])]
+#[pipeline(K = [u8, u16, u32, u64, f32, f64])]
 pub unsafe fn sort_lone_row<K: Key>(
     keys: Slice<K>,
-    coding: Coding,
+    order: Order,
     sorted: SliceMut<K>,
     ranks: SliceMut<usize>,
 ) -> impl Store {
     // SAFETY: the caller's promise.
-    unsafe { standalone(SortLoneRow(Ends { keys, coding, sorted, ranks })) }
+    unsafe { standalone(SortLoneRow(Ends { keys, order, sorted, ranks })) }
 }
 
 /// Sets a bit, among zeros, for the first item of each row that has one.
 #[pipeline]
 pub fn mark_starts(segments: Segments, marks: SliceMut<u32>) -> impl Store {
     let bits = segments.filter_map(|(start, end)| (start < end).then_some((start / 32, 1 << (start % 32))));
-    upthrust::internal::scatter_combine(bits, marks, upthrust::internal::Combine::of::<WrappingSum, u32>(), false)
+    scatter_combine(bits, marks, Combine::of::<WrappingSum, u32>(), false)
 }
 
 #[pipeline]
@@ -107,10 +107,10 @@ pub fn permuted_positions(permutation: Permutation) -> impl View<Item = usize> {
     tabulate(permutation.extent(), move |position| permutation.apply(position))
 }
 
-/// The offsets of the runs of keys with equal bits, given all keys but the last and all but the first.
+/// The offsets of the runs of keys that are equal in an order, given all keys but the last and all but the first.
 #[pipeline]
-pub fn run_offsets(earlier: Slice<u8>, later: Slice<u8>, format: Format) -> impl Source<Item = usize> {
-    let changes = Integers::new(earlier, format).zip(Integers::new(later, format)).map(|(left, right)| left != right);
+pub fn run_offsets(earlier: Slice<u8>, later: Slice<u8>, order: Order) -> impl Source<Item = usize> {
+    let changes = super::ranks(earlier, order).zip(super::ranks(later, order)).map(|(left, right)| left != right);
     let bounds = constant(true, 1).chain(changes).chain(constant(true, 1));
     bounds.enumerate().filter_map(|(position, is_bound)| is_bound.then_some(position))
 }

@@ -73,15 +73,14 @@ pub fn operations() -> &'static [Operation] {
             a.mask.inverted();
             a.floats.flags_in(-2.0..3.0);
 
-            a.indices.sum_into(&mut *a.per_row.slice_mut(..1)?);
+            a.sorted.adjacent_difference()?.sum_into(&mut *a.per_row.slice_mut(..1)?);
             a.numbers.wrapping_sum_into(&mut *a.per_row.slice_mut(..1)?);
-            a.indices.inclusive_scan(Sum);
+            a.sorted.adjacent_difference()?.inclusive_scan(Sum);
             a.floats.inclusive_scan(Sum);
             a.numbers.inclusive_scan_from(7, Max);
             a.numbers.exclusive_scan_into(7, WrappingSum, &mut a.words);
             a.keys.inclusive_scan_in_place(Min);
             a.runs.widened_inclusive_sum();
-            a.sorted.adjacent_difference();
             a.numbers.wrapping_adjacent_difference();
             a.floats.histogram(-9.0..9.0, 6);
             a.indices.histogram(0..5000, 7);

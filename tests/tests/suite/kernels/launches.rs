@@ -1,6 +1,6 @@
 //! A kernel among the library's other work: grids, errors and recordings.
 
-use upthrust::{Cause, Device, DeviceVec, Error, Sum};
+use upthrust::{Cause, Device, DeviceVec, Error, Sum, WrappingSum};
 use upthrust_tests::pipelines::kernels::*;
 
 use crate::support::*;
@@ -58,7 +58,7 @@ on_every_grid! {
         let mut items = upload(device, &expected);
         let (mut recording, ()) = device.record(|| {
             reverse_tiles(&mut items).launch(2)?;
-            items.inclusive_scan_in_place(Sum)
+            items.inclusive_scan_in_place(WrappingSum)
         })?;
         for _ in 0..2 {
             items.copy_from_slice(&expected)?;

@@ -69,11 +69,11 @@ on_every_device! {
         check!(u8, i8, u16, i16, u32, i32, u64, i64);
     }
 
-    fn floats_are_in_total_order(device) {
-        let total = |is_negative, bits: u64| if is_negative { -i128::from(bits) } else { i128::from(bits) };
+    fn floats_keep_their_order_and_their_bits(device) {
+        let rank = |float: f64| if float.is_nan() { i64::MAX } else { float.abs().to_bits() as i64 * float.signum() as i64 };
         let singles = [0.0, -0.0, f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY];
-        orders(device, |item: &f32| total(item.is_sign_negative(), f32::to_bits(*item).into()), &singles)?;
-        orders(device, |item: &f64| total(item.is_sign_negative(), f64::to_bits(*item)), &singles.map(f64::from))?;
+        orders(device, |&item: &f32| rank(item.into()), &singles)?;
+        orders(device, |&item: &f64| rank(item), &singles.map(f64::from))?;
     }
 
     fn values_of_any_size_follow_their_keys(device) {

@@ -58,7 +58,7 @@ on_every_device! {
 
     fn floats_can_go_in_the_order_of_the_radix_sort(device) {
         let items = upload(device, &[0.0, -1.5, -0.0, 0.0, -0.0, 2.0]);
-        assert_holds(&*order_of_floats(&items).collect()?, &[1, 2, 4, 0, 3, 5]);
+        assert_holds(&*order_of_floats(&items).collect()?, &[1, 0, 2, 3, 4, 5]);
     }
 
     fn rows_sort_on_their_own(device) {

@@ -33,7 +33,7 @@ use crate::source::{Value, View};
 ///
 /// #[pipeline]
 /// fn best_first(scores: Slice<f32>) -> impl Sort<Item = usize> {
-///     scores.enumerate().sort_by(|a, b| b.1.total_cmp(&a.1)).map(|(position, _)| position)
+///     scores.enumerate().sort_by(|a, b| b.1.sort_cmp(&a.1)).map(|(position, _)| position)
 /// }
 ///
 /// let scores = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[0.5, 2.0, 0.5, 7.0])?;

@@ -3,8 +3,10 @@
 mod search;
 mod sets;
 
-use super::{Erased, parts, with_bits, with_unit};
-use crate::kernels::merge::{self as kernels, Order};
+use upthrust_device::internal::Order;
+
+use super::{Erased, parts, with_float_or_bits, with_unit};
+use crate::kernels::merge as kernels;
 use crate::{DeviceSlice, DeviceVec, Error, Item, Number, Result};
 
 /// Two slices of numbers of some type.
@@ -12,18 +14,17 @@ use crate::{DeviceSlice, DeviceVec, Error, Item, Number, Result};
 struct Keys<'a> {
     left: &'a DeviceSlice<u8>,
     right: &'a DeviceSlice<u8>,
-    size: usize,
     order: Order,
 }
 
 impl<'a> Keys<'a> {
     fn of<T: Number>(left: &'a DeviceSlice<T>, right: &'a DeviceSlice<T>) -> Self {
-        Self { left: left.cast(), right: right.cast(), size: size_of::<T>(), order: Order::of::<T>() }
+        Self { left: left.cast(), right: right.cast(), order: Order::ascending(T::FORMAT) }
     }
 }
 
-/// Merging numbers that are in ascending order, floats as by `total_cmp`. Unsorted input gives unspecified items of it.
-/// Other orders need a pipeline, and [`OrderedView`](crate::prelude::OrderedView).
+/// Merging numbers that are in ascending order, that of [`sort_cmp`](Number::sort_cmp). Unsorted input gives
+/// unspecified items of it. Other orders need a pipeline, and [`OrderedView`](crate::prelude::OrderedView).
 ///
 /// ```
 /// use upthrust::{Device, DeviceVec};
@@ -75,16 +76,16 @@ fn items_at<T: Item>(
     })
 }
 
-fn merge(Keys { left, right, size, order }: Keys, output: &mut DeviceSlice<u8>) -> Result<()> {
-    with_bits!(size, T => kernels::merged::<T>(left.cast(), right.cast(), order).write_to(output.cast_mut())).map(drop)
+fn merge(Keys { left, right, order }: Keys, output: &mut DeviceSlice<u8>) -> Result<()> {
+    with_float_or_bits!(order.format(), T => kernels::merged::<T>(left.cast(), right.cast(), order).write_to(output.cast_mut())).map(drop)
 }
 
 fn merge_with_origins(
-    Keys { left, right, size, order }: Keys,
+    Keys { left, right, order }: Keys,
     output: &mut DeviceSlice<u8>,
     origins: &mut DeviceSlice<usize>,
 ) -> Result<()> {
-    with_bits!(size, T => {
+    with_float_or_bits!(order.format(), T => {
         kernels::merged_with_origins::<T>(left.cast(), right.cast(), order)
             .write_to((output.cast_mut(), origins))
     })

@@ -1,13 +1,13 @@
 //! Searches of sorted numbers for many needles, and the join.
 
-use super::{Keys, kernels, with_bits};
+use super::{Keys, kernels, with_float_or_bits};
 use crate::{DeviceSlice, DeviceVec, Number, Pages, Result};
 
 const LEAST_GUIDED_BYTES: usize = 32 << 20;
 const MOST_GUIDED_BYTES_PER_NEEDLE: usize = 512;
 
-/// Searching numbers that are in ascending order, floats as by `total_cmp`. The needles may be in any order. Many
-/// searches of a long slice use scratch of a fifteenth of its size.
+/// Searching numbers that are in ascending order, that of [`sort_cmp`](Number::sort_cmp). The needles may be in
+/// any order. Many searches of a long slice use scratch of a fifteenth of its size.
 ///
 /// ```
 /// use upthrust::{Device, DeviceVec};
@@ -80,24 +80,24 @@ fn guides<T: Number>(
     Ok([guide_to(&fine)?, fine])
 }
 
-fn bounds(Keys { left, right, size, order }: Keys, is_upper: bool, output: &mut DeviceSlice<usize>) -> Result<()> {
-    with_bits!(size, T => {
+fn bounds(Keys { left, right, order }: Keys, is_upper: bool, output: &mut DeviceSlice<usize>) -> Result<()> {
+    with_float_or_bits!(order.format(), T => {
         let [coarse, fine] = guides::<T>(left.cast(), right.cast(), |items| kernels::guide(items).collect())?;
         kernels::bounds(&coarse, &fine, left.cast(), right.cast(), order, is_upper).write_to(output).map(drop)
     })
 }
 
-fn find(Keys { left, right, size, order }: Keys, output: &mut DeviceSlice<bool>) -> Result<()> {
-    with_bits!(size, T => {
+fn find(Keys { left, right, order }: Keys, output: &mut DeviceSlice<bool>) -> Result<()> {
+    with_float_or_bits!(order.format(), T => {
         let [coarse, fine] = guides::<T>(left.cast(), right.cast(), |items| kernels::guide(items).collect())?;
         kernels::found(&coarse, &fine, left.cast(), right.cast(), order).write_to(output).map(drop)
     })
 }
 
-fn join(Keys { left, right, size, order }: Keys) -> Result<(DeviceVec<usize>, DeviceVec<usize>)> {
-    with_bits!(size, T => kernels::inner_join::<T>(left.cast(), right.cast(), order).collect())
+fn join(Keys { left, right, order }: Keys) -> Result<(DeviceVec<usize>, DeviceVec<usize>)> {
+    with_float_or_bits!(order.format(), T => kernels::inner_join::<T>(left.cast(), right.cast(), order).collect())
 }
 
-fn join_pages(Keys { left, right, size, order }: Keys<'_>, capacity: usize) -> Pages<'_, (usize, usize)> {
-    with_bits!(size, T => kernels::inner_join::<T>(left.cast(), right.cast(), order).pages(capacity))
+fn join_pages(Keys { left, right, order }: Keys<'_>, capacity: usize) -> Pages<'_, (usize, usize)> {
+    with_float_or_bits!(order.format(), T => kernels::inner_join::<T>(left.cast(), right.cast(), order).pages(capacity))
 }

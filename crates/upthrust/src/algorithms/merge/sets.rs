@@ -2,11 +2,11 @@
 
 use upthrust_device::internal::merge::SetOperation;
 
-use super::{Keys, items_at, kernels, with_bits};
+use super::{Keys, items_at, kernels, with_float_or_bits};
 use crate::{Count, DeviceSlice, DeviceVec, Error, Item, Number, Result};
 
-/// Set operations on numbers that are in ascending order, floats as by `total_cmp`. Repeats are treated as
-/// [`OrderedView`](crate::prelude::OrderedView) says. Unsorted input gives unspecified items of it, or an error.
+/// Set operations on numbers that are in ascending order, that of [`sort_cmp`](Number::sort_cmp). Repeats are
+/// treated as [`OrderedView`](crate::prelude::OrderedView) says. Unsorted input gives unspecified items of it, or an error.
 ///
 /// Each waits for the length of its result, but for the `_into` forms, which write to the front of an output that is
 /// long enough. The `_with_values` forms take a value for each key, and keep it with that key.
@@ -122,16 +122,12 @@ impl<T: Number> DeviceSlice<T> {
     }
 }
 
-fn combine(
-    Keys { left, right, size, order }: Keys,
-    operation: SetOperation,
-    output: &mut DeviceSlice<u8>,
-) -> Result<Count> {
-    with_bits!(size, T => {
+fn combine(Keys { left, right, order }: Keys, operation: SetOperation, output: &mut DeviceSlice<u8>) -> Result<Count> {
+    with_float_or_bits!(order.format(), T => {
         kernels::combined::<T>(left.cast(), right.cast(), order, operation).write_to(output.cast_mut())
     })
 }
 
-fn origins(Keys { left, right, size, order }: Keys, operation: SetOperation) -> Result<DeviceVec<usize>> {
-    with_bits!(size, T => kernels::combined_origins::<T>(left.cast(), right.cast(), order, operation).collect())
+fn origins(Keys { left, right, order }: Keys, operation: SetOperation) -> Result<DeviceVec<usize>> {
+    with_float_or_bits!(order.format(), T => kernels::combined_origins::<T>(left.cast(), right.cast(), order, operation).collect())
 }

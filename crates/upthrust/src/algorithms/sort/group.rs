@@ -1,6 +1,6 @@
 //! Collecting items into the rows of a jagged array.
 
-use upthrust_device::internal::{Fault, Format};
+use upthrust_device::internal::{Fault, Format, Order};
 
 use super::{Route, Sort};
 use crate::algorithms::{Indices, with_type};
@@ -23,8 +23,9 @@ use crate::{DeviceSlice, DeviceVec, Error, Integer, Item, Jagged, Number, Offset
 /// # Ok::<(), upthrust::Error>(())
 /// ```
 impl<T: Item> DeviceSlice<T> {
-    /// The distinct keys, in order, and a row of items for each. Floats are distinct if their bits are. It waits for
-    /// the number of rows.
+    /// The distinct keys, in order, and a row of items for each. Floats are compared by
+    /// [`sort_cmp`](Number::sort_cmp), so zeros share a row, as do NaNs, and a row's key is its first. It waits for the
+    /// number of rows.
     pub fn group_by_key<K: Number>(&self, keys: &DeviceSlice<K>) -> Result<(DeviceVec<K>, Jagged<T>)> {
         let (sorted, values) = keys.sorted_with_values(self)?;
         let offsets = offsets_of_runs(sorted.cast(), K::FORMAT)?;
@@ -46,7 +47,7 @@ fn offsets_of_runs(sorted: &DeviceSlice<u8>, format: Format) -> Result<Offsets> 
         return Offsets::from_host(sorted.device(), &[0]);
     };
     let (earlier, later) = (sorted.slice(..all_but_one)?, sorted.slice(format.bytes()..)?);
-    let offsets = kernels::run_offsets(&earlier, &later, format).collect()?;
+    let offsets = kernels::run_offsets(&earlier, &later, Order::ascending(format)).collect()?;
     Ok(Offsets::trusted(offsets.region().clone(), 0, sorted.len() / format.bytes()))
 }
 

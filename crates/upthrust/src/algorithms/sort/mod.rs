@@ -11,7 +11,8 @@ use route::Route;
 
 use crate::{DeviceSlice, DeviceVec, Error, Item, Number, Result};
 
-/// Sorting numbers. Every sort is stable, in both directions, and none waits. Floats are ordered as by `total_cmp`.
+/// Sorting numbers. Every sort is stable, in both directions, and none waits. The order is that of
+/// [`sort_cmp`](Number::sort_cmp): -0 equals +0, and all NaNs are equal and above infinity. Each keeps its bits.
 ///
 /// Up to 6,144 keys take one launch, or 4,096 of eight bytes. More take scratch: a second copy of the keys and values, or for `argsort` two of
 /// the keys and one of the indices.

@@ -1,11 +1,11 @@
 //! Chooses and launches the kernels of a sort.
 
-use upthrust_device::internal::radix::{Coding, Digit, Piece, counts_per_row, is_short, longest_lone_row, piece_len};
-use upthrust_device::internal::{Divisor, Format};
+use upthrust_device::internal::radix::{Digit, Piece, counts_per_row, is_short, longest_lone_row, piece_len};
+use upthrust_device::internal::{Divisor, Order};
 
 use super::route::{Route, overwriting};
 use crate::algorithms::moves::gather;
-use crate::algorithms::{Erased, Indices, with_bits, with_type};
+use crate::algorithms::{Erased, Indices, with_float_or_bits, with_type};
 use crate::kernels::radix as kernels;
 use crate::memory::Reserve;
 use crate::{DeviceSlice, DeviceVec, Error, Number, Offsets, Result};
@@ -14,7 +14,7 @@ use crate::{DeviceSlice, DeviceVec, Error, Number, Offsets, Result};
 /// values: buffers are allocated first, and a [`Reserve`] serves the launches.
 #[derive(Clone, Copy)]
 pub struct Sort<'a> {
-    coding: Coding,
+    order: Order,
     key_size: usize,
     /// How many of the keys' bytes, from the lowest, can differ.
     places: usize,
@@ -29,16 +29,16 @@ struct LongRows {
 
 impl<'a> Sort<'a> {
     pub fn ascending<T: Number>() -> Self {
-        Self::new(T::FORMAT, false)
+        Self::new(Order::ascending(T::FORMAT))
     }
 
     pub fn descending<T: Number>() -> Self {
-        Self::new(T::FORMAT, true)
+        Self::new(Order::descending(T::FORMAT))
     }
 
-    fn new(format: Format, is_descending: bool) -> Self {
-        let key_size = format.bytes();
-        Self { coding: Coding::ordering(format, is_descending), key_size, places: key_size, rows: None }
+    fn new(order: Order) -> Self {
+        let key_size = order.format().bytes();
+        Self { order, key_size, places: key_size, rows: None }
     }
 
     /// For unsigned keys of which none is greater.
@@ -107,14 +107,14 @@ impl<'a> Sort<'a> {
     fn in_one_launch(self, keys: &Route, ranks: &Route, marks: Option<&DeviceSlice<u32>>) -> Result<()> {
         let (sorted, found) = (&mut keys.to.clone(), &mut ranks.to.clone());
         overwriting([keys], || {
-            with_bits!(self.key_size, K => {
+            with_float_or_bits!(self.order.format(), K => {
                 let (input, sorted) = (DeviceSlice::<K>::wrap(&keys.from), DeviceSlice::wrap_mut(sorted));
                 let found = DeviceSlice::wrap_mut(found);
                 // SAFETY: the marks are of these keys' rows, and each output is as long as the keys, or empty.
                 unsafe {
                     match marks {
-                        Some(marks) => kernels::sort_short_rows(input, self.coding, marks, sorted, found).run(),
-                        None => kernels::sort_lone_row(input, self.coding, sorted, found).run(),
+                        Some(marks) => kernels::sort_short_rows(input, self.order, marks, sorted, found).run(),
+                        None => kernels::sort_lone_row(input, self.order, sorted, found).run(),
                     }
                 }
             })
@@ -124,10 +124,10 @@ impl<'a> Sort<'a> {
 
     fn count_digits(self, keys: &Route, rows: &LongRows) -> Result<DeviceVec<usize>> {
         let mut counts = DeviceVec::zeroed(keys.device(), rows.count * counts_per_row(self.key_size))?;
-        with_bits!(self.key_size, K => {
+        with_float_or_bits!(self.order.format(), K => {
             let keys = DeviceSlice::<K>::wrap(&keys.from);
             // SAFETY: the pieces are of these keys' rows, and each row has its counts.
-            unsafe { kernels::count_digits(keys, self.coding, &rows.pieces, &mut counts) }.run()
+            unsafe { kernels::count_digits(keys, self.order, &rows.pieces, &mut counts) }.run()
         })?;
         // If the keys are in doubt, so is every sweep. Hearing that twice would cost each of them launches.
         counts.region().note_write(true, &[], &[]);
@@ -143,11 +143,16 @@ impl<'a> Sort<'a> {
         let counts = self.count_digits(&keys, rows)?;
         let _for_later_sweeps = Reserve::new(keys.device(), 0)?;
         for (place, (keys, values)) in keys.legs(self.places)?.into_iter().zip(values.legs(self.places)?).enumerate() {
-            let coding_if = |is_wanted| if is_wanted { self.coding } else { Coding::NONE };
-            let digit = Digit { place, reading: coding_if(place == 0), writing: coding_if(place + 1 == self.places) };
+            let coding_if = |is_wanted| if is_wanted { self.order } else { Order::UNCODED };
+            let digit = Digit {
+                place,
+                order: self.order,
+                reading: coding_if(place == 0),
+                writing: coding_if(place + 1 == self.places),
+            };
             let (moved_keys, moved_values) = (&mut keys.to.clone(), &mut values.to.clone());
             overwriting([&keys, &values], || {
-                with_bits!(self.key_size, K => with_type!(values.item_size, V in [0 => (), 4 => u32, _ => u64] => {
+                with_float_or_bits!(self.order.format(), K => with_type!(values.item_size, V in [0 => (), 4 => u32, _ => u64] => {
                     let (keys, values) = (DeviceSlice::wrap(&keys.from), DeviceSlice::wrap(&values.from));
                     let to = (DeviceSlice::wrap_mut(moved_keys), DeviceSlice::wrap_mut(moved_values));
                     // SAFETY: each row has the keys that were counted, and no leg's output overlaps its input.

@@ -1,0 +1,93 @@
+//! The bins of a histogram agree with exact arithmetic, at every edge.
+
+use std::fmt::Debug;
+use std::ops::Bound::{Excluded, Included};
+
+use upthrust::prelude::Float;
+use upthrust::{Device, Error, Number, Result};
+
+use crate::support::*;
+
+/// Checks bins whose ends are whole numbers of some unit, a power of two, on the whole numbers around each edge.
+fn check_edges<T: Number + Float + Debug>(
+    device: &Device,
+    (low, high): (i64, i64),
+    bins: usize,
+    unit: T,
+) -> Result<()> {
+    let (float, width) = (|units: i128| T::from(units).unwrap() * unit, i128::from(high - low));
+    let edges = (0..=bins as i128).map(|bin| i128::from(low) + bin * width / bins as i128);
+    let items = Vec::from_iter(edges.flat_map(|edge| edge - 1..=edge + 1));
+    let numbers = upload(device, &Vec::from_iter(items.iter().map(|&item| float(item))));
+    let mut expected = vec![0; bins];
+    for distance in items.iter().map(|item| item - i128::from(low)).filter(|distance| (0..width).contains(distance)) {
+        expected[(distance * bins as i128 / width) as usize] += 1;
+    }
+    let (at_ends, low, high) = (
+        [low, high].map(|end| items.iter().filter(|&&item| item == end.into()).count()),
+        float(low.into()),
+        float(high.into()),
+    );
+    assert_holds(&*numbers.histogram(low..high, bins)?, &expected);
+    expected[0] -= at_ends[0];
+    expected[bins - 1] += at_ends[1];
+    assert_holds(&*numbers.histogram((Excluded(low), Included(high)), bins)?, &expected);
+    Ok(())
+}
+
+/// `digits` is the number of bits in a mantissa.
+fn check_type<T: Number + Float + Debug>(device: &Device, digits: u32) -> Result<()> {
+    let most = (1 << digits) - 2;
+    let (least_unit, greatest_unit) =
+        (T::min_positive_value() * T::epsilon(), T::max_value() / T::from(most + 1).unwrap());
+    for unit in [T::one(), least_unit, greatest_unit] {
+        for (range, bins) in [
+            ((0, 98), 2),
+            ((-7, 287), 49),
+            ((-most, most), 77),
+            ((most - 1000, most), 300),
+            ((-3, 2), 1000),
+            ((1, most), 9000),
+        ] {
+            check_edges(device, range, bins, unit)?;
+        }
+    }
+    Ok(())
+}
+
+on_every_device! {
+    fn a_float_on_an_edge_is_in_the_later_bin(device) {
+        assert_holds(&*upload(device, &[49.0]).histogram(0.0..98.0, 2)?, &[0, 1]);
+        // As floats, 0.3 and 0.7 are just below three and seven tenths, and 0.1 and 0.9 just above one and nine.
+        assert_holds(&*upload(device, &[0.1, 0.3, 0.7, 0.9]).histogram(0.0..1.0, 10)?, &[0, 1, 1, 0, 0, 0, 1, 0, 0, 1]);
+        // The tiny end moves the middle edge to just below one half, or just above it.
+        let halves = upload(device, &[0.5f64.next_down(), 0.5]);
+        assert_holds(&*halves.histogram(-5e-324..1.0, 2)?, &[1, 1]);
+        assert_holds(&*halves.histogram(5e-324..1.0, 2)?, &[2, 0]);
+        assert_holds(&*upload(device, &[-5e-324, -0.0, 0.0]).histogram(-1e300..1e300, 2)?, &[1, 2]);
+        assert_holds(&*halves.histogram(0.5..=0.5, 3)?, &[1, 0, 0]);
+    }
+
+    fn float_bins_are_exact_at_every_scale(device) {
+        check_type::<f32>(device, f32::MANTISSA_DIGITS)?;
+        check_type::<f64>(device, f64::MANTISSA_DIGITS)?;
+    }
+
+    fn wide_integer_bins_are_exact_at_every_edge(device) {
+        for (low, bins) in [(0, 7), (3, 1000), (1 << 62, 3)] {
+            let edges = (1..bins).map(|bin| (low + (bin * ((1u128 << 64) - low)).div_ceil(bins)) as u64);
+            let items = Vec::from_iter(edges.flat_map(|edge| [edge - 1, edge]).chain([low as u64, u64::MAX]));
+            assert_holds(&*upload(device, &items).histogram(low as u64.., bins as usize)?, &vec![2; bins as usize]);
+        }
+    }
+
+    fn too_many_bins_are_an_error(device) {
+        let (longs, floats) = (upload(device, &[1u64]), upload(device, &[1.0]));
+        assert!(longs.histogram(.., usize::MAX).is_err());
+        // The counts fit under the cap, and the table of their edges does not.
+        device.set_memory_cap(Some(12 << 20));
+        for result in [longs.histogram(.., 1 << 20), floats.histogram(0.0..2.0, 1 << 20)] {
+            assert!(matches!(result, Err(Error::MemoryCap { .. })), "{result:?}");
+        }
+    }
+}

@@ -78,8 +78,11 @@ inline void time_compact(const char* row, IsBelow keep) {
 inline void time_small_compact(const char* row) {
     DeviceArray<u32> input = tabulated(4096, [] __device__(u32 index) { return scramble(index); }), output(4096);
     size_t kept = 0;
+    Arena arena;
     const float ms = median_ms([&] {
-        kept = thrust::copy_if(input.begin(), input.end(), output.begin(), KEEP_HALF) - output.begin();
+        arena.used = 0;
+        const auto policy = thrust::cuda::par(arena);
+        kept = thrust::copy_if(policy, input.begin(), input.end(), output.begin(), KEEP_HALF) - output.begin();
         return cudaSuccess;
     });
     report(row, "Thrust", ms, checksum(pointer_to(output), kept));

@@ -56,7 +56,7 @@ inline void time_tree_layers(const char* row) {
     std::vector<u32> joined;
     for (const auto& layer : layers) joined.insert(joined.end(), layer.begin(), layer.end());
     DeviceArray<u32> nodes(joined);
-    report(row, "Thrust, by hand", ms, checksum(nodes));
+    report(row, "naive: a copy to the host per layer", ms, checksum(nodes));
 }
 
 const std::vector<Row> GRAPH_ROWS = {{"layers-tree", time_tree_layers}};

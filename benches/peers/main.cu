@@ -17,12 +17,12 @@
 #include "generality.cuh"
 #include "graphs.cuh"
 #include "merging.cuh"
-#include "pairs.cuh"
 #include "product.cuh"
 #include "runs.cuh"
 #include "segmented.cuh"
 #include "sorting.cuh"
 #include "sparse.cuh"
+#include "tiled_pairs.cuh"
 #include "transfers.cuh"
 #include "trees.cuh"
 
@@ -46,8 +46,8 @@ const std::vector<Row> BASIC_ROWS = {
     {"product-24", [](const char* row) { time_product(row, even_rows(24)); }},
     {"product-2048", [](const char* row) { time_product(row, even_rows(2048)); }},
     {"product-skewed", [](const char* row) { time_product(row, SKEWED_ROWS); }},
-    {"pairs", [](const char* row) { time_pairs(row, 65536, 115000, TIMED_RUNS); }},
-    {"pairs-million", [](const char* row) { time_pairs(row, 1000000, 128139, 1); }},
+    {"pairs", [](const char* row) { time_tiled_pairs(row, 65536, 115000, TIMED_RUNS); }},
+    {"pairs-million", [](const char* row) { time_tiled_pairs(row, 1000000, 128139, 3); }},
     {"pairs-paged", [](const char* row) { time_pair_download(row, 16384); }},
 };
 

@@ -1,6 +1,8 @@
 // Times a peer and prints its result.
 #pragma once
 
+#include <cub/version.cuh>
+
 #include <algorithm>
 #include <cstdio>
 #include <functional>
@@ -15,6 +17,23 @@ constexpr int TIMED_RUNS = 15;
 struct Row {
     std::string name;
     std::function<void(const char* name)> time;
+};
+
+// Gives Thrust its scratch from memory that was allocated before the timing.
+struct Arena {
+    using value_type = char;
+
+    DeviceArray<char> memory = DeviceArray<char>(64 << 20);
+    size_t used = 0;
+
+    char* allocate(std::ptrdiff_t bytes) {
+        char* start = pointer_to(memory) + used;
+        used += (bytes + 255) / 256 * 256;
+        if (used > memory.size()) throw std::runtime_error("the arena is too small");
+        return start;
+    }
+
+    void deallocate(char*, size_t) {}
 };
 
 // The median time of `enqueue`, which queues work on the default stream and returns its status.
@@ -49,7 +68,12 @@ float cub_median_ms(Call call, int runs = TIMED_RUNS) {
     return median_ms([&] { return call(pointer_to(scratch), bytes); }, runs);
 }
 
-inline void report(const char* row, const std::string& peer, float ms, u64 checksum) {
+// The name of a peer from CUB or Thrust gets the version that this program was compiled with.
+inline void report(const char* row, std::string peer, float ms, u64 checksum) {
+    for (const std::string library : {"CUB", "Thrust"}) {
+        const std::string version = " " + std::to_string(CUB_MAJOR_VERSION) + "." + std::to_string(CUB_MINOR_VERSION);
+        if (peer.rfind(library, 0) == 0) peer.insert(library.size(), version);
+    }
     std::printf("{\"row\":\"%s\",\"peer\":\"%s\",\"ms\":%.5f,\"checksum\":%llu}\n", row, peer.c_str(), ms, checksum);
     std::fflush(stdout);
 }

@@ -20,23 +20,6 @@ inline DeviceArray<u32> rising_items(size_t count, u32 side) {
     return items;
 }
 
-// Gives Thrust its scratch from memory that was allocated before the timing.
-struct Arena {
-    using value_type = char;
-
-    DeviceArray<char> memory = DeviceArray<char>(64 << 20);
-    size_t used = 0;
-
-    char* allocate(std::ptrdiff_t bytes) {
-        char* start = pointer_to(memory) + used;
-        used += (bytes + 255) / 256 * 256;
-        if (used > memory.size()) throw std::runtime_error("the arena is too small");
-        return start;
-    }
-
-    void deallocate(char*, size_t) {}
-};
-
 inline void time_merge_sort(const char* row) {
     DeviceArray<u32> items = scrambled_items(), sorted(ITEM_COUNT);
     const float ms = cub_median_ms([&](void* scratch, size_t& bytes) {

@@ -1,10 +1,9 @@
-// Filtered pairs of rows: CUB's selection over an iterator that unranks each candidate, and the download of them all.
+// Pairs of rows, and the download of them all.
 #pragma once
 
 #include <thrust/copy.h>
 #include <thrust/iterator/transform_iterator.h>
 
-#include <cub/device/device_select.cuh>
 #include <memory>
 
 #include "checksum.cuh"
@@ -31,33 +30,12 @@ struct PairAt {
     }
 };
 
-struct BothAbove {
-    u32 bound;
-
-    __device__ bool operator()(PairSums pair) const { return pair.sum1 > bound && pair.sum2 > bound; }
-};
-
 inline DeviceArray<u32> pair_rows(u64 count) {
     return tabulated(2 * count, [] __device__(u32 index) { return scramble(index); });
 }
 
 inline auto pairs_of(PairAt pair_at) {
     return thrust::make_transform_iterator(thrust::counting_iterator<u64>(0), pair_at);
-}
-
-inline void time_pairs(const char* row, u64 count, u32 bound, int runs) {
-    DeviceArray<u32> rows = pair_rows(count), output(4 << 22);
-    DeviceArray<u64> kept(1);
-    poison(output);
-    const PairAt pair_at{reinterpret_cast<const uint2*>(pointer_to(rows)), count};
-    const float ms = cub_median_ms(
-        [&](void* scratch, size_t& bytes) {
-            return cub::DeviceSelect::If(scratch, bytes, pairs_of(pair_at),
-                                         reinterpret_cast<PairSums*>(pointer_to(output)), pointer_to(kept),
-                                         pair_at.pairs(), BothAbove{bound});
-        },
-        runs);
-    report(row, "CUB", ms, checksum(pointer_to(output), 4 * kept[0]));
 }
 
 // Only the copy is timed: the pairs are ready on the device.

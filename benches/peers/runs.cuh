@@ -9,7 +9,7 @@
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_select.cuh>
 
-#include "segmented.cuh"
+#include "balanced_rows.cuh"
 
 inline DeviceArray<u32> run_keys() {
     return tabulated(ITEM_COUNT, [] __device__(u32 index) { return index / 16; });
@@ -75,7 +75,13 @@ inline void time_row_sums(const char* row, Shape shape) {
                                                offsets, offsets + 1);
     });
     report(row, "CUB", ms, checksum(sums));
+    time_balanced_row_sums(row, rows, values);
 }
+
+// Of bytes, CUB finds a bin without the division that levels of 64 bits cost.
+struct TopByte {
+    __device__ unsigned char operator()(u32 item) const { return item >> 24; }
+};
 
 inline void time_histogram(const char* row) {
     DeviceArray<u32> items = scrambled_items(), counts(256);
@@ -85,6 +91,13 @@ inline void time_histogram(const char* row) {
                                                    u64(1) << 32, ITEM_COUNT);
     });
     report(row, "CUB", ms, checksum(counts));
+    const auto bytes_of_items = thrust::make_transform_iterator(pointer_to(items), TopByte());
+    poison(counts);
+    const float ms_of_bytes = cub_median_ms([&](void* scratch, size_t& bytes) {
+        return cub::DeviceHistogram::HistogramEven(scratch, bytes, bytes_of_items, pointer_to(counts), 257, 0, 256,
+                                                   ITEM_COUNT);
+    });
+    report(row, "CUB, of top bytes", ms_of_bytes, checksum(counts));
 }
 
 const std::vector<Row> RUN_ROWS = {

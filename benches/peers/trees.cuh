@@ -73,7 +73,7 @@ inline void time_tree_upload(const char* row) {
         for (u32 rank = 0; rank < node.child_count; ++rank) digest = digest * 31 + node.children()[rank]->payload;
         return digest;
     });
-    report(row, "a copy per node", time.count(), checksum(digests));
+    report(row, "naive: a copy per node", time.count(), checksum(digests));
     for (DeviceNode* copy : copies) CHECK(cudaFree(copy));
 }
 

@@ -24,9 +24,9 @@ struct Arguments {
     /// Also write the results to this file, as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// The peers' program [default: `peers`, beside this one]
+    /// A build of the peers' program; the quickest of all counts [default: `peers` and `peers-new-cub`, beside this one]
     #[arg(long, value_name = "FILE")]
-    peers: Option<PathBuf>,
+    peers: Vec<PathBuf>,
     /// Time this row's call as the process's first, and print nothing else
     #[arg(long, hide = true)]
     first_call: Option<String>,
@@ -45,12 +45,17 @@ fn main() -> Result<()> {
     }
     let is_wanted = |name: &str| arguments.rows.is_empty() || arguments.rows.iter().any(|wanted| wanted == name);
     let rows: Vec<_> = workloads::rows().filter(|(group, row)| is_wanted(group) || is_wanted(row.name)).collect();
-    let peers = arguments.peers.unwrap_or(env::current_exe()?.with_file_name("peers"));
+    let (this_program, mut programs) = (env::current_exe()?, arguments.peers);
+    if programs.is_empty() {
+        programs.extend(["peers", "peers-new-cub"].map(|name| this_program.with_file_name(name)));
+    }
 
     // Just after the peers' process has ended, a fill can be over a tenth slower.
     let fill_ms = workloads::fill_ms(&device)?;
     device.release_idle_memory();
-    let peer_times = time_peers(&peers, rows.iter().filter(|(_, row)| row.has_cuda_peers).map(|(_, row)| row.name))?;
+    let with_peers = || rows.iter().filter(|(_, row)| row.has_cuda_peers).map(|(_, row)| row.name);
+    let peer_times =
+        programs.iter().map(|program| time_peers(program, with_peers())).collect::<Result<Vec<_>>>()?.concat();
     let mut report = Report::new(device.name(), peer_times, fill_ms)?;
     for (group, row) in rows {
         (row.run)(&device).and_then(|measurement| report.add(group, row, measurement)).context(row.name)?;

@@ -119,5 +119,6 @@ fn product(len: usize) -> Result<Measurement> {
     let (peer_ms, expected) = time(len, || {
         Ok(Vec::from_iter(rows.iter().flat_map(|left| rows.iter().map(move |right| [&left[..], right].concat()))))
     })?;
-    Ok(Measurement::new(ms, check(&[product.values()], expected.into_iter().flatten())?).beside("nested Vecs", peer_ms))
+    Ok(Measurement::new(ms, check(&[product.values()], expected.into_iter().flatten())?)
+        .beside("naive: nested Vecs", peer_ms))
 }

@@ -89,8 +89,8 @@ const ROWS: &[Row] = &[
     row("product-skewed", 2.0, None, |device| {
         product(device, 24, |seed| if seed / 2 % 1024 == 5 { 22_528 } else { random_length(seed, 2) })
     }),
-    row("pairs", 4.0, None, pairs::filtered),
-    row("pairs-million", 4.0, None, pairs::million),
+    row("pairs", 1.0, None, pairs::filtered),
+    row("pairs-million", 1.5, None, pairs::million),
     row("pairs-paged", 0.8, None, pairs::paged),
 ];
 

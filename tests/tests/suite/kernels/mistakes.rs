@@ -105,7 +105,7 @@ fn an_index_out_of_range_panics() {
     for mistake in [Mistake::BeyondTheTile, Mistake::BeyondTheOutput] {
         let message = run(mistake, 0).unwrap_err().to_string();
         assert!(
-            message.contains("pipelines/kernels.rs:") && message.ends_with(": the index is out of range"),
+            message.contains("kernels/mistakes.rs:") && message.ends_with(": the index is out of range"),
             "{message}"
         );
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::error::{Context, Result};
+use crate::float_methods::FloatMethods;
 use crate::settings::{self, Checks};
 use crate::tool::{self, GPU_FLAGS, TARGET};
 use crate::{Pipelines, manifest};
@@ -27,7 +28,13 @@ pub struct Compiled {
 }
 
 impl GpuCrate {
-    pub fn write(pipelines: &Pipelines, checks: Checks, device_crate: &Path, cache: &Path) -> Result<Self> {
+    pub fn write(
+        pipelines: &Pipelines,
+        checks: Checks,
+        device_crate: &Path,
+        floats: &FloatMethods,
+        cache: &Path,
+    ) -> Result<Self> {
         let package = PathBuf::from(tool::cargo_variable("CARGO_MANIFEST_DIR")?);
         let module = package.join(&pipelines.module);
         fs::metadata(&module).at(&module)?;
@@ -40,7 +47,7 @@ impl GpuCrate {
         let outer = manifest::outer_workspace(cache, &package);
         let declared = |name: &String| Ok((name.clone(), manifest::declaration(&package, name)?.into()));
         let dependencies = pipelines.dependencies.iter().map(declared).collect::<Result<_>>()?;
-        let manifest = manifest::generate(&name, checks, device_crate, dependencies, outer.as_deref())?;
+        let manifest = manifest::generate(&name, checks, device_crate, floats, dependencies, outer.as_deref())?;
         write_if_changed(&folder.join("Cargo.toml"), &manifest)?;
         write_if_changed(&folder.join("lib.rs"), &crate_root(&module))?;
         // The outer lock file pins the versions that the host uses, which are downloaded already.
@@ -55,11 +62,13 @@ impl GpuCrate {
         Ok(Self { folder, target_dir: cache.join("target"), cfgs, manifests })
     }
 
-    pub fn compile(&self, sysroot: &Path) -> Result<Compiled> {
+    pub fn compile(&self, sysroot: &Path, floats: &FloatMethods) -> Result<Compiled> {
         let (ptx, common_cfgs) = (self.folder.join("pipelines.ptx"), settings::cfgs_of_rustflags());
         let as_flag = |cfg: &String| format!("--cfg={cfg}");
         // Debug assertions would otherwise bring the checks of `core`'s unsafe functions into every kernel.
         let mut flags = vec![format!("--sysroot={}", sysroot.display()), "-Zub-checks=no".into()];
+        // The float methods leave a dependency's import of `Float` unused, which it may have made an error.
+        flags.extend([floats.flag_for_all(), "--cap-lints=warn".into()]);
         flags.extend(GPU_FLAGS.map(String::from).into_iter().chain(common_cfgs.iter().map(as_flag)));
         let mut cargo = tool::command("CARGO")?;
         cargo.current_dir(&self.folder).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
@@ -73,7 +82,7 @@ impl GpuCrate {
         let dependencies = self.target_dir.join(TARGET).join("release").join(format!("lib{name}.d"));
         let mut sources = prerequisites(&fs::read_to_string(&dependencies).at(&dependencies)?);
         sources.retain(|source| source.is_absolute() && !source.starts_with(&self.folder));
-        sources.extend_from_slice(&self.manifests);
+        sources.extend(self.manifests.iter().chain([&floats.sources]).cloned());
         Ok(Compiled { ptx: fs::read_to_string(&ptx).at(&ptx)?, sources, unset_cfgs })
     }
 }

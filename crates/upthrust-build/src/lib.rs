@@ -6,6 +6,7 @@
 //! ```
 
 mod error;
+mod float_methods;
 mod gpu_crate;
 mod machine_code;
 mod manifest;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::{env, process};
 
 use error::{Context, Result};
+use float_methods::FloatMethods;
 use gpu_crate::GpuCrate;
 use settings::Checks;
 
@@ -110,7 +112,9 @@ fn compile(pipelines: &Pipelines, device_crate: &Path, checks: Checks) -> Result
     let guard = File::create(&lock).at(&lock)?;
     guard.lock().at(&lock)?;
 
-    let compiled = GpuCrate::write(pipelines, checks, device_crate, &cache)?.compile(&sysroot::ensure(&cache)?)?;
+    let sysroot = sysroot::ensure(&cache)?;
+    let floats = FloatMethods::ensure(device_crate, &sysroot)?;
+    let compiled = GpuCrate::write(pipelines, checks, device_crate, &floats, &cache)?.compile(&sysroot, &floats)?;
     let folder = out_dir.join("ptx");
     if folder.exists() {
         fs::remove_dir_all(&folder).at(&folder)?;

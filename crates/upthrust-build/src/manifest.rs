@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use crate::error::{Context, Error, Result};
+use crate::float_methods::FloatMethods;
 use crate::settings::Checks;
 use crate::tool;
 
 const DEVICE_CRATE: &str = "upthrust-device";
+const NUM_TRAITS: &str = "num-traits";
 /// The device crate and its dependencies.
-const LIBRARY_CRATES: [&str; 4] = [DEVICE_CRATE, "bytemuck", "libm", "num-traits"];
+const LIBRARY_CRATES: [&str; 4] = [DEVICE_CRATE, "bytemuck", "libm", NUM_TRAITS];
 
 /// The folder of the workspace that is being built, if it has a lock file and can be found.
 pub fn outer_workspace(cache: &Path, package: &Path) -> Option<PathBuf> {
@@ -25,6 +27,7 @@ pub fn generate(
     name: &str,
     checks: Checks,
     device_crate: &Path,
+    floats: &FloatMethods,
     mut dependencies: Table,
     outer: Option<&Path>,
 ) -> Result<String> {
@@ -32,9 +35,13 @@ pub fn generate(
     // helps to build them, which is then built once.
     let Checks { debug_assertions, overflow } = checks;
     let unchecked = || toml::toml! { debug-assertions = false overflow-checks = false };
-    let library = Table::from_iter(LIBRARY_CRATES.map(|name| (name.into(), unchecked().into())));
+    let mut library = Table::from_iter(LIBRARY_CRATES.map(|name| (name.into(), unchecked().into())));
+    let mut with_floats = unchecked();
+    with_floats.insert("rustflags".into(), vec![floats.flag_for_num_traits()].into());
+    library.insert(NUM_TRAITS.into(), with_floats.into());
     // A static library with fat LTO puts all the code in one PTX text, with no linker.
     let mut manifest = toml::toml! {
+        cargo-features = ["profile-rustflags"]
         package = { name = name, edition = "2024" }
         lib = { path = "lib.rs", crate-type = ["staticlib"] }
         workspace = {}
@@ -54,7 +61,9 @@ pub fn generate(
     }
     dependencies.insert(DEVICE_CRATE.into(), device_crate);
     dependencies.entry("bytemuck").or_insert("1".into());
-    dependencies.entry("num-traits").or_insert(toml::toml! { version = "0.2" default-features = false }.into());
+    let declared = dependencies.get(NUM_TRAITS).and_then(Value::as_table).cloned();
+    let num_traits = inherit(toml::toml! { features = ["std"] }, declared.unwrap_or(toml::toml! { version = "0.2" }));
+    dependencies.insert(NUM_TRAITS.into(), num_traits.into());
     manifest.insert("dependencies".into(), dependencies.into());
     Ok(manifest.to_string())
 }

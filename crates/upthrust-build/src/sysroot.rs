@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::error::{Context, Error, Result};
 use crate::tool::{self, GPU_FLAGS, TARGET};
@@ -23,15 +24,20 @@ pub fn ensure(cache: &Path) -> Result<PathBuf> {
     let builtins = sysroot.join("compiler_builtins.rs");
     fs::write(&builtins, COMPILER_BUILTINS).at(&builtins)?;
     for (name, source) in [("core", core), ("compiler_builtins", builtins)] {
-        let mut rustc = tool::command("RUSTC")?;
-        rustc.arg(source).args(["--crate-name", name, "--crate-type=rlib", "--edition=2024", "--target", TARGET]);
-        rustc
-            .args(["-Copt-level=3", "-Cpanic=abort", "--cap-lints=allow", "-Zforce-unstable-if-unmarked"])
-            .args(GPU_FLAGS);
-        tool::run(rustc.arg("--sysroot").arg(&sysroot).arg("--out-dir").arg(&libraries), "compile `core` for the GPU")?;
+        let mut rustc = library_compiler(name, &source, &sysroot, &libraries)?;
+        tool::run(rustc.arg("-Zforce-unstable-if-unmarked"), "compile `core` for the GPU")?;
     }
     fs::write(&finished, "").at(&finished)?;
     Ok(sysroot)
+}
+
+/// The command that compiles a library for the GPU, without cargo, into `folder`.
+pub fn library_compiler(name: &str, source: &Path, sysroot: &Path, folder: &Path) -> Result<Command> {
+    let mut rustc = tool::command("RUSTC")?;
+    rustc.arg(source).args(["--crate-name", name, "--crate-type=rlib", "--edition=2024", "--target", TARGET]);
+    rustc.args(["-Copt-level=3", "-Cpanic=abort", "--cap-lints=allow"]).args(GPU_FLAGS);
+    rustc.arg("--sysroot").arg(sysroot).arg("--out-dir").arg(folder);
+    Ok(rustc)
 }
 
 fn core_source(toolchain: &Path) -> Result<PathBuf> {

@@ -1,7 +1,8 @@
 //! Float functions whose results have the same bits on every back end.
 //!
-//! Methods such as `x.cos()` work on a GPU too, through [`Float`]. On the CPU, though, Rust gives them to the system's
-//! mathematics library, whose last digit can differ. These come from `libm` on both sides.
+//! Methods such as `x.cos()` use a GPU's own instructions, and on the CPU the system's mathematics library, so their
+//! last digits can differ. These come from `libm` on both sides. On a GPU they are slower: each is a call, and several
+//! work in `f64` whatever their argument.
 //!
 //! ```
 //! use upthrust::prelude::*;
@@ -30,22 +31,32 @@ macro_rules! at_own_width {
 macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $narrow:path, $wide:path;)*) => {$(
         $(#[$doc])*
-        #[inline(always)]
+        // On a GPU, a copy of such long code for each of a thread's items would take the driver seconds to compile.
+        #[cfg_attr(target_arch = "nvptx64", inline(never))]
+        #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
         pub fn $name<F: Float + Number>($($argument: F),*) -> F {
             at_own_width!($narrow, $wide, $($argument),*)
         }
     )*};
 }
 
+/// The square root. It is correctly rounded, and so the same as `x.sqrt()`.
+#[inline(always)]
+pub fn sqrt<F: Float + Number>(x: F) -> F {
+    at_own_width!(arch::sqrt_f32, arch::sqrt_f64, x)
+}
+
+/// The remainder. It is exact, and so the same as `x % y`.
+#[inline(always)]
+pub fn rem<F: Float + Number>(x: F, y: F) -> F {
+    x % y
+}
+
 functions! {
-    /// The square root. On a GPU this is an instruction, where `x.sqrt()` is software.
-    sqrt(x) = arch::sqrt_f32, arch::sqrt_f64;
     /// The cube root.
     cbrt(x) = libm::cbrtf, libm::cbrt;
     /// The square root of `x² + y²`, with no overflow on the way.
     hypot(x, y) = libm::hypotf, libm::hypot;
-    /// `x % y`, which as an operator is inexact on a GPU.
-    rem(x, y) = libm::fmodf, libm::fmod;
     /// `x` to the power of `y`.
     powf(x, y) = libm::powf, libm::pow;
     /// e to the power of `x`.

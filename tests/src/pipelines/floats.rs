@@ -41,11 +41,6 @@ pub fn portable<F: Float + Number>(numbers: Slice<F>) -> impl View<Item = [F; 25
 }
 
 #[pipeline]
-pub fn float_methods(numbers: Slice<f32>) -> impl View<Item = [f32; 5]> {
-    numbers.map(|x| [x.sqrt(), x.cos(), x.cosh(), x.ln(), x.powi(3).floor()])
-}
-
-#[pipeline]
 pub fn quotients(dividends: Slice<f32>, divisors: Slice<f32>) -> impl View<Item = f32> {
     dividends.zip(divisors).map(|(dividend, divisor)| dividend / divisor)
 }

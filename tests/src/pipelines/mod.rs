@@ -4,6 +4,7 @@
 pub mod agreement;
 pub mod applications;
 pub mod changes;
+pub mod float_methods;
 mod floats;
 pub mod graphs;
 pub mod kernels;

@@ -29,16 +29,6 @@ on_every_device! {
         check_bits::<f32>(device)?;
         check_bits::<f64>(device)?;
     }
-
-    fn the_methods_of_float_work_in_closures(device) {
-        let numbers = Vec::from_iter((1..2000).map(|n| n as f32 / 64.0));
-        for (x, results) in iter::zip(&numbers, float_methods(&upload(device, &numbers)).collect()?.to_vec()?) {
-            let x = f64::from(*x);
-            for (actual, exact) in iter::zip(results, [x.sqrt(), x.cos(), x.cosh(), x.ln(), x.powi(3).floor()]) {
-                assert!((f64::from(actual) - exact).abs() <= 1e-6 * exact.abs().max(1.0), "{actual} for {exact}, at {x}");
-            }
-        }
-    }
 }
 
 #[test]

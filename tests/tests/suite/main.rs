@@ -17,6 +17,7 @@ mod errors;
 mod expansion;
 mod failed_calls;
 mod faults;
+mod float_methods;
 mod floats;
 mod graphs;
 mod histories;

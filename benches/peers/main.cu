@@ -16,6 +16,7 @@
 #include "flat.cuh"
 #include "generality.cuh"
 #include "graphs.cuh"
+#include "mathematics.cuh"
 #include "merging.cuh"
 #include "product.cuh"
 #include "runs.cuh"
@@ -54,7 +55,7 @@ const std::vector<Row> BASIC_ROWS = {
 const std::vector<Row> ROWS = [] {
     std::vector<Row> all;
     for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, GRAPH_ROWS, TREE_ROWS,
-                              TRANSFER_ROWS, GENERALITY_ROWS, size_rows()}) {
+                              TRANSFER_ROWS, GENERALITY_ROWS, MATHEMATICS_ROWS, size_rows()}) {
         all.insert(all.end(), group.begin(), group.end());
     }
     return all;

@@ -1,5 +1,6 @@
 //! Times upthrust beside its peers on one GPU, in one run, and checks every answer.
 
+mod accuracy;
 mod measure;
 mod pipelines;
 mod report;
@@ -21,6 +22,9 @@ struct Arguments {
     /// The groups or rows to run [default: all]
     #[arg(value_parser = PossibleValuesParser::new(names()))]
     rows: Vec<String>,
+    /// Measure the worst error of each float method, and time nothing
+    #[arg(long, conflicts_with_all = ["rows", "json"])]
+    accuracy: bool,
     /// Also write the results to this file, as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -39,6 +43,9 @@ fn names() -> impl Iterator<Item = &'static str> {
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let device = Device::cuda(0).context("the benchmarks need a GPU")?;
+    if arguments.accuracy {
+        return accuracy::report(&device);
+    }
     if let Some(row) = arguments.first_call {
         println!("{}", workloads::latency::time_first_call(&device, &row)?);
         return Ok(());

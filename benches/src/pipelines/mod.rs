@@ -1,7 +1,9 @@
 //! The benchmarks' own pipelines. The inputs are those of `peers/inputs.cuh`.
 
+pub mod accuracy;
 pub mod flat;
 pub mod graphs;
+pub mod mathematics;
 pub mod merging;
 pub mod trees;
 

@@ -26,6 +26,7 @@ pub const ROWS: &[Row] = with_first_calls![
     "first-reduce" "first-scan" "first-compact" "first-expand" "first-row-sums" "first-by-key" "first-sort"
     "first-merge" "first-product" "first-scan-by-key" "first-sort-pairs" "first-scatter" "first-scatter-where"
     "first-running-max" "first-max-by-key-u64" "first-shuffle" "first-layers" "first-bisimulation"
+    "first-waves"
 ];
 
 fn small_input() -> impl Iterator<Item = u32> {
@@ -101,6 +102,7 @@ pub fn time_first_call(device: &Device, row: &str) -> Result<f64> {
         "first-shuffle" => (last(&ones.shuffled(0)?)?, 1),
         "first-layers" => (last(Graph::from_successors(rows)?.layers(LayerRule::All)?.unlayered())?, 127),
         "first-bisimulation" => (last(Graph::from_successors(rows)?.bisimulation()?.class_of())?, 0),
+        "first-waves" => (super::mathematics::right_waves(device, LEN)?, LEN as u32),
         _ => bail!("{row} is no first call"),
     };
     ensure!(found == expected, "the answer ends with {found}");

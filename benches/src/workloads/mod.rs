@@ -5,6 +5,7 @@ mod cpu;
 mod flat;
 mod graphs;
 pub mod latency;
+mod mathematics;
 mod merging;
 mod pairs;
 mod runs;
@@ -64,6 +65,7 @@ pub const GROUPS: &[(&str, &[&[Row]])] = &[
     ("sizes", &[flat::SIZES, flat::AWKWARD_SIZES]),
     ("checked", &[checked::ROWS]),
     ("checked-sizes", &[checked::SIZES]),
+    ("mathematics", &[mathematics::ROWS]),
     ("structures", &[graphs::ROWS, trees::ROWS]),
     ("transfers", &[transfers::ROWS]),
     ("latency", &[latency::ROWS]),

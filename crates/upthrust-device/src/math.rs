@@ -20,7 +20,7 @@ use crate::number::Number;
 
 /// Picks the function for the width of `F`, which is `f32` or `f64`.
 macro_rules! at_own_width {
-    ($narrow:path, $wide:path, $($argument:ident),*) => {
+    ($narrow:expr, $wide:expr, $($argument:ident),*) => {
         match size_of::<F>() {
             4 => bytemuck::cast($narrow($(bytemuck::cast($argument)),*)),
             _ => bytemuck::cast($wide($(bytemuck::cast($argument)),*)),
@@ -29,7 +29,7 @@ macro_rules! at_own_width {
 }
 
 macro_rules! functions {
-    ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $narrow:path, $wide:path;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $narrow:expr, $wide:expr;)*) => {$(
         $(#[$doc])*
         // On a GPU, a copy of such long code for each of a thread's items would take the driver seconds to compile.
         #[cfg_attr(target_arch = "nvptx64", inline(never))]
@@ -50,6 +50,12 @@ pub fn sqrt<F: Float + Number>(x: F) -> F {
 #[inline(always)]
 pub fn rem<F: Float + Number>(x: F, y: F) -> F {
     x % y
+}
+
+/// `libm`'s inverse hyperbolic cosine gives a number for some negative arguments, which have none.
+#[inline(always)]
+fn nan_below_one<F: Float>(x: F) -> F {
+    if x < F::one() { F::nan() } else { x }
 }
 
 functions! {
@@ -96,7 +102,7 @@ functions! {
     /// The inverse hyperbolic sine.
     asinh(x) = libm::asinhf, libm::asinh;
     /// The inverse hyperbolic cosine.
-    acosh(x) = libm::acoshf, libm::acosh;
+    acosh(x) = |x| libm::acoshf(nan_below_one(x)), |x| libm::acosh(nan_below_one(x));
     /// The inverse hyperbolic tangent.
     atanh(x) = libm::atanhf, libm::atanh;
 }

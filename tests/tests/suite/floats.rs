@@ -33,7 +33,7 @@ on_every_device! {
 
 #[test]
 fn portable_functions_are_those_that_they_are_named_for() {
-    for (x, y) in [(0.3f64, 0.07f64), (2.5, -1.75)] {
+    for (x, y) in [(0.3f64, 0.07f64), (2.5, -1.75), (-0.75, 3.0)] {
         #[rustfmt::skip]
         let expected = [
             x.sqrt(), x.cbrt(), x.hypot(y), x % y, x.powf(y), x.exp(), x.exp2(), x.exp_m1(), x.ln(), x.ln_1p(), x.log2(),
@@ -49,4 +49,10 @@ fn portable_functions_are_those_that_they_are_named_for() {
             }
         }
     }
+}
+
+#[test]
+fn no_negative_number_has_an_inverse_hyperbolic_cosine() {
+    use upthrust::prelude::math::acosh;
+    assert!([-44.0, -1e5, -1e20].into_iter().all(|x: f64| acosh(x).is_nan() && acosh(x as f32).is_nan()));
 }

@@ -227,6 +227,8 @@ pub(crate) const CPU_PREFETCH_DISTANCE_BYTES: usize = 8192;
 pub(crate) const CPU_LINE_BYTES: usize = 64;
 /// About how many rounds a warp takes to look at each step of a span's sums. Fewer are quicker, but take more code.
 pub(crate) const ROUNDS_OF_STEPS: usize = 4;
+/// The most bytes of 64-bit items that a thread takes in several such rounds.
+pub(crate) const MOST_ROTATED_WIDE_BYTES: usize = 192;
 /// The most items that an exact sum adds in a narrow subtotal.
 pub(crate) const SUBTOTAL_ITEMS: usize = 1 << 15;
 /// The most blocks of a reduction, but for the one that gathers their totals.

@@ -90,6 +90,12 @@ impl<T: Copy, L: Layout> Tile<T, L> {
         ))
     }
 
+    /// The same tile, for a kernel that is short of registers. After a vote, ptxas keeps its flag in a predicate.
+    #[inline(always)]
+    pub fn voted(self) -> Self {
+        Self { is_last: arch::warp_vote_ballot(self.is_last) != 0, ..self }
+    }
+
     /// Tells later tiles this one's total, given each warp's.
     #[inline(always)]
     pub fn publish(&self, total: Option<T>, joining: &impl Joining<T>) -> Published<T> {

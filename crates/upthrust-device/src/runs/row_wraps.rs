@@ -9,8 +9,8 @@ use crate::sums::steps::Wraps;
 pub struct RowWraps<Reach> {
     /// The bound on items that are so small.
     pub safe_reach: Reach,
-    /// Whether the warp has met one beyond it.
-    pub is_counting: bool,
+    /// A bit for each lane that has met one beyond it.
+    pub large_lanes: u32,
     /// The net wraps of the first row that ended, which may have begun before the warp's first position.
     pub first: i32,
     /// Those of the open row.
@@ -18,6 +18,12 @@ pub struct RowWraps<Reach> {
 }
 
 impl<Reach> RowWraps<Reach> {
+    /// Whether the warp has begun to count wraps.
+    #[inline(always)]
+    pub fn is_counting(&self) -> bool {
+        self.large_lanes != 0
+    }
+
     /// Takes a span that has items of that many rows, given whether a row has ended before it, and whether its last row
     /// ends with it. It returns the rank of the first of those rows that is now known not to fit.
     #[inline(always)]

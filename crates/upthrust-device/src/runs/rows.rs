@@ -222,8 +222,10 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> RowTotals<'_, S, F, K> 
                 return false;
             }
             let reach = steps::reach(&self.operation, span, &batch);
-            wraps.is_counting |= F::IS_CHECKED && arch::warp_vote_ballot(reach > wraps.safe_reach) != 0;
-            if span.known_full && progress.row_end >= span.end() && !wraps.is_counting {
+            if F::IS_CHECKED {
+                wraps.large_lanes |= arch::warp_vote_ballot(reach > wraps.safe_reach);
+            }
+            if span.known_full && progress.row_end >= span.end() && !wraps.is_counting() {
                 let total = warp::scan_span(span, &mut batch, operator);
                 progress.total = join(progress.total, Some(total), operator);
             } else {
@@ -268,7 +270,7 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> RowTotals<'_, S, F, K> 
             progress.row_end = self.end_of(last_row);
             let heads = rows.heads(span) & !u64::from(warp::lane() == 0);
             let last_total = scan_runs(span, &mut batch, heads, operator).last_total;
-            if wraps.is_counting {
+            if wraps.is_counting() {
                 let mut of_span = steps::Wraps::NONE;
                 if steps::may_wrap(&self.operation, reach, L::SHAPE.span(), progress.total) {
                     of_span = Steps::of(&self.operation, (span, &mut batch, Some(heads)), progress.total).count();
@@ -351,7 +353,7 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for RowTotals<'_
             else {
                 return;
             };
-            let first = arch::warp_shuffle_idx(first, 0);
+            let (tile, first) = (if F::IS_CHECKED { tile.voted() } else { tile }, arch::warp_shuffle_idx(first, 0));
             let own_end = range.end.min(range.start + (first + spans) * Tiling::<S>::SHAPE.span());
             for number in first..first + spans {
                 let span = Span::<Tiling<S>>::nth(range, number);

@@ -9,7 +9,7 @@ use super::Operation;
 use crate::arch::{self, WARP_SIZE};
 use crate::fault::{Cause, Fault, Faults};
 use crate::tile::{Batch, Layout, Span};
-use crate::tuning::ROUNDS_OF_STEPS;
+use crate::tuning::{MOST_ROTATED_WIDE_BYTES, ROUNDS_OF_STEPS};
 use crate::warp::{self, LAST_LANE};
 
 /// A bound on this thread's items.
@@ -71,14 +71,19 @@ impl Wraps {
 }
 
 impl<L: Layout> Steps<L> {
-    /// The rows that one round of the loop in [`Self::of`] takes.
-    const ROWS_AT_ONCE: usize = {
-        let mut rows = L::ROWS.div_ceil(ROUNDS_OF_STEPS);
+    /// The rows that one round of the loop in [`Self::of`] takes. Many items that each take a pair of registers would spill
+    /// as they are rotated, so they go in one round.
+    const fn rows_at_once(item_bytes: usize) -> usize {
+        let mut rows = if item_bytes * L::ITEMS > MOST_ROTATED_WIDE_BYTES && item_bytes > 4 {
+            L::ROWS
+        } else {
+            L::ROWS.div_ceil(ROUNDS_OF_STEPS)
+        };
         while !L::ROWS.is_multiple_of(rows) {
             rows -= 1;
         }
         rows
-    };
+    }
 
     /// Finds them from the running totals within each run of the span, which it leaves as they were.
     ///
@@ -91,14 +96,14 @@ impl<L: Layout> Steps<L> {
         open: Option<T>,
     ) -> Self {
         let (heads_exist, heads) = (heads.is_some(), heads.unwrap_or(0));
-        let (lane, at_once) = (warp::lane(), Self::ROWS_AT_ONCE * L::RUN);
+        let (lane, at_once) = (warp::lane(), const { Self::rows_at_once(size_of::<T>()) * L::RUN });
         let (mut up, mut down, mut is_cut, mut last_of_previous_row) = (0, 0, false, MaybeUninit::zeroed());
         for round in 0..arch::opaque((L::ITEMS / at_once) as u32) {
             arch::keep_rolled();
             let done = round * at_once as u32;
             let (heads, left) = ((heads >> done) as u32, span.len as i32 - (done * WARP_SIZE + span.offset(0)) as i32);
             let (mut own_up, mut own_down) = (0u32, 0u32);
-            for row in 0..Self::ROWS_AT_ONCE {
+            for row in 0..at_once / L::RUN {
                 let (first, last) = (row * L::RUN, totals.slot(row * L::RUN + L::RUN - 1));
                 let handed_on = if lane == LAST_LANE { last_of_previous_row } else { last };
                 let mut before = arch::warp_shuffle_idx(handed_on, (lane + LAST_LANE) % WARP_SIZE);
@@ -131,7 +136,9 @@ impl<L: Layout> Steps<L> {
                 totals.set_slot(item, rotated.slot(item));
             }
         }
-        Self { span, heads, up, down }
+        // The mask tells the compiler where the high halves are zero, which spares their registers.
+        let items = u64::MAX >> (64 - L::ITEMS);
+        Self { span, heads, up: up & items, down: down & items }
     }
 
     /// The overflow of a scan. `shown_at` says where, if anywhere, the total through a position is in the result.
@@ -151,6 +158,17 @@ impl<L: Layout> Steps<L> {
         faults
     }
 
+    /// For each lane, the bit of the `item` that it names, among the bits that its `owner` brings.
+    #[inline(always)]
+    fn bits_in_order(bits: u64, owner: u32, item: u32) -> u32 {
+        let bits = if L::ITEMS <= 32 {
+            arch::warp_shuffle_idx(bits as u32, owner).into()
+        } else {
+            arch::warp_shuffle_idx(bits, owner)
+        };
+        arch::warp_vote_ballot(bits >> item & 1 == 1)
+    }
+
     /// Adds up the steps of each run. Every lane goes through all the heads, since few spans have a step that wraps.
     #[inline(always)]
     pub fn count(&self) -> Wraps {
@@ -161,10 +179,9 @@ impl<L: Layout> Steps<L> {
             // The lanes take the next 32 positions, so that a vote has their bits in order.
             let (offset, run) = (round * WARP_SIZE + warp::lane(), L::RUN as u32);
             let (owner, item) = (offset / run % WARP_SIZE, offset / (run * WARP_SIZE) * run + offset % run);
-            let (heads, up, down) = arch::warp_shuffle_idx((self.heads, self.up, self.down), owner);
-            let mut heads = arch::warp_vote_ballot(heads >> item & 1 == 1);
-            let mut up = arch::warp_vote_ballot(up >> item & 1 == 1);
-            let mut down = arch::warp_vote_ballot(down >> item & 1 == 1);
+            let mut heads = Self::bits_in_order(self.heads, owner, item);
+            let mut up = Self::bits_in_order(self.up, owner, item);
+            let mut down = Self::bits_in_order(self.down, owner, item);
             loop {
                 arch::keep_rolled();
                 let before_head = !heads & heads.wrapping_sub(1);

@@ -67,7 +67,10 @@ fn count_evenly(
             kernels::float_bin_starts(interval, low, high, &mut starts).run()?;
             match bins as f64 / (high - low) {
                 scale if scale.is_normal() => {
-                    kernels::count_in_float_bins(numbers, interval, low, scale, &starts, counts).run().map(drop)
+                    let counted = [interval.low, interval.high].map(|rank| interval.order.float_at(rank));
+                    kernels::count_in_float_bins(numbers, interval, counted, low, scale, &starts, counts)
+                        .run()
+                        .map(drop)
                 }
                 // The width is too great or too small for an estimate.
                 _ => count_between(numbers, interval, &starts, counts),

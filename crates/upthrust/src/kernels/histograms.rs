@@ -26,25 +26,28 @@ pub fn count_in_even_bins(
 }
 
 /// The bin of a float in the interval is about its distance from `low`, times `scale`. Near an edge, that bin's start
-/// decides.
+/// decides. `counted` has the interval's ends as floats, which take no registers as an argument.
 #[pipeline]
 pub fn count_in_float_bins(
     numbers: Slice<u8>,
     interval: Interval,
+    counted: [f64; 2],
     low: f64,
     scale: f64,
     starts: Slice<u64>,
     counts: SliceMut<usize>,
 ) -> impl Store {
     let (order, format) = (interval.order, interval.order.format());
-    let (least, greatest) = (order.float_at(interval.low), order.float_at(interval.high));
     let bin = move |bits: usize| {
         let number = if format.bytes() == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) };
+        if !(counted[0]..=counted[1]).contains(&number) {
+            return NOWHERE;
+        }
         let estimate = (number - low) * scale + NEAR_AN_EDGE;
         let bin = estimate as usize;
         let is_in_the_one_before = estimate - (bin as f64) < 2.0 * NEAR_AN_EDGE
             && starts.get(bin).is_none_or(|start| number < order.float_at(interval.low + start));
-        if (least <= number) & (number <= greatest) { bin.wrapping_sub(is_in_the_one_before.into()) } else { NOWHERE }
+        bin.wrapping_sub(is_in_the_one_before.into())
     };
     histogram::<false, _>(Integers::new(numbers, format).map(bin), counts)
 }

@@ -4,7 +4,7 @@ mod compact;
 mod head;
 mod map;
 pub(crate) mod prefix;
-pub(crate) mod reduce;
+mod reduce;
 pub(crate) mod remnant;
 mod scan;
 mod sift;
@@ -166,7 +166,7 @@ impl Engine for Measure {
     }
 
     unsafe fn reduce<S: Source>(&mut self, work: Work<S>, _: &impl Operation<S::Item>, _: impl Fn(Option<S::Item>)) {
-        self.0 = reduce::grid::<S, S::Item>(work.range.len());
+        self.0 = reduce::grid::<S>(work.range.len());
     }
 
     unsafe fn scan<S: Source>(

@@ -5,6 +5,7 @@
 //! (`steps`). A total that goes from span to span carries the net number of times that it has wrapped, and is right if
 //! that ends as zero, so a signed sum may leave its range and come back. A plain total is kept wider instead (`whole`).
 
+mod any_order;
 mod checked;
 mod operation;
 #[cfg(not(target_arch = "nvptx64"))]

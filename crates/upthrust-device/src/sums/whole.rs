@@ -4,10 +4,12 @@
 use core::marker::PhantomData;
 use core::ops::Add;
 
-use super::Plus;
+use bytemuck::{Pod, Zeroable};
+
+use super::{Plus, any_order};
 use crate::arch;
 use crate::fault::{Cause, Fault, Faults};
-use crate::kernel::{Grid, reduce};
+use crate::kernel::Grid;
 use crate::launch::Launch;
 use crate::number::{Format, Number};
 use crate::plan::{Engine, Kernel, Length, Plan, Reduce, Work, finish_total, kind};
@@ -21,7 +23,8 @@ use crate::warp;
 pub trait Summation<Item>: Value {
     /// The sum of up to [`SUBTOTAL_ITEMS`] items, which may be narrower than the total.
     type Subtotal: Copy + Default + Into<Self::Total>;
-    type Total: Value + Default + Add<Output = Self::Total>;
+    /// An integer in two's complement, whose lowest word comes first.
+    type Total: Value + Pod + Default + Add<Output = Self::Total>;
     type Output: Value;
 
     fn add(&self, subtotal: Self::Subtotal, item: Item) -> Self::Subtotal;
@@ -33,14 +36,24 @@ pub trait Summation<Item>: Value {
 #[derive(Clone, Copy)]
 struct OfItems<T>(PhantomData<T>);
 
-/// A subtotal in the narrowest of three widths that suits the items. The compiler drops the other two.
+/// A subtotal, in the fields that suit the items' size. The compiler drops the others.
 #[derive(Clone, Copy, Default)]
-struct Subtotal(i32, i64, i128);
+struct Subtotal {
+    /// Of items of up to 16 bits.
+    narrow: i32,
+    /// Of items of 32 bits, the sum of their high halves and their own sum, wrapped. Together these give the exact sum,
+    /// at less cost to a CPU's vectors than widening each item.
+    high_halves: i32,
+    wrapped: u32,
+    /// Of items of 64 bits.
+    wide: i128,
+}
 
 impl From<Subtotal> for i128 {
     #[inline(always)]
-    fn from(Subtotal(short, long, longest): Subtotal) -> Self {
-        Self::from(short) + Self::from(long) + longest
+    fn from(Subtotal { narrow, high_halves, wrapped, wide }: Subtotal) -> Self {
+        let high = i64::from(high_halves) << 16;
+        Self::from(i64::from(narrow) + high + i64::from(wrapped.wrapping_sub(high as u32))) + wide
     }
 }
 
@@ -50,15 +63,20 @@ impl<T: Number> Summation<T> for OfItems<T> {
     type Output = T;
 
     #[inline(always)]
-    fn add(&self, Subtotal(short, long, longest): Subtotal, item: T) -> Subtotal {
+    fn add(&self, mut sum: Subtotal, item: T) -> Subtotal {
         const { assert!(SUBTOTAL_ITEMS * u16::MAX as usize <= i32::MAX as usize) };
         let extended = T::FORMAT.extend(item);
-        // Nothing wraps here, but a check would stop the loop from being vectorised.
+        // Only `wrapped` can wrap, but a check would stop the loop from being vectorised.
         match size_of::<T>() {
-            1 | 2 => Subtotal(short.wrapping_add(extended as i32), 0, 0),
-            4 => Subtotal(0, long.wrapping_add(extended as i64), 0),
-            _ => Subtotal(0, 0, longest.wrapping_add(T::FORMAT.value_of(extended))),
+            1 | 2 => sum.narrow = sum.narrow.wrapping_add(extended as i32),
+            4 => {
+                let high = if T::FORMAT.is_signed() { extended as i32 >> 16 } else { (extended as u32 >> 16) as i32 };
+                sum.high_halves = sum.high_halves.wrapping_add(high);
+                sum.wrapped = sum.wrapped.wrapping_add(extended as u32);
+            }
+            _ => sum.wide = sum.wide.wrapping_add(T::FORMAT.value_of(extended)),
         }
+        sum
     }
 
     #[inline(always)]
@@ -68,7 +86,8 @@ impl<T: Number> Summation<T> for OfItems<T> {
 }
 
 /// A signed integer of 192 bits, which holds any sum of products of 64-bit integers. The lowest word comes first.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct Wide192([u64; 3]);
 
 impl Wide192 {
@@ -215,14 +234,14 @@ impl<S: Source, A: Summation<S::Item>, K: Sink<A::Output>> ExactTotal<'_, S, A, 
 
 impl<S: Source, A: Summation<S::Item>, K: Sink<A::Output>> Kernel for ExactTotal<'_, S, A, K> {
     fn grid(&self) -> Grid {
-        reduce::grid::<S, A::Total>(self.work.range.len())
+        any_order::grid::<S, A::Total>(self.work.range.len())
     }
 
     #[inline(always)]
     unsafe fn run_thread(&self, _: &Launch) {
         // SAFETY: the caller's promise, and a reduction finishes once.
         unsafe {
-            reduce::run_in_any_order(
+            any_order::run(
                 self.work.of(self.work.source),
                 #[inline(always)]
                 |subtotal, item| self.summation.add(subtotal, item),

@@ -122,6 +122,15 @@ impl<S: Source, O: Operation<S::Item>> Scan<'_, S, O> {
         matches!(self.start, Start::Exclusive(_))
     }
 
+    /// A bound on a chunk's items. A loop of its own can be vectorised, and leaves them in the cache for the scan's.
+    unsafe fn reach(&self, chunk: &Range<usize>) -> O::Reach {
+        if const { !O::IS_CHECKED } {
+            return O::Reach::default();
+        }
+        // SAFETY: the caller's promise.
+        self.operation.reach_of(chunk.len(), |index| unsafe { self.source.read(chunk.start + index) }.ok().flatten())
+    }
+
     /// The first total of a chunk that does not fit, given a bound on its items. It may read them again, so it must come
     /// before they are overwritten.
     unsafe fn overflow(&self, chunk: Range<usize>, reach: O::Reach, prefix: Option<S::Item>) -> Faults {
@@ -146,13 +155,9 @@ impl<S: Source, O: Operation<S::Item>> Scan<'_, S, O> {
     /// Scans the only chunk straight into the sink, and returns its total.
     pub unsafe fn put_all(&self, chunk: Range<usize>, sink: &impl Sink<S::Item>) -> (Option<S::Item>, Faults) {
         let (&Self { source, start, operation, .. }, is_exclusive) = (self, self.is_exclusive());
-        let (mut reach, mut refused) = (O::Reach::default(), Faults::default());
         // SAFETY: the caller's promise.
         unsafe {
-            if const { O::IS_CHECKED } {
-                source.walk(chunk.clone(), |_, item| reach = operation.with_item(reach, item));
-                refused = self.overflow(chunk.clone(), reach, start.initial());
-            }
+            let mut refused = self.overflow(chunk.clone(), self.reach(&chunk), start.initial());
             let (total, faults) =
                 run_totals(source, chunk, start.initial(), operation, |position, _, before, through| {
                     refused.sift(sink.put(position, before.filter(|_| is_exclusive).unwrap_or(through)));
@@ -164,19 +169,18 @@ impl<S: Source, O: Operation<S::Item>> Scan<'_, S, O> {
     /// Scans a chunk by itself. After a fault it has no totals, since nobody will see the output.
     pub unsafe fn fill(&self, scanned: &mut Scanned<S::Item, O::Reach>, chunk: Range<usize>) -> Faults {
         let (&Self { source, operation, .. }, totals) = (self, &mut scanned.totals);
-        let (len, mut written, mut reach) = (chunk.len(), 0, O::Reach::default());
+        let (len, mut written) = (chunk.len(), 0);
         totals.clear();
         totals.reserve(len);
         let slots = totals.as_mut_ptr();
         // SAFETY: the caller's promise; and there is a slot for each position, of which none is visited twice.
         unsafe {
-            let (_, faults) = run_totals(source, chunk, None, operation, |_, item, _, total| {
+            scanned.reach = self.reach(&chunk);
+            let (_, faults) = run_totals(source, chunk, None, operation, |_, _, _, total| {
                 slots.add(written).write(total);
-                reach = operation.with_item(reach, item);
                 written += 1;
             });
             totals.set_len(if written == len { len } else { 0 });
-            scanned.reach = reach;
             faults
         }
     }

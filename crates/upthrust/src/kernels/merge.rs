@@ -1,5 +1,6 @@
 //! Pipelines on sorted numbers. An unsigned `T` stands for any integer of its size, and is compared by its code.
 
+use bytemuck::{Pod, Zeroable};
 use upthrust::internal::merge::{SetOperation, combine_sets, each_needle, merge};
 use upthrust::internal::{Divisor, Order, in_parts};
 use upthrust::prelude::*;
@@ -116,8 +117,27 @@ pub fn found<T: Number>(
     )
 }
 
+/// What a join is told of its keys. Stored cursors hold a hash of these bytes, so they must never change.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct KeyBits {
+    /// The sign bit, if the keys have one.
+    sign: u64,
+    /// The other bits, if they are floats.
+    magnitude: u64,
+}
+
+impl KeyBits {
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub fn of(format: upthrust::internal::Format) -> Self {
+        let sign = u64::from(format.is_signed() || format.is_float()) << (8 * format.bytes() - 1);
+        Self { sign, magnitude: if format.is_float() { sign - 1 } else { 0 } }
+    }
+}
+
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]
-pub fn inner_join<T: Number>(left: Slice<T>, right: Slice<T>, order: Order) -> impl View<Item = (usize, usize)> {
-    let (left, right) = (codes(left, order).enumerate(), codes(right, order).enumerate());
+pub fn inner_join<T: Number>(left: Slice<T>, right: Slice<T>, bits: KeyBits) -> impl View<Item = (usize, usize)> {
+    let code = move |key: T| if T::FORMAT.is_float() { key } else { T::from_bits(key.to_bits() ^ bits.sign) };
+    let (left, right) = (left.map(code).enumerate(), right.map(code).enumerate());
     left.inner_join_by(right, |left, right| left.1.sort_cmp(&right.1)).map(|(left, right)| (left.0, right.0))
 }

@@ -95,9 +95,11 @@ fn find(Keys { left, right, order }: Keys, output: &mut DeviceSlice<bool>) -> Re
 }
 
 fn join(Keys { left, right, order }: Keys) -> Result<(DeviceVec<usize>, DeviceVec<usize>)> {
-    with_float_or_bits!(order.format(), T => kernels::inner_join::<T>(left.cast(), right.cast(), order).collect())
+    let bits = kernels::KeyBits::of(order.format());
+    with_float_or_bits!(order.format(), T => kernels::inner_join::<T>(left.cast(), right.cast(), bits).collect())
 }
 
 fn join_pages(Keys { left, right, order }: Keys<'_>, capacity: usize) -> Pages<'_, (usize, usize)> {
-    with_float_or_bits!(order.format(), T => kernels::inner_join::<T>(left.cast(), right.cast(), order).pages(capacity))
+    let bits = kernels::KeyBits::of(order.format());
+    with_float_or_bits!(order.format(), T => kernels::inner_join::<T>(left.cast(), right.cast(), bits).pages(capacity))
 }

@@ -27,12 +27,13 @@ pub fn made_exact(function: &str) -> Option<String> {
             (_, Some((place, truncation)), _) => {
                 let (call, divisor) = exact_in_place_of(operation, float, result, &operands, place)?;
                 trail.unfinished.remove(truncation);
-                trail.divisors.insert(result, divisor);
+                trail.divisors.insert(result, trail.original(divisor));
                 text += &call;
                 continue;
             }
+            ("abs" | "neg", _, &[signed]) => _ = trail.resigned.insert(result, trail.original(signed)),
             ("testp.infinite", _, &[tested]) | ("setp.eq", _, &[tested, "0f7F800000" | "0d7FF0000000000000"]) => {
-                trail.tests_for_infinity.insert(result, tested);
+                trail.tests_for_infinity.insert(result, trail.original(tested));
             }
             // LLVM takes the dividend where the divisor is infinite, which is wrong if the dividend is too.
             ("selp", _, &[_, remainder, test])
@@ -59,6 +60,15 @@ struct Trail<'a> {
     divisors: HashMap<&'a str, &'a str>,
     /// Each that says whether a number is infinite, with that number.
     tests_for_infinity: HashMap<&'a str, &'a str>,
+    /// Each that differs from an earlier one only in its sign, with that one.
+    resigned: HashMap<&'a str, &'a str>,
+}
+
+impl<'a> Trail<'a> {
+    /// The first register that held this one's magnitude.
+    fn original(&self, register: &'a str) -> &'a str {
+        self.resigned.get(register).unwrap_or(&register)
+    }
 }
 
 /// The call that replaces the last step of a remainder, and its divisor. That step has the quotient at `place` among its
@@ -114,11 +124,11 @@ mod tests {
     #[test]
     fn only_the_choice_for_an_infinite_divisor_is_dropped() {
         let is_kept = |tested| {
-            let choice = format!("testp.infinite.f32 %p, {tested};\nselp.f32 %s, %x, %r, %p;");
+            let choice = format!("abs.f32 %a, %y;\ntestp.infinite.f32 %p, {tested};\nselp.f32 %s, %x, %r, %p;");
             let text = made_exact(&format!("cvt.rzi.f32.f32 %t, %q;\nfma.rn.f32 %r, %t, %y, %x;\n{choice}")).unwrap();
             (text.contains("selp"), text.contains("mov.f32 %s, %r;"))
         };
-        assert_eq!([is_kept("%y"), is_kept("%z")], [(false, true), (true, false)]);
+        assert_eq!(["%y", "%a", "%z"].map(is_kept), [(false, true), (false, true), (true, false)]);
     }
 
     #[test]

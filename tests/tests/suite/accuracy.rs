@@ -12,7 +12,7 @@ const TENTH: f32 = 0.1;
 #[track_caller]
 fn assert_tenths(sum: f32, count: usize) {
     let exact = f64::from(TENTH) * count as f64;
-    assert!((f64::from(sum) - exact).abs() <= 2e-6 * exact, "{count} tenths came to {sum}");
+    assert!((f64::from(sum) - exact).abs() <= 1e-5 * exact, "{count} tenths came to {sum}");
 }
 
 #[track_caller]

@@ -74,6 +74,16 @@ fn in_rows_of(items: &DeviceSlice<u32>, row_len: usize) -> Result<Jagged<u32>> {
 }
 
 on_every_device! {
+    fn a_pipeline_that_could_panic_runs_when_its_data_fill_the_cap(device) {
+        let (items, mut output) = (upload(device, &[1; 4096]), DeviceVec::zeroed(device, 4096)?);
+        let expected = in_a_map(&items).collect()?.to_vec()?;
+        device.set_memory_cap(Some(device.counters().bytes_in_use));
+        for _ in 0..100 {
+            in_a_map(&items).write_to(&mut output)?;
+        }
+        assert_holds(&output, &expected);
+    }
+
     fn the_usual_mistakes_have_their_lines_and_the_device_survives(device) {
         let table = upload(device, &[10, 20, 30]);
         for mistake in 0..3 {

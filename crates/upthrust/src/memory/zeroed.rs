@@ -130,8 +130,15 @@ fn cut_from_slab(device: &Device, purpose: Purpose, bytes: usize) -> Result<Opti
     if let Some((slab, offset)) = recording::cut_from_slab(device, bytes)? {
         return Ok(Some((slab.address().wrapping_add(offset), Owner::Block(slab))));
     }
-    // Under a cap, all memory comes from the pool, which counts it.
     let mut pool = device.pool();
-    let piece = pool.cap.is_none().then(|| pool.slabs[purpose as usize].cut(device.backend(), purpose, bytes));
+    // A simulated shortage can only refuse what the pool is asked for.
+    #[cfg(feature = "emulator")]
+    if pool.cap.is_some() && pool.shortage.is_some() {
+        return Ok(None);
+    }
+    // Under a cap, scratch comes from the pool, which counts it. A status does not, since a program that fits its data to
+    // its cap cannot know which of its launches need one.
+    let may_cut = pool.cap.is_none() || matches!(purpose, Purpose::Status);
+    let piece = may_cut.then(|| pool.slabs[purpose as usize].cut(device.backend(), purpose, bytes));
     Ok(piece.flatten().map(|(address, token)| (address, Owner::Slab(token))))
 }

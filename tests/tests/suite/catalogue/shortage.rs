@@ -10,7 +10,7 @@ use super::*;
 fn check(device: &Device, shape: Shape, span: usize) -> Result<()> {
     let mut memory = Memory::new(device, shape)?;
     let untouched = memory.writable_parts();
-    // Under a cap, statuses and scratch come from the pool, where they too can be refused and are counted.
+    // Under a cap, a shortage can refuse statuses and scratch too, and they are counted.
     device.set_memory_cap(Some(usize::MAX));
     let mut refusals = 0;
     for (operation, expected) in zip(operations(), expected_of(shape)?) {

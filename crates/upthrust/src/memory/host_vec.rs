@@ -3,7 +3,14 @@
 use crate::Result;
 use crate::backend::Place;
 
+#[inline(always)]
 pub(crate) fn reserve<T>(vec: &mut Vec<T>, additional: usize) -> Result<()> {
+    if vec.capacity() - vec.len() < additional { grow(vec, additional) } else { Ok(()) }
+}
+
+/// It is kept out of the loops that add a few items at a time.
+#[cold]
+fn grow<T>(vec: &mut Vec<T>, additional: usize) -> Result<()> {
     // Doubling may ask for more than there is, where the items alone would fit.
     vec.try_reserve(additional)
         .or_else(|_| vec.try_reserve_exact(additional))
@@ -15,15 +22,17 @@ pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     reserve(&mut vec, capacity).map(|()| vec)
 }
 
+#[inline(always)]
 pub(crate) fn push<T>(vec: &mut Vec<T>, item: T) -> Result<()> {
     if vec.len() == vec.capacity() {
         // Growing by single items would take quadratic time.
-        reserve(vec, 1 + vec.len() / 8)?;
+        grow(vec, 1 + vec.len() / 8)?;
     }
     vec.push(item);
     Ok(())
 }
 
+#[inline(always)]
 pub(crate) fn extend_from_slice<T: Clone>(vec: &mut Vec<T>, items: &[T]) -> Result<()> {
     reserve(vec, items.len()).map(|()| vec.extend_from_slice(items))
 }

@@ -28,14 +28,18 @@ impl SeenHashes {
     pub fn insert_all(&mut self, hashes: &[u64]) -> Result<Vec<usize>> {
         let shard_count = self.shards.len();
         // The hashes are spread evenly, so a shard seldom grows again within the call.
-        let lacks = |_| Place::Host.lacks(size_of_val(hashes));
-        self.shards.iter_mut().try_for_each(|shard| shard.try_reserve(hashes.len() / shard_count)).map_err(lacks)?;
+        let reserve = |shard: &mut HashSet<_, _>| {
+            shard.try_reserve(hashes.len() / shard_count).map_err(|_| Place::Host.lacks(size_of_val(hashes)))
+        };
         let shard_of = move |hash: u64| (hash as u32 as usize * shard_count) >> u32::BITS;
         if hashes.len() < FEWEST_IN_PARALLEL {
+            self.shards.iter_mut().try_for_each(reserve)?;
             return host_vec::collect(
                 (0..hashes.len()).filter(|&at| !self.shards[shard_of(hashes[at])].insert(hashes[at])),
             );
         }
+        // Growing a shard moves all its hashes, which costs as much as inserting the new ones.
+        waiting_for_rayon(|| self.shards.par_iter_mut().try_for_each(reserve))?;
         let repeats = self.shards.par_iter_mut().enumerate().flat_map_iter(|(number, shard)| {
             (0..hashes.len()).filter(move |&at| shard_of(hashes[at]) == number && !shard.insert(hashes[at]))
         });

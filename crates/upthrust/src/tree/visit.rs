@@ -23,7 +23,9 @@ pub fn visit<N, Identity: Eq, Children: IntoIterator<Item = N>, P, K: Copy, Key:
     mut children: impl FnMut(&N) -> Children,
     mut contents: impl FnMut(&N) -> (P, Key),
 ) -> Result<Visit<N, P, K>> {
-    let mut visit = Visit { nodes: host_vec::with_capacity(nodes.len())?, keys: Vec::new(), children: Vec::new() };
+    // A tree has one child for each node, on average.
+    let (visited, found) = (host_vec::with_capacity(nodes.len())?, host_vec::with_capacity(nodes.len())?);
+    let mut visit = Visit { nodes: visited, keys: Vec::new(), children: found };
     for node in nodes {
         let ((payload, key), keys_before) = (contents(node), visit.keys.len());
         host_vec::extend_from_slice(&mut visit.keys, key.as_ref())?;
@@ -35,6 +37,7 @@ pub fn visit<N, Identity: Eq, Children: IntoIterator<Item = N>, P, K: Copy, Key:
 
 /// Appends siblings, and counts them. A linked list of them may go round for ever, so as in Brent's algorithm it stops
 /// after one that equals a landmark. The walk then refuses that one, as it does any that it meets twice.
+#[inline(always)]
 fn extend_until_repeat<N, Identity: Eq>(
     list: &mut Vec<N>,
     siblings: impl IntoIterator<Item = N>,

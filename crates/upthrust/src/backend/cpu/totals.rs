@@ -50,34 +50,36 @@ unsafe fn fold<S: Source>(
     }
 }
 
-/// As [`fold`], grouped for accuracy.
+/// As [`fold`], grouped for accuracy. It visits each position with its totals alone.
 #[inline(always)]
 unsafe fn run_totals<S: Source, O: Operation<S::Item>>(
     source: S,
     chunk: Range<usize>,
     initial: Option<S::Item>,
     operation: &O,
-    mut visit: impl FnMut(usize, S::Item, Option<S::Item>, S::Item),
+    mut visit: impl FnMut(usize, Option<S::Item>, S::Item),
 ) -> (Option<S::Item>, Faults) {
     // SAFETY: the caller's promise, and each block is part of the chunk.
     unsafe {
         if const { O::IS_EXACT } {
-            return fold(source, chunk, initial, operation, visit);
+            return fold(source, chunk, initial, operation, |position, _, before, through| {
+                visit(position, before, through)
+            });
         }
         let (mut running, mut last, mut faults) = (Running::new(operation, initial), initial, Faults::default());
         if const { is_dense::<S>() } {
             for block in blocks(chunk, BLOCK_ITEMS) {
                 let prefix = running.value();
-                let (total, _) = fold(source, block, None, operation, |position, item, _, within| {
+                let (total, _) = fold(source, block, None, operation, |position, _, _, within| {
                     let through = prefix.map_or(within, |prefix| operation.apply(prefix, within));
-                    visit(position, item, last.replace(through), through);
+                    visit(position, last.replace(through), through);
                 });
                 total.into_iter().for_each(|total| running.push_block(total));
             }
         } else {
             faults = source.walk(chunk, |position, item| {
                 running.push(item);
-                running.value().into_iter().for_each(|through| visit(position, item, last.replace(through), through));
+                running.value().into_iter().for_each(|through| visit(position, last.replace(through), through));
             });
         }
         (last, faults)
@@ -158,10 +160,9 @@ impl<S: Source, O: Operation<S::Item>> Scan<'_, S, O> {
         // SAFETY: the caller's promise.
         unsafe {
             let mut refused = self.overflow(chunk.clone(), self.reach(&chunk), start.initial());
-            let (total, faults) =
-                run_totals(source, chunk, start.initial(), operation, |position, _, before, through| {
-                    refused.sift(sink.put(position, before.filter(|_| is_exclusive).unwrap_or(through)));
-                });
+            let (total, faults) = run_totals(source, chunk, start.initial(), operation, |position, before, through| {
+                refused.sift(sink.put(position, before.filter(|_| is_exclusive).unwrap_or(through)));
+            });
             (total, faults.and(refused))
         }
     }
@@ -176,7 +177,7 @@ impl<S: Source, O: Operation<S::Item>> Scan<'_, S, O> {
         // SAFETY: the caller's promise; and there is a slot for each position, of which none is visited twice.
         unsafe {
             scanned.reach = self.reach(&chunk);
-            let (_, faults) = run_totals(source, chunk, None, operation, |_, _, _, total| {
+            let (_, faults) = run_totals(source, chunk, None, operation, |_, _, total| {
                 slots.add(written).write(total);
                 written += 1;
             });

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{FnArg, Ident, Type, parse_quote};
+use syn::{FnArg, Ident, parse_quote};
 
+use crate::entries::entries;
 use crate::pipeline::{Kind, Pipeline, Role};
 
 pub fn all(pipeline: &Pipeline) -> TokenStream {
@@ -71,64 +72,21 @@ fn body(pipeline: &Pipeline) -> TokenStream {
     }
 }
 
-fn pack(parts: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
+pub fn pack(parts: impl DoubleEndedIterator<Item = TokenStream>) -> TokenStream {
     parts.rfold(quote!(()), |tail, head| quote!(::upthrust::internal::Pack(#head, #tail)))
 }
 
-fn names(pipeline: &Pipeline) -> Vec<&Ident> {
+pub fn names(pipeline: &Pipeline) -> Vec<&Ident> {
     pipeline.parameters.iter().map(|parameter| &parameter.name).collect()
 }
 
-fn type_parameters(pipeline: &Pipeline) -> Vec<&Ident> {
+pub fn type_parameters(pipeline: &Pipeline) -> Vec<&Ident> {
     pipeline.function.sig.generics.type_params().map(|parameter| &parameter.ident).collect()
 }
 
 /// Where the pipeline is defined, as a constant.
-fn place() -> TokenStream {
+pub fn place() -> TokenStream {
     quote!(::upthrust::internal::place_of_definition(::core::file!(), ::core::line!(), ::core::column!()))
-}
-
-/// One entry for each pass, and one that is never run but holds the census of its types. The builder drops those for
-/// which the plan has no use.
-fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
-    let (name, names, generics) = (&pipeline.function.sig.ident, names(pipeline), type_parameters(pipeline));
-    let pattern = pack(names.iter().map(|name| quote!(#name)));
-    let packed = pipeline.parameters.iter().rfold(quote!(()), |tail, parameter| {
-        let head = &parameter.declared;
-        quote!(::upthrust::internal::Pack<#head, #tail>)
-    });
-    let launch = Ident::new("launch", Span::mixed_site());
-    let passes: &[&str] = match pipeline.kind {
-        Kind::Pipeline => &["Sizes", "Claims", "Main", "Splits", "Round", "Rows"],
-        Kind::Kernel => &["Main"],
-    };
-    let entries = passes.iter().map(|pass| {
-        let (entry, pass) = (format_ident!("{key}_{}", pass.to_lowercase()), format_ident!("{pass}"));
-        let run = quote_spanned! {pipeline.plan_type.span()=>
-            ::upthrust::internal::run_pass::<{ ::upthrust::internal::Pass::#pass as u8 }, _, _>(
-                &mut ::upthrust::internal::Gpu, ::upthrust::internal::Pass::#pass, &#launch,
-                #name::plan::<#(#generics),*>(#(#names),*))
-        };
-        quote! {
-            #[unsafe(no_mangle)]
-            unsafe extern "ptx-kernel" fn #entry(#launch: ::upthrust::internal::Launch, #pattern: #packed) {
-                unsafe { #run }
-            }
-        }
-    });
-    let (census, place) = (format_ident!("{key}_census"), place());
-    quote! {
-        #(type #generics = #types;)*
-        #(#entries)*
-
-        #[unsafe(no_mangle)]
-        extern "ptx-kernel" fn #census() {
-            ::upthrust::internal::InPtx.note_place::<{ #place[0] }, { #place[1] }, { #place[2] }>();
-            ::upthrust::internal::take_census(&mut ::upthrust::internal::InPtx, |#pattern: #packed| unsafe {
-                #name::plan::<#(#generics),*>(#(#names),*)
-            });
-        }
-    }
 }
 
 /// Embeds whichever of an instance's PTX and machine code the build script has made.

@@ -1,6 +1,7 @@
 //! The `#[pipeline]` and `#[kernel]` attributes. Use them through `upthrust::prelude` and `upthrust::custom`.
 
 mod emit;
+mod entries;
 mod kernel;
 mod pipeline;
 mod text;

@@ -8,7 +8,7 @@ use std::{env, fs};
 const PORTING_PAGE: &str = "../docs/porting.md";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    upthrust_build::pipelines("src/pipelines/mod.rs");
+    upthrust_build::Pipelines::new("src/pipelines/mod.rs").dependency("rand").dependency("rand_distr").compile();
     println!("cargo::rerun-if-changed={PORTING_PAGE}");
     let checks = porting_table::checks(&fs::read_to_string(PORTING_PAGE)?);
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("porting.rs"), checks)?)

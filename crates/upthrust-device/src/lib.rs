@@ -33,6 +33,7 @@ mod plan;
 mod post;
 mod profile;
 mod radix;
+mod random;
 mod runs;
 mod sink;
 mod source;
@@ -61,6 +62,7 @@ pub mod prelude {
     pub use crate::number::{Integer, Item, Max, Min, Number, Operator, Sum, WrappingSum};
     pub use crate::output::{Output, SliceMut};
     pub use crate::plan::{ByRow, Partition, Reduce, Scan, Store};
+    pub use crate::random::Philox;
     pub use crate::runs::{ByKey, Runs, Totals};
     pub use crate::source::{Slice, Source, View, constant, counting, tabulate};
     pub use crate::summaries::Summaries;

@@ -12,6 +12,7 @@ pub mod layouts;
 mod loops;
 pub mod merging;
 pub mod panics;
+pub mod random;
 mod runs;
 pub mod shares;
 pub mod sums;

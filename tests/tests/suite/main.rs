@@ -35,6 +35,7 @@ mod pages;
 mod panics;
 mod product;
 mod queries;
+mod random_numbers;
 mod real_items;
 mod recordings;
 mod reordering;

@@ -177,6 +177,13 @@ pub enum Error {
     /// A GPU was asked for in a build without the `cuda` feature.
     #[error("this program was built without upthrust's `cuda` feature; rebuild it with that feature to use a GPU")]
     CudaDisabled,
+    /// The NVIDIA driver's library is not installed, or cannot be loaded.
+    #[error("the NVIDIA driver cannot be loaded ({detail}); install the NVIDIA driver, or use the CPU")]
+    #[non_exhaustive]
+    NoDriver {
+        /// What the system's loader said.
+        detail: String,
+    },
     /// The NVIDIA driver is too old.
     #[error(
         "the NVIDIA driver supports CUDA {}.{}, and upthrust needs 11.4; install driver 470 or later",

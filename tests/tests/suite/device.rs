@@ -12,6 +12,7 @@ fn best_says_why_it_chose_the_cpu() {
     assert_eq!(best.name() == "CPU", best.fallback_reason().is_some());
     match Device::cuda(9999).unwrap_err() {
         Error::Driver { code, name, .. } => assert!(cfg!(feature = "cuda") && code != 0 && !name.is_empty()),
+        Error::NoDriver { detail, .. } => assert!(cfg!(feature = "cuda") && !detail.is_empty()),
         other => assert!(!cfg!(feature = "cuda") && other == Error::CudaDisabled),
     }
 }

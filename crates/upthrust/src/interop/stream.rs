@@ -7,7 +7,8 @@ use std::ptr;
 use crate::backend::{self, Order, Sharing};
 use crate::{Device, Result, recording};
 
-/// A CUDA stream that other code owns. With the `cuda` feature, a `&cust::stream::Stream` converts to one.
+/// A CUDA stream that other code owns. With the `cuda` feature, a `&cust::stream::Stream` converts to one,
+/// and with `cudarc` so does a reference to a `CudaStream`.
 ///
 /// ```
 /// use upthrust::{Device, ForeignStream};
@@ -42,6 +43,9 @@ impl ForeignStream<'_> {
 
 #[cfg(feature = "cuda")]
 impl<'a> From<&'a cust::stream::Stream> for ForeignStream<'a> {
+    // Inlining leaves the call of cust to the programs that convert a stream. In any other, it could make the linker
+    // take in cust's code, and with it a need for the driver at the program's start.
+    #[inline]
     fn from(stream: &'a cust::stream::Stream) -> Self {
         // SAFETY: the borrow keeps it live, and cust has no safe way to capture it.
         unsafe { Self::from_raw(stream.as_inner().cast()) }

@@ -17,7 +17,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// A driver or a GPU that is too old is refused here, where `Device::best` can still choose the CPU.
+    /// A driver or a GPU that is missing or too old is refused here, where `Device::best` can still choose the CPU.
     pub fn retain(number: usize) -> Result<Self> {
         let (number, mut name) = (number.try_into().unwrap_or(i32::MAX), [0u8; 256]);
         let (mut version, mut device, mut major, mut minor, mut handle) = (0, 0, 0, 0, ptr::null_mut());

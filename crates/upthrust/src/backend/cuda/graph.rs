@@ -21,7 +21,6 @@ impl Cuda {
             let result = operations
                 .iter()
                 .try_fold(None, |last, operation| self.add_node(graph, last, operation).map(Some))
-                // With `cuGraphInstantiateWithFlags`, a driver before 11.4 would stop the program from even starting.
                 .and_then(|_| {
                     call!(cuGraphInstantiate_v2(&mut executable, graph, &mut ptr::null_mut(), ptr::null_mut(), 0))
                 });

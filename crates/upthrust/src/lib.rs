@@ -22,6 +22,7 @@
 //! |---|---|
 //! | `arrow` | `Jagged::from_arrow` and `to_arrow`, for the list arrays of arrow-rs 60. |
 //! | `cuda` | NVIDIA GPUs from sm_75 on. Without it, [`Device::best`] is the CPU. |
+//! | `cudarc` | `cuda`, and views of cudarc 0.19's slices as ours and of ours as its own, with no copy. |
 //! | `emulator` | `Device::emulator`, which runs the GPU's kernels on the CPU, for tests. |
 //! | `ndarray` | Copies to and from `ndarray`'s arrays and views. |
 #![cfg_attr(target_arch = "nvptx64", no_std)]

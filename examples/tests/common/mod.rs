@@ -72,3 +72,13 @@ pub fn real_file(name: &str) -> Option<String> {
     }
     Some(std::path::absolute(data.join(name)).unwrap().to_str().unwrap().to_owned())
 }
+
+/// Whether there is a GPU. If not, it says that the test is skipped, or fails it if `UPTHRUST_REQUIRE_GPU` is set.
+#[allow(dead_code, reason = "most examples run anywhere")]
+pub fn has_gpu(test: &str) -> bool {
+    let Err(error) = upthrust::Device::cuda(0) else { return true };
+    assert!(env::var_os("UPTHRUST_REQUIRE_GPU").is_none(), "no GPU: {error}");
+    // The test harness would swallow `eprintln!`.
+    writeln!(io::stderr(), "skipped: {test} has no GPU: {error}").unwrap();
+    false
+}

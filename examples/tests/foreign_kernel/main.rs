@@ -4,10 +4,9 @@
 #[path = "../common/mod.rs"]
 mod common;
 
-use std::io::{self, Write};
-use std::{env, iter};
+use std::iter;
 
-use common::Sandbox;
+use common::{Sandbox, has_gpu};
 
 fn records(last: u64) -> String {
     let next = |&number: &u64| (number > 1).then(|| if number % 2 == 1 { 3 * number + 1 } else { number / 2 });
@@ -26,10 +25,8 @@ fn records(last: u64) -> String {
 #[cfg_attr(not(feature = "cuda"), ignore = "needs the cuda feature and a GPU")]
 fn it_finds_the_records() {
     assert!(records(1000).starts_with("1\t0\n2\t1\n3\t7\n") && records(1000).ends_with("\n871\t178\n"));
-    if let Err(error) = upthrust::Device::cuda(0) {
-        assert!(env::var_os("UPTHRUST_REQUIRE_GPU").is_none(), "no GPU: {error}");
-        // `eprintln!` would be captured.
-        return writeln!(io::stderr(), "skipped: it_finds_the_records has no GPU: {error}").unwrap();
+    if !has_gpu("it_finds_the_records") {
+        return;
     }
     let sandbox = Sandbox::new("foreign_kernel");
     assert_eq!(sandbox.succeeds(&[]), records(1000));

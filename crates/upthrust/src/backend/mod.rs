@@ -14,6 +14,8 @@ mod stealing;
 use std::time::Duration;
 
 pub(crate) use cpu::Cpu;
+#[cfg(feature = "cudarc")]
+pub(crate) use cuda::check_driver_code;
 pub(crate) use host::Host;
 pub(crate) use mark::Mark;
 pub(crate) use operation::Operation;

@@ -10,6 +10,7 @@ pub(crate) enum Order {
 }
 
 pub(crate) trait Sharing {
+    fn gpu_number(&self) -> usize;
     /// Calls `work` once, unless it fails.
     fn run_in_context(&self, work: &mut dyn FnMut()) -> Result<()>;
     fn check_stream(&self, stream: ForeignStream) -> Result<()>;

@@ -69,9 +69,9 @@ impl<T: Item> SubSliceMut<'_, T> {
 ///
 /// Work on a slice starts after what the default stream and all of cust's streams had been given when it was imported.
 /// A non-blocking stream needs [`Device::queue_after`]. With the `cuda` feature, `buffer` and `buffer_mut` take cust's
-/// `DeviceBuffer`s safely.
+/// `DeviceBuffer`s safely. With `cudarc`, `cudarc_view` and `cudarc_view_mut` take its slices, on any of its streams.
 pub struct ImportScope<'memory> {
-    device: Device,
+    pub(super) device: Device,
     written: Mutex<Vec<Region>>,
     /// Invariant, so that it cannot be shortened to admit memory that ends within the scope.
     borrows: PhantomData<&'memory mut &'memory ()>,

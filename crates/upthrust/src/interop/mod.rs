@@ -5,6 +5,8 @@
 mod export;
 mod import;
 mod stream;
+#[cfg(feature = "cudarc")]
+mod with_cudarc;
 
 pub use export::ExportScope;
 pub use import::ImportScope;
@@ -14,6 +16,15 @@ use crate::backend::Sharing;
 use crate::{Device, Error, Result};
 
 impl Device {
+    /// The number by which other CUDA code knows this GPU, and which [`Self::cuda`] takes.
+    ///
+    /// ```
+    /// assert_eq!(upthrust::Device::cpu().gpu_number(), None);
+    /// ```
+    pub fn gpu_number(&self) -> Option<usize> {
+        self.backend().sharing().map(Sharing::gpu_number)
+    }
+
     /// Runs `work` with this GPU's primary context current on this thread, as cust's calls need it to be. Afterwards,
     /// as after any of upthrust's calls, the thread has the context that it had before.
     ///

@@ -1,6 +1,8 @@
 //! Memory that crosses to and from other code. A second device on the same back end plays that code's part here.
 
 #[cfg(feature = "cuda")]
+mod with_cudarc;
+#[cfg(feature = "cuda")]
 mod with_cust;
 
 use std::ptr;
@@ -118,4 +120,12 @@ fn the_cpu_has_no_context_and_takes_no_gpus_stream() {
 #[ignore = "needs the cuda feature and a GPU"]
 fn with_cust() {
     assert!(gpu("with_cust").is_none());
+}
+
+/// As `with_cust` does.
+#[test]
+#[cfg(not(feature = "cuda"))]
+#[ignore = "needs the cuda feature and a GPU"]
+fn with_cudarc() {
+    assert!(gpu("with_cudarc").is_none());
 }

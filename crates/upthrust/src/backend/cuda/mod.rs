@@ -16,6 +16,8 @@ use std::time::Duration;
 use context::Context;
 use cust::sys::{self, CUpointer_attribute, CUstream_flags};
 use driver::call;
+#[cfg(feature = "cudarc")]
+pub use driver::check as check_driver_code;
 use module::Module;
 use upthrust_device::internal::{Grid, Launch, Pass};
 

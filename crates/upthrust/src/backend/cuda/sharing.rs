@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use cust::sys::{self, CUevent_flags, CUpointer_attribute};
+use cust::sys::{self, CUevent_flags, CUpointer_attribute, CUstreamCaptureStatus};
 
 use super::Cuda;
 use super::context::Context;
@@ -21,6 +21,13 @@ fn handle_in(context: &Context, stream: ForeignStream) -> Result<sys::CUstream> 
     unsafe { call!(cuStreamGetCtx(handle, &mut owner)) }?;
     if owner != context.handle() {
         return Err(Error::NotShareable { reason: "the stream is not of this GPU's primary context" });
+    }
+    // To wait for a captured stream would draw ours into the capture, and its work would then not run.
+    let mut capture = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+    // SAFETY: as above.
+    unsafe { call!(cuStreamIsCapturing(handle, &mut capture)) }?;
+    if capture != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE {
+        return Err(Error::NotShareable { reason: "the stream is being captured into a graph" });
     }
     Ok(handle)
 }
@@ -49,6 +56,10 @@ unsafe fn hold_back(later: sys::CUstream, earlier: sys::CUstream) -> Result<()> 
 }
 
 impl Sharing for Cuda {
+    fn gpu_number(&self) -> usize {
+        self.context.device_number() as usize
+    }
+
     fn run_in_context(&self, work: &mut dyn FnMut()) -> Result<()> {
         self.enter(|| {
             work();

@@ -103,6 +103,10 @@ pub(crate) trait Backend: Send + Sync {
     unsafe fn replay(&self, handle: usize, operations: &[Operation]) -> Result<()>;
     unsafe fn forget_replay(&self, handle: usize);
 
+    /// Makes sure that queued work starts, for a wait that watches memory and so never calls the driver.
+    fn flush(&self, _queue: Queue) -> Result<()> {
+        Ok(())
+    }
     /// Waits for one queue.
     fn finish(&self, queue: Queue) -> Result<()>;
     /// Waits for every queue.

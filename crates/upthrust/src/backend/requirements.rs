@@ -30,6 +30,10 @@ pub fn with_advice(description: String, code: u32) -> String {
         101 => "choose a GPU that `nvidia-smi -L` lists, counting from 0 among those in CUDA_VISIBLE_DEVICES",
         221 => "install the driver's libnvidia-ptxjitcompiler, which compiles the kernels",
         223 => "unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT, or build with this GPU in UPTHRUST_CUDA_ARCHS",
+        702 => {
+            "a GPU that drives a display ends any kernel that runs for a few seconds: restart the program, and run the \
+             job in parts with `range` or `pages`, or on a GPU with no display"
+        }
         802 => "start the driver's services, such as nvidia-fabricmanager",
         803 | 804 => "libcuda.so.1 does not suit the loaded driver: reboot after an update, or remove cuda-compat",
         _ => return description,
@@ -60,6 +64,12 @@ mod tests {
             "the Tesla V100 is sm_70, and upthrust needs sm_75 (Turing) or later; choose a newer GPU, or the CPU"
         );
         assert_eq!([(6, 9), (7, 5), (8, 0), (12, 0)].map(|sm| check_gpu("GPU", sm).is_ok()), [false, true, true, true]);
+    }
+
+    #[test]
+    fn a_kernel_that_a_watchdog_ends_is_told_to_run_in_parts() {
+        let advised = with_advice("timed out".into(), 702);
+        assert!(advised.starts_with("timed out; a GPU that drives a display") && advised.contains("job in parts"));
     }
 
     #[test]

@@ -36,6 +36,7 @@ pub(crate) unsafe fn fetch_status(device: &Device, status: *const Status) -> Res
         let words = &*mailbox.address().cast::<[AtomicU64; POSTED_WORDS]>();
         let post = Post { status: status.expose_provenance(), words: mailbox.address().expose_provenance() };
         launch_alone(device, &*kernels::post_status(device, post).request.program)?;
+        backend.flush(Queue::Work)?;
         let start = Instant::now();
         while words.iter().any(|word| word.load(Relaxed) & POSTED == 0) {
             if start.elapsed() > LONGEST_WATCH {

@@ -227,6 +227,12 @@ impl Backend for Cuda {
         _ = self.enter(|| unsafe { call!(cuGraphExecDestroy(ptr::with_exposed_provenance_mut(handle))) });
     }
 
+    fn flush(&self, queue: Queue) -> Result<()> {
+        // On Windows and under WSL the driver holds launches back to send them in batches. A query sends them.
+        // SAFETY: the stream is live.
+        self.enter(|| is_ready(unsafe { call!(cuStreamQuery(self.stream_of(queue))) })).map(drop)
+    }
+
     fn finish(&self, queue: Queue) -> Result<()> {
         // SAFETY: the stream is live.
         self.enter(|| unsafe { call!(cuStreamSynchronize(self.stream_of(queue))) })

@@ -100,7 +100,20 @@ impl Device {
     /// threads interleave.
     #[cfg(feature = "emulator")]
     pub fn emulator(seed: u64) -> Self {
-        Self::new(Box::new(backend::Host::Emulator { seed: seed.into() }), None)
+        Self::emulator_with_shared_memory(seed, u32::MAX)
+    }
+
+    /// An emulator of a GPU that gives one block at most this much shared memory. A kernel that needs more is
+    /// [`Error::SharedMemory`], as it would be there. Every supported GPU gives at least 64 KiB.
+    ///
+    /// ```
+    /// let turing = upthrust::Device::emulator_with_shared_memory(1, 64 << 10);
+    /// upthrust::DeviceVec::from_slice(&turing, &[3u32, 1, 2])?.sort()?;
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[cfg(feature = "emulator")]
+    pub fn emulator_with_shared_memory(seed: u64, most_shared_bytes: u32) -> Self {
+        Self::new(Box::new(backend::Host::Emulator { seed: seed.into(), most_shared_bytes }), None)
     }
 
     pub(crate) fn new(backend: Box<dyn Backend>, fallback_reason: Option<Error>) -> Self {

@@ -206,6 +206,20 @@ pub enum Error {
         /// Its compute capability, major and minor.
         capability: (u32, u32),
     },
+    /// A kernel needs more shared memory than this GPU can give to one block, so it was not launched.
+    #[error(
+        "the pipeline `{pipeline}` needs {bytes} bytes of shared memory for each block, and this GPU allows {limit}; \
+         use smaller items, or the CPU"
+    )]
+    #[non_exhaustive]
+    SharedMemory {
+        /// The pipeline's name.
+        pipeline: &'static str,
+        /// What a block needs.
+        bytes: u32,
+        /// The most that a block can have.
+        limit: u32,
+    },
     /// Memory or a stream of other CUDA code cannot be used with this device.
     #[error("cannot share with other CUDA code: {reason}")]
     #[non_exhaustive]
@@ -283,5 +297,10 @@ impl Error {
 
     pub(crate) fn unless_equal(left: usize, right: usize) -> Result<()> {
         Self::unless_sound(Fault::unless_equal(left, right))
+    }
+
+    #[cfg(any(feature = "cuda", feature = "emulator"))]
+    pub(crate) fn unless_shared_memory_fits(pipeline: &'static str, bytes: u32, limit: u32) -> Result<()> {
+        if bytes > limit { Err(Self::SharedMemory { pipeline, bytes, limit }) } else { Ok(()) }
     }
 }

@@ -40,6 +40,7 @@ mod real_items;
 mod recordings;
 mod reordering;
 mod scans;
+mod shared_memory;
 mod sorting;
 mod transfers;
 mod transforms;

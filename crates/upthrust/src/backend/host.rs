@@ -19,6 +19,8 @@ pub(crate) enum Host {
     Emulator {
         /// The seed of the next launch.
         seed: AtomicU64,
+        /// The shared memory that one block can have.
+        most_shared_bytes: u32,
     },
 }
 
@@ -100,8 +102,11 @@ impl Backend for Host {
             // SAFETY: the caller's promise.
             Self::Cpu => catch_panic(pipeline, || unsafe { program.run_on_cpu(pass, launch) }),
             #[cfg(feature = "emulator")]
-            Self::Emulator { seed } => {
+            Self::Emulator { seed, most_shared_bytes } => {
                 let Grid { blocks, threads, shared_bytes, .. } = _grid;
+                crate::Error::unless_shared_memory_fits(pipeline, shared_bytes, *most_shared_bytes)?;
+                let entry = || format!("{}_{}", program.kernels().key, format!("{pass:?}").to_lowercase());
+                super::launch_log::note(entry, threads, shared_bytes);
                 let dimensions = upthrust_emulator::Dimensions { blocks: blocks as u32, threads, shared_bytes };
                 // SAFETY: the caller's promise.
                 let thread = || unsafe { program.run_gpu_thread(pass, launch) };

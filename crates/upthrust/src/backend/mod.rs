@@ -4,6 +4,8 @@ mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod host;
+#[cfg(feature = "emulator")]
+mod launch_log;
 mod mark;
 mod operation;
 #[cfg(any(feature = "cuda", test))]

@@ -13,6 +13,7 @@ pub struct Context {
     number: i32,
     device: sys::CUdevice,
     device_name: String,
+    most_shared_bytes: u32,
     handle: sys::CUcontext,
 }
 
@@ -35,8 +36,11 @@ impl Context {
             call!(cuDeviceGetAttribute(&mut minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))?;
             requirements::check_gpu(&device_name, (major as u32, minor as u32))?;
 
+            let mut shared = 0;
+            call!(cuDeviceGetAttribute(&mut shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device))?;
+
             call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
-            Ok(Self { number, device, device_name, handle })
+            Ok(Self { number, device, device_name, most_shared_bytes: shared as u32, handle })
         }
     }
 
@@ -46,6 +50,11 @@ impl Context {
 
     pub fn device_name(&self) -> &str {
         &self.device_name
+    }
+
+    /// The shared memory that one block can have, if its kernel asks for it.
+    pub fn most_shared_bytes(&self) -> u32 {
+        self.most_shared_bytes
     }
 
     pub fn handle(&self) -> sys::CUcontext {

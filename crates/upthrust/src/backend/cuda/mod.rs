@@ -84,7 +84,7 @@ impl Cuda {
                 slot.insert(Module::load(program.kernels(), pass)?)
             }
         }
-        .function(shared_bytes)
+        .function(program.kernels().pipeline, shared_bytes, self.context.most_shared_bytes())
     }
 
     fn stream_of(&self, queue: Queue) -> sys::CUstream {

@@ -60,8 +60,15 @@ impl Module {
         Ok(module)
     }
 
-    pub fn function(&mut self, shared_bytes: u32) -> Result<sys::CUfunction> {
+    /// The kernel, allowed to use `shared_bytes` on a GPU that gives a block at most `limit`.
+    pub fn function(&mut self, pipeline: &'static str, shared_bytes: u32, limit: u32) -> Result<sys::CUfunction> {
         if shared_bytes > self.shared_bytes {
+            // A kernel that can panic declares a little shared memory of its own, which counts towards the limit.
+            let (declared, mut declared_bytes) = (CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 0);
+            // SAFETY: the module is loaded, and the pointer is to a local.
+            unsafe { call!(cuFuncGetAttribute(&mut declared_bytes, declared, self.function)) }?;
+            Error::unless_shared_memory_fits(pipeline, shared_bytes.saturating_add(declared_bytes as u32), limit)?;
+
             let most_shared = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             // SAFETY: the module is loaded.
             unsafe { call!(cuFuncSetAttribute(self.function, most_shared, shared_bytes as i32)) }?;

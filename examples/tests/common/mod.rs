@@ -79,6 +79,6 @@ pub fn has_gpu(test: &str) -> bool {
     let Err(error) = upthrust::Device::cuda(0) else { return true };
     assert!(env::var_os("UPTHRUST_REQUIRE_GPU").is_none(), "no GPU: {error}");
     // The test harness would swallow `eprintln!`.
-    writeln!(io::stderr(), "skipped: {test} has no GPU: {error}").unwrap();
+    _ = writeln!(io::stderr(), "skipped: {test} has no GPU: {error}");
     false
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::machine_code::VARIABLE;
+use crate::ptx::machine_code::VARIABLE;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -42,6 +42,8 @@ mod sums;
 mod tile;
 mod tree;
 mod tuning;
+#[cfg(target_arch = "nvptx64")]
+mod unnamed;
 mod warp;
 
 const _: () = assert!(usize::BITS == 64, "upthrust needs a 64-bit target");
@@ -50,7 +52,7 @@ const _: () = assert!(usize::BITS == 64, "upthrust needs a 64-bit target");
 pub mod prelude {
     #[doc(no_inline)]
     pub use num_traits::Float;
-    pub use upthrust_macros::pipeline;
+    pub use upthrust_macros::{device, gpu, pipeline};
 
     pub use crate::expand::{Rows, Segments};
     pub use crate::fault::Cause;
@@ -113,6 +115,8 @@ pub mod internal {
     pub use crate::sums::{BLOCK_ITEMS, Running};
     pub use crate::sums::{CheckedSum, Least, Operation, Plus, exact_dot};
     pub use crate::tree::Link;
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::unnamed::{Unnamed, gpu_closure, unnamed};
     pub use crate::warp::join;
 }
 

@@ -1,37 +1,68 @@
 //! Writes a pipeline's three parts: its body, the GPU's entry points and the host's launcher.
 
-use std::path::Path;
-
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{FnArg, Ident, parse_quote};
 
 use crate::entries::entries;
+use crate::listing::{Listed, built, listed};
 use crate::pipeline::{Kind, Pipeline, Role};
 
-pub fn all(pipeline: &Pipeline) -> TokenStream {
-    let (body, launcher) = (body(pipeline), launcher(pipeline));
-    // Of a dependency, the GPU's build takes only the bodies.
-    let has_entries = std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
-    let instances = pipeline.instances.iter().enumerate().map(|(number, types)| {
-        let key = pipeline.key(number);
-        let entries = has_entries.then(|| entries(pipeline, &key, types));
-        let kernels = kernels(pipeline, number, &key);
-        quote! {
-            #[cfg(target_arch = "nvptx64")]
-            const _: () = { #entries };
-            #[cfg(not(target_arch = "nvptx64"))]
-            #kernels
+pub fn all(pipeline: &Pipeline, source: &TokenStream) -> TokenStream {
+    let (body, launcher) = (body(pipeline), launcher(pipeline, source));
+    let (name, entry_points, same_cfgs) = (&pipeline.function.sig.ident, entry_points(pipeline, pipeline), same_cfgs());
+    let mut built_for = TokenStream::new();
+    for listed in listed(name.span()) {
+        for (number, types) in pipeline.instances.iter().enumerate() {
+            let (condition, label) = (&listed.condition, quote!(::core::stringify!(#name)));
+            let kernels = kernels(pipeline, label, number, &listed);
+            built_for.extend(quote! {
+                #[cfg(all(#condition, not(target_arch = "nvptx64")))]
+                unsafe impl ::upthrust::internal::BuiltFor<(#(#types,)*)> for #name {
+                    const KERNELS: ::upthrust::internal::Kernels = #kernels;
+                }
+            });
         }
-    });
-    let same_cfgs = same_cfgs();
-    quote!(#body #launcher #(#instances)* #same_cfgs)
+    }
+    quote!(#body #launcher #entry_points #built_for #same_cfgs)
+}
+
+/// The GPU's entries, if the builder wants them of this compilation. They are named after the pipeline `as_written`.
+pub fn entry_points(pipeline: &Pipeline, as_written: &Pipeline) -> TokenStream {
+    let mut all = TokenStream::new();
+    for listed in listed(pipeline.function.sig.ident.span()).into_iter().filter(Listed::is_wanted) {
+        for (number, types) in pipeline.instances.iter().enumerate() {
+            let entries = entries(pipeline, &as_written.key(number, listed.tag.as_deref()), types);
+            all.extend(quote!(const _: () = { #entries };));
+        }
+    }
+    all
+}
+
+/// The expression by which an entry builds the plan from its arguments.
+pub fn plan(pipeline: &Pipeline) -> TokenStream {
+    let (name, names, generics) = (&pipeline.function.sig.ident, names(pipeline), type_parameters(pipeline));
+    let call = quote!(#name::plan::<#(#generics),*>(#(#names),*));
+    if pipeline.is_unnamed { quote!(::upthrust::internal::Unnamed::into_plan(#call)) } else { call }
+}
+
+/// Statements that tell the user why a site has no GPU code: an error if it did not compile, and a warning under `cuda`
+/// if no build script tried.
+pub fn checks(pipeline: &Pipeline, source: &TokenStream) -> TokenStream {
+    let start = pipeline.function.sig.ident.span();
+    let check = |listed: Listed| {
+        let (condition, warning) = (&listed.condition, quote_spanned!(start=> ::upthrust::internal::NO_GPU_CODE));
+        let is_built = |instance| built(&pipeline.key(instance, listed.tag.as_deref()), "ptx").is_some();
+        let is_missing = !(0..pipeline.instances.len()).all(is_built);
+        listed.failure(source.clone(), start).or(is_missing.then(|| quote!(#[cfg(#condition)] let () = #warning;)))
+    };
+    listed(start).into_iter().filter_map(check).collect()
 }
 
 /// Fails the host's compilation if it has a `cfg` that the module tests and that the GPU's compilation lacked. A
 /// builder cannot see what its own build script tells cargo.
-fn same_cfgs() -> TokenStream {
+pub fn same_cfgs() -> TokenStream {
     let unset = std::env::var("UPTHRUST_UNSET_CFGS").unwrap_or_default();
     let refusal = |cfg: &str| {
         let message = format!(
@@ -45,7 +76,7 @@ fn same_cfgs() -> TokenStream {
 }
 
 /// `name::plan`. Types and functions have separate namespaces, so the type can share the launcher's name.
-fn body(pipeline: &Pipeline) -> TokenStream {
+pub fn body(pipeline: &Pipeline) -> TokenStream {
     let mut plan = pipeline.function.clone();
     let (name, visibility) = (&pipeline.function.sig.ident, &pipeline.function.vis);
     plan.sig.ident = Ident::new("plan", name.span());
@@ -89,52 +120,36 @@ pub fn place() -> TokenStream {
     quote!(::upthrust::internal::place_of_definition(::core::file!(), ::core::line!(), ::core::column!()))
 }
 
-/// Embeds whichever of an instance's PTX and machine code the build script has made.
-fn kernels(pipeline: &Pipeline, instance: usize, key: &str) -> TokenStream {
-    let (name, types) = (&pipeline.function.sig.ident, &pipeline.instances[instance]);
-    let built = |extension: &str| {
-        let file = format!("{}/{key}.{extension}", std::env::var("UPTHRUST_PTX_DIR").ok()?);
-        Path::new(&file).exists().then_some(file)
-    };
-    let embed = |extension: &str, include: TokenStream| match built(extension) {
-        Some(file) => quote!(::core::option::Option::Some(::core::#include!(#file))),
+/// An instance's `Kernels`, with whichever of its PTX and machine code the build script has made.
+pub fn kernels(pipeline: &Pipeline, label: TokenStream, instance: usize, listed: &Listed) -> TokenStream {
+    let key = pipeline.key(instance, listed.tag.as_deref());
+    let embed = |extension: &str, include: TokenStream| match built(&key, extension) {
+        Some(file) => {
+            let file = file.to_string_lossy();
+            quote!(::core::option::Option::Some(::core::#include!(#file)))
+        }
         None => quote!(::core::option::Option::None),
     };
     let (ptx, machine_code) = (embed("ptx", quote!(include_str)), embed("fatbin", quote!(include_bytes)));
-    let (can_panic, text_hash, place) = (built("panics").is_some(), pipeline.text_hash(instance), place());
+    let (can_panic, text_hash) = (built(&key, "panics").is_some(), pipeline.text_hash(instance));
+    // A tag tells the site from all others, wherever it has moved since it was compiled.
+    let place = if listed.tag.is_some() { quote!([0; 3]) } else { place() };
     quote! {
-        unsafe impl ::upthrust::internal::BuiltFor<(#(#types,)*)> for #name {
-            const KERNELS: ::upthrust::internal::Kernels = ::upthrust::internal::Kernels {
-                pipeline: ::core::stringify!(#name),
-                key: #key,
-                text_hash: #text_hash,
-                place: #place,
-                ptx: #ptx,
-                machine_code: #machine_code,
-                can_panic: #can_panic,
-            };
+        ::upthrust::internal::Kernels {
+            pipeline: #label,
+            key: #key,
+            text_hash: #text_hash,
+            place: #place,
+            ptx: #ptx,
+            machine_code: #machine_code,
+            can_panic: #can_panic,
         }
     }
 }
 
-fn launcher(pipeline: &Pipeline) -> TokenStream {
-    let Pipeline { function, parameters, plan_type, .. } = pipeline;
-    let (attributes, visibility, safety, name) =
-        (&function.attrs, &function.vis, &function.sig.safety, &function.sig.ident);
-    let (names, generics, declared_generics) =
-        (names(pipeline), type_parameters(pipeline), &function.sig.generics.params);
-    let bounds = function.sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let [bindings, device] = ["bindings", "device"].map(|local| Ident::new(local, Span::mixed_site()));
-
-    let host_types = parameters.iter().map(|parameter| match (&parameter.role, &parameter.declared) {
-        (Role::Slice(item), _) => quote!(&'job ::upthrust::DeviceSlice<#item>),
-        (Role::SliceMut(item), _) => quote!(&'job mut ::upthrust::DeviceSlice<#item>),
-        (Role::Rows(item), _) => quote!(&'job ::upthrust::Jagged<#item, impl ::upthrust::Values<#item>>),
-        (Role::Segments, _) => quote!(&'job ::upthrust::Offsets),
-        (Role::Tree(items), _) => quote!(&'job ::upthrust::FlatTree<#(#items),*>),
-        (Role::Value, declared) => quote!(#declared),
-    });
-    let bound = pack(parameters.iter().map(|parameter| {
+/// The pipeline's packed arguments, which `bindings` makes from the host's variables of these names.
+pub fn bound(pipeline: &Pipeline, bindings: &Ident, names: &[&Ident]) -> TokenStream {
+    pack(pipeline.parameters.iter().zip(names).map(|(parameter, name)| {
         let method = match parameter.role {
             Role::Slice(_) => "slice",
             Role::SliceMut(_) => "slice_mut",
@@ -143,11 +158,25 @@ fn launcher(pipeline: &Pipeline) -> TokenStream {
             Role::Tree(_) => "tree",
             Role::Value => "value",
         };
-        let (method, name, declared) =
-            (Ident::new(method, parameter.declared.span()), &parameter.name, &parameter.declared);
+        let (method, declared) = (Ident::new(method, parameter.declared.span()), &parameter.declared);
         let turbofish = matches!(parameter.role, Role::Value).then(|| quote!(::<#declared>));
         quote!(#bindings.#method #turbofish(#name))
-    }));
+    }))
+}
+
+fn launcher(pipeline: &Pipeline, source: &TokenStream) -> TokenStream {
+    let Pipeline { function, parameters, plan_type, .. } = pipeline;
+    let (attributes, visibility, safety, name) =
+        (&function.attrs, &function.vis, &function.sig.safety, &function.sig.ident);
+    let (names, generics, declared_generics) =
+        (names(pipeline), type_parameters(pipeline), &function.sig.generics.params);
+    let bounds = function.sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let [bindings, device] = ["bindings", "device"].map(|local| Ident::new(local, Span::mixed_site()));
+
+    let host_types = parameters
+        .iter()
+        .map(|parameter| parameter.host_type(quote!('job), |item| quote!(impl ::upthrust::Values<#item>)));
+    let (bound, checks) = (bound(pipeline, &bindings, &names), checks(pipeline, source));
     let (device_parameter, new_bindings) = match pipeline.borrows() {
         false => (quote!(#device: &'job ::upthrust::Device,), quote!(::upthrust::internal::Bindings::on(#device))),
         true => (quote!(), quote!(::upthrust::internal::Bindings::default())),
@@ -169,6 +198,7 @@ fn launcher(pipeline: &Pipeline) -> TokenStream {
             #name: ::upthrust::internal::BuiltFor<(#(#generics,)*)>,
             #(#bounds,)*
         {
+            #checks
             let mut #bindings = #new_bindings;
             unsafe {
                 #new_job(

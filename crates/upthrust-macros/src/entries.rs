@@ -5,13 +5,13 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, Type};
 
-use crate::emit::{names, pack, place, type_parameters};
+use crate::emit::{names, pack, place, plan, type_parameters};
 use crate::pipeline::{Kind, Pipeline};
 
 /// One entry for each pass, and one that is never run but holds the census of its types. The builder drops those for
 /// which the plan has no use.
 pub fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
-    let (name, names, generics) = (&pipeline.function.sig.ident, names(pipeline), type_parameters(pipeline));
+    let (plan, names, generics) = (plan(pipeline), names(pipeline), type_parameters(pipeline));
     let pattern = pack(names.iter().map(|name| quote!(#name)));
     let packed = pipeline.parameters.iter().rfold(quote!(()), |tail, parameter| {
         let head = &parameter.declared;
@@ -27,7 +27,7 @@ pub fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
         let run = quote_spanned! {pipeline.plan_type.span()=>
             ::upthrust::internal::run_pass::<{ ::upthrust::internal::Pass::#pass as u8 }, _, _>(
                 &mut ::upthrust::internal::Gpu, ::upthrust::internal::Pass::#pass, &#launch,
-                #name::plan::<#(#generics),*>(#(#names),*))
+                #plan)
         };
         quote! {
             #[unsafe(no_mangle)]
@@ -45,7 +45,7 @@ pub fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
         extern "ptx-kernel" fn #census() {
             ::upthrust::internal::InPtx.note_place::<{ #place[0] }, { #place[1] }, { #place[2] }>();
             ::upthrust::internal::take_census(&mut ::upthrust::internal::InPtx, |#pattern: #packed| unsafe {
-                #name::plan::<#(#generics),*>(#(#names),*)
+                #plan
             });
         }
     }

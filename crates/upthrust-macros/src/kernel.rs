@@ -11,9 +11,9 @@ use crate::pipeline::{Kind, Pipeline, name_of, outline};
 const PARAMETERS: &str = "a kernel takes `Slice<T>`, `Rows<T>`, `Segments`, `Tree<P, K>` and plain values, \
                           and writes to `Global<T>`, `Atomics<T>` and `Shared<T, LEN>`";
 
-pub fn expand(attribute: TokenStream, function: TokenStream) -> Result<TokenStream> {
-    let function: ItemFn = syn::parse2(function)?;
-    let pipeline = emit::all(&Pipeline::new(Kind::Kernel, attribute, as_pipeline(&function)?)?);
+pub fn expand(attribute: TokenStream, source: TokenStream) -> Result<TokenStream> {
+    let function: ItemFn = syn::parse2(source.clone())?;
+    let pipeline = emit::all(&Pipeline::new(Kind::Kernel, attribute, as_pipeline(&function)?)?, &source);
     let (name, mut body) = (&function.sig.ident, function.clone());
     body.sig.ident = Ident::new("body", name.span());
     body.attrs.retain(|attribute| !attribute.path().is_ident("doc"));

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
@@ -28,6 +29,7 @@ impl Kind {
     }
 }
 
+#[derive(Clone)]
 pub struct Pipeline {
     pub kind: Kind,
     pub function: ItemFn,
@@ -35,8 +37,11 @@ pub struct Pipeline {
     pub plan_type: Type,
     /// The type arguments of each copy that is built.
     pub instances: Vec<Vec<Type>>,
+    /// Whether the function returns an `Unnamed` in place of its plan, as that of a `gpu!` closure does.
+    pub is_unnamed: bool,
 }
 
+#[derive(Clone)]
 pub struct Parameter {
     pub name: Ident,
     /// The type as written.
@@ -45,6 +50,7 @@ pub struct Parameter {
 }
 
 /// What a parameter stands for, with the type of its items.
+#[derive(Clone)]
 pub enum Role {
     Slice(Type),
     SliceMut(Type),
@@ -56,8 +62,8 @@ pub enum Role {
 }
 
 /// `T = [u32, f32]`
-struct Choices {
-    parameter: Ident,
+pub struct Choices {
+    pub parameter: Ident,
     types: Punctuated<Type, Token![,]>,
 }
 
@@ -72,7 +78,18 @@ impl Parse for Choices {
 }
 
 impl Pipeline {
-    pub fn new(kind: Kind, attribute: TokenStream, function: ItemFn) -> Result<Self> {
+    pub fn new(kind: Kind, attribute: TokenStream, mut function: ItemFn) -> Result<Self> {
+        // The edition of the word `impl` decides whether the plan may borrow the arguments, which 2021's does not allow.
+        if let ReturnType::Type(_, returned) = &mut function.sig.output
+            && let Type::ImplTrait(plan) = &mut **returned
+        {
+            plan.impl_token.span = plan.impl_token.span.resolved_at(proc_macro2::Span::call_site());
+        }
+        let choices = Punctuated::<Choices, Token![,]>::parse_terminated.parse2(attribute)?;
+        Self::with_choices(kind, &Vec::from_iter(choices), function)
+    }
+
+    pub fn with_choices(kind: Kind, choices: &[Choices], function: ItemFn) -> Result<Self> {
         let ReturnType::Type(_, plan_type) = &function.sig.output else {
             return Err(Error::new_spanned(
                 &function.sig,
@@ -83,7 +100,8 @@ impl Pipeline {
             kind,
             parameters: function.sig.inputs.iter().enumerate().map(Parameter::parse).collect::<Result<_>>()?,
             plan_type: (**plan_type).clone(),
-            instances: instances(kind.name(), &function, attribute)?,
+            instances: instances(kind.name(), &function, choices)?,
+            is_unnamed: false,
             function,
         })
     }
@@ -96,23 +114,25 @@ impl Pipeline {
     /// A hash of an instance's text: the function's tokens, and the types that it is built for.
     pub fn text_hash(&self, instance: usize) -> u64 {
         let (ItemFn { sig, block, .. }, types) = (&self.function, &self.instances[instance]);
-        text::hash(quote::quote!(#sig #block #(#types),*))
+        text::hash(quote!(#sig #block #(#types),*))
     }
 
     /// The name of an instance's kernels. The host's build and the GPU's must agree on it, though their crates and
-    /// module paths differ, so it comes from the text and its place in the source.
-    pub fn key(&self, instance: usize) -> String {
+    /// module paths differ. So it comes from the text, and from the builder's tag or else the place in the source.
+    pub fn key(&self, instance: usize, tag: Option<&str>) -> String {
         let name = &self.function.sig.ident;
-        let (span, mut hasher) = (name.span().unwrap(), DefaultHasher::new());
-        let file = span.local_file().and_then(|file| file.canonicalize().ok());
-        (file, span.line(), span.column(), self.text_hash(instance)).hash(&mut hasher);
+        let tag = tag.map(String::from).unwrap_or_else(|| {
+            let (span, mut hasher) = (name.span().unwrap(), DefaultHasher::new());
+            let file = span.local_file().and_then(|file| file.canonicalize().ok());
+            (file, span.line(), span.column()).hash(&mut hasher);
+            format!("{:016x}", hasher.finish())
+        });
         let ascii: String = name.unraw().to_string().chars().filter(char::is_ascii).collect();
-        format!("{ascii}_{instance}_{:016x}", hasher.finish())
+        format!("{ascii}_{instance}_{tag}{:016x}", self.text_hash(instance))
     }
 }
 
-fn instances(kind: &str, function: &ItemFn, attribute: TokenStream) -> Result<Vec<Vec<Type>>> {
-    let choices = Punctuated::<Choices, Token![,]>::parse_terminated.parse2(attribute)?;
+fn instances(kind: &str, function: &ItemFn, choices: &[Choices]) -> Result<Vec<Vec<Type>>> {
     let generics = &function.sig.generics;
     if let Some(stray) = choices.iter().find(|listed| generics.type_params().all(|own| own.ident != listed.parameter)) {
         return Err(Error::new_spanned(&stray.parameter, format!("the {kind} has no such type parameter")));
@@ -136,6 +156,21 @@ fn instances(kind: &str, function: &ItemFn, attribute: TokenStream) -> Result<Ve
 }
 
 impl Parameter {
+    /// The type that the caller passes. `values` gives the type that holds a jagged array's items.
+    pub fn host_type(&self, lifetime: TokenStream, values: fn(&Type) -> TokenStream) -> TokenStream {
+        match &self.role {
+            Role::Slice(item) => quote!(&#lifetime ::upthrust::DeviceSlice<#item>),
+            Role::SliceMut(item) => quote!(&#lifetime mut ::upthrust::DeviceSlice<#item>),
+            Role::Rows(item) => {
+                let values = values(item);
+                quote!(&#lifetime ::upthrust::Jagged<#item, #values>)
+            }
+            Role::Segments => quote!(&#lifetime ::upthrust::Offsets),
+            Role::Tree(items) => quote!(&#lifetime ::upthrust::FlatTree<#(#items),*>),
+            Role::Value => self.declared.to_token_stream(),
+        }
+    }
+
     /// The declared type with the lifetime `'job`, if it has a lifetime.
     pub fn with_lifetime(&self) -> Option<Type> {
         let mut path = path_of(&self.declared)?.clone();

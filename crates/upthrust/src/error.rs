@@ -156,7 +156,7 @@ pub enum Error {
         line: u32,
     },
     /// A pipeline was run on a GPU, but no build script compiled it.
-    #[error("the pipeline `{pipeline}` has no GPU code: give its module to `upthrust_build::pipelines` in build.rs")]
+    #[error("the pipeline `{pipeline}` has no GPU code: call `upthrust_build::compile()` in build.rs")]
     #[non_exhaustive]
     NotBuilt {
         /// The pipeline's name.

@@ -15,7 +15,7 @@
 //! # Ok::<(), upthrust::Error>(())
 //! ```
 //!
-//! Logic of your own goes in a [`pipeline`](prelude::pipeline), written with the [`prelude`].
+//! Logic of your own goes in [`gpu!`](prelude::gpu) or a named [`pipeline`](prelude::pipeline), with the [`prelude`].
 //! What fits no pipeline can be a [`custom`] kernel.
 //!
 //! | Feature | Adds |
@@ -49,6 +49,7 @@ cfg_if::cfg_if! {
         mod memory;
         mod pages;
         mod recording;
+        mod site;
         mod transfer;
         mod tree;
 
@@ -74,6 +75,7 @@ cfg_if::cfg_if! {
             pub use upthrust_device::internal::*;
 
             pub use crate::job::{Bindings, BuiltFor, Kernels, new_job, new_kernel_job};
+            pub use crate::site::*;
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Splits rustc's PTX into a module for each pipeline, because the driver compiles a whole module when it loads one.
 
 mod guards;
+pub mod locations;
+pub mod machine_code;
 mod remainders;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -34,8 +36,8 @@ struct Program<'a> {
     by_name: HashMap<&'a str, Vec<usize>>,
 }
 
-/// The modules, by the key that their entries' names start with.
-pub fn split(ptx: &str) -> Result<BTreeMap<String, Module>> {
+/// The modules, by the key that their entries' names start with. One can be refused without the rest.
+pub fn split(ptx: &str) -> Result<BTreeMap<String, Result<Module>>> {
     let (header, mut definitions) = parse(ptx);
     let mut entries = BTreeMap::<String, Vec<usize>>::new();
     for (index, Definition { name, text }) in definitions.iter_mut().enumerate() {
@@ -51,7 +53,17 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, Module>> {
     for (index, definition) in definitions.iter().enumerate() {
         program.by_name.entry(&definition.name).or_default().push(index);
     }
-    entries.into_iter().map(|(key, entries)| program.module(&key, &entries).map(|module| (key, module))).collect()
+    Ok(entries.into_iter().map(|(key, entries)| (key.clone(), program.module(&key, &entries))).collect())
+}
+
+/// The code that turns the compiler's PTX into modules. A module that is kept is stale once this has changed.
+pub const SOURCES: [&str; 4] =
+    [include_str!("mod.rs"), include_str!("guards.rs"), include_str!("locations.rs"), include_str!("remainders.rs")];
+
+/// The module with zeros for its place of definition, which are the first three numbers of its census.
+pub fn without_place(module: &str) -> String {
+    let rest = module.strip_prefix(CENSUS_MARKER).and_then(|census| census.splitn(4, ' ').nth(3));
+    rest.map_or_else(|| module.into(), |rest| format!("{CENSUS_MARKER}0 0 0 {rest}"))
 }
 
 impl Program<'_> {
@@ -142,7 +154,11 @@ fn with_launch_bounds(entry: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::split;
+    use std::collections::BTreeMap;
+
+    fn split(ptx: &str) -> super::Result<BTreeMap<String, super::Module>> {
+        super::split(ptx)?.into_iter().map(|(key, module)| Ok((key, module?))).collect()
+    }
 
     const PTX: &str = "// Generated
 .version 7.0

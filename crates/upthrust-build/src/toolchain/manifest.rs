@@ -1,14 +1,14 @@
 //! The manifest of the generated crate, which must resolve to the very packages that the host's build uses.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use toml::{Table, Value};
 
+use super::float_methods::FloatMethods;
+use super::settings::Checks;
+use super::tool;
 use crate::error::{Context, Error, Result};
-use crate::float_methods::FloatMethods;
-use crate::settings::Checks;
-use crate::tool;
 
 const DEVICE_CRATE: &str = "upthrust-device";
 const NUM_TRAITS: &str = "num-traits";
@@ -17,43 +17,55 @@ const LIBRARY_CRATES: [&str; 4] = [DEVICE_CRATE, "bytemuck", "libm", NUM_TRAITS]
 
 /// The folder of the workspace that is being built, if it has a lock file and can be found.
 pub fn outer_workspace(cache: &Path, package: &Path) -> Option<PathBuf> {
-    // A downloaded or unpacked package brings a lock file too, whose versions the outer build has not fetched.
-    let is_fetched = |folder: &Path| [".cargo-ok", "Cargo.toml.orig"].iter().any(|mark| folder.join(mark).exists());
-    let mut folders = cache.ancestors().chain(package.ancestors());
-    folders.find(|folder| folder.join("Cargo.lock").exists() && !is_fetched(folder)).map(Path::to_owned)
+    // A downloaded package with its target folder elsewhere has no other trace of the project than the shell's folder.
+    let shell = PathBuf::from(env::var_os("PWD").unwrap_or_default());
+    let mut folders = cache.ancestors().chain(package.ancestors()).chain(shell.ancestors());
+    let uses_upthrust = |lock: String| lock.contains(&format!("name = \"{DEVICE_CRATE}\""));
+    // A downloaded package brings a lock file too, whose versions the outer build has not fetched.
+    let is_outer =
+        |folder: &&Path| !is_fetched(folder) && fs::read_to_string(folder.join("Cargo.lock")).is_ok_and(uses_upthrust);
+    folders.find(is_outer).map(Path::to_owned)
+}
+
+/// Whether a package was downloaded, unpacked or vendored.
+pub fn is_fetched(package: &Path) -> bool {
+    [".cargo-ok", ".cargo-checksum.json", "Cargo.toml.orig"].iter().any(|mark| package.join(mark).exists())
+}
+
+/// The profile of the GPU's libraries, as a file for `--config`. That outranks a project's own `[profile.release]` in
+/// its `.cargo/config.toml`, which a manifest does not. So it gives every setting, even where that is the default.
+pub fn profile(checks: Checks) -> Table {
+    let settings = |Checks { debug_assertions, overflow }, level: u8| {
+        toml::toml! {
+            opt-level = level
+            debug = false
+            strip = false
+            incremental = false
+            debug-assertions = debug_assertions
+            overflow-checks = overflow
+        }
+    };
+    let for_gpu = |checks| inherit(toml::toml! { codegen-units = 1 }, settings(checks, 3));
+    // The checks are for the user's code. The library's own kernels are the same in every profile, and so is what only
+    // helps to build them, which is then built once.
+    let packages = Table::from_iter(LIBRARY_CRATES.map(|name| (name.into(), for_gpu(Checks::default()).into())));
+    let whole = toml::toml! { lto = "fat" panic = "abort" build-override = (settings(Checks::default(), 0)) package = packages };
+    toml::toml! { profile.release = (inherit(whole, for_gpu(checks))) }
 }
 
 pub fn generate(
     name: &str,
-    checks: Checks,
     device_crate: &Path,
     floats: &FloatMethods,
     mut dependencies: Table,
     outer: Option<&Path>,
-) -> Result<String> {
-    // The checks are for the user's code. The library's own kernels are the same in every profile, and so is what only
-    // helps to build them, which is then built once.
-    let Checks { debug_assertions, overflow } = checks;
-    let unchecked = || toml::toml! { debug-assertions = false overflow-checks = false };
-    let mut library = Table::from_iter(LIBRARY_CRATES.map(|name| (name.into(), unchecked().into())));
-    let mut with_floats = unchecked();
-    with_floats.insert("rustflags".into(), vec![floats.flag_for_num_traits()].into());
-    library.insert(NUM_TRAITS.into(), with_floats.into());
-    // A static library with fat LTO puts all the code in one PTX text, with no linker.
+) -> Result<Table> {
     let mut manifest = toml::toml! {
         cargo-features = ["profile-rustflags"]
         package = { name = name, edition = "2024" }
-        lib = { path = "lib.rs", crate-type = ["staticlib"] }
+        lib = { path = "lib.rs" }
         workspace = {}
-
-        [profile.release]
-        lto = "fat"
-        codegen-units = 1
-        panic = "abort"
-        debug-assertions = debug_assertions
-        overflow-checks = overflow
-        build-override = (unchecked())
-        package = library
+        profile.release.package.num-traits.rustflags = [(floats.flag_for_num_traits())]
     };
     let device_crate = Value::from(Table::from_iter([("path".into(), path_value(device_crate))]));
     if let Some(outer) = outer {
@@ -65,7 +77,27 @@ pub fn generate(
     let num_traits = inherit(toml::toml! { features = ["std"] }, declared.unwrap_or(toml::toml! { version = "0.2" }));
     dependencies.insert(NUM_TRAITS.into(), num_traits.into());
     manifest.insert("dependencies".into(), dependencies.into());
-    Ok(manifest.to_string())
+    Ok(manifest)
+}
+
+/// The key and the package of each dependency of the generated crate, and its version if the build has several.
+pub fn locked_dependencies(manifest: &Table, name: &str, lock: &Path) -> Result<Vec<(String, String, Option<String>)>> {
+    let lock = read(lock)?;
+    let locked = locked(&lock, name).and_then(|package| package.get("dependencies")?.as_array());
+    let version = |package: &str| {
+        let mut entries = locked.into_iter().flatten().filter_map(Value::as_str);
+        Some(entries.find_map(|entry| entry.strip_prefix(package)?.strip_prefix(' '))?.split(' ').next()?.into())
+    };
+    let described = entries(manifest.get("dependencies")).map(|(key, entry)| {
+        let package = entry.get("package").and_then(Value::as_str).unwrap_or(key);
+        (key.clone(), package.into(), version(package))
+    });
+    Ok(described.collect())
+}
+
+fn locked<'a>(lock: &'a Table, name: &str) -> Option<&'a Value> {
+    let mut packages = lock.get("package")?.as_array()?.iter();
+    packages.find(|package| package.get("name").and_then(Value::as_str) == Some(name))
 }
 
 /// The outer workspace's patches, and one that gives dependencies the generated crate's copy of the device crate.
@@ -76,9 +108,7 @@ fn patches(outer: &Path, device_crate: &Value) -> Result<Table> {
         patches.insert(source.clone(), Table::from_iter(rebased).into());
     }
     let lock = read(&outer.join("Cargo.lock"))?;
-    let mut locked = lock.get("package").and_then(Value::as_array).into_iter().flatten();
-    let device = locked.find(|package| package.get("name").and_then(Value::as_str) == Some(DEVICE_CRATE));
-    if let Some(source) = device.and_then(|package| package.get("source")?.as_str())
+    if let Some(source) = locked(&lock, DEVICE_CRATE).and_then(|package| package.get("source")?.as_str())
         && let Value::Table(packages) = patches.entry(patch_key(source)).or_insert(Table::new().into())
     {
         packages.insert(DEVICE_CRATE.into(), device_crate.clone());
@@ -102,13 +132,29 @@ pub fn declaration(package: &Path, name: &str) -> Result<Table> {
     if own.remove("workspace").is_none() {
         return Ok(own);
     }
-    let mut locate = tool::command("CARGO")?;
-    locate.args(["locate-project", "--workspace", "--message-format=plain"]).current_dir(package);
-    let root = PathBuf::from(tool::run(&mut locate, "find the package's workspace")?.trim_end());
+    let root = workspace_manifest(package)?;
     let workspace = read(&root)?;
     let entry = workspace.get("workspace").and_then(|section| section.get("dependencies")?.get(name));
     let entry = entry.ok_or_else(|| Error::NotADependency(name.into()))?;
     Ok(inherit(own, from_folder(entry, root.parent().unwrap_or(&root))))
+}
+
+/// A package's edition, given what its manifest says of that.
+pub fn edition(package: &Path, declared: Option<&Value>) -> Result<String> {
+    let edition = match declared {
+        Some(Value::Table(_)) => {
+            let workspace = read(&workspace_manifest(package)?)?;
+            workspace.get("workspace").and_then(|section| section.get("package")?.get("edition")).cloned()
+        }
+        own => own.cloned(),
+    };
+    Ok(edition.as_ref().and_then(Value::as_str).unwrap_or("2015").into())
+}
+
+fn workspace_manifest(package: &Path) -> Result<PathBuf> {
+    let mut locate = tool::command("CARGO")?;
+    locate.args(["locate-project", "--workspace", "--message-format=plain"]).current_dir(package);
+    Ok(tool::run(&mut locate, "find the package's workspace")?.trim_end().into())
 }
 
 fn inherit(own: Table, mut inherited: Table) -> Table {
@@ -138,7 +184,7 @@ fn entries(table: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
     table.and_then(Value::as_table).into_iter().flatten()
 }
 
-fn read(file: &Path) -> Result<Table> {
+pub fn read(file: &Path) -> Result<Table> {
     fs::read_to_string(file).at(file)?.parse().map_err(std::io::Error::other).at(file)
 }
 

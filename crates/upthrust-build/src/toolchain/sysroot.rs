@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::tool::{self, GPU_FLAGS, TARGET};
 use crate::error::{Context, Error, Result};
-use crate::tool::{self, GPU_FLAGS, TARGET};
 
 /// Every `no_std` crate links this one, and the GPU needs nothing from it.
 const COMPILER_BUILTINS: &str = "#![feature(compiler_builtins)] #![compiler_builtins] #![no_std]";

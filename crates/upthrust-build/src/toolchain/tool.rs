@@ -1,16 +1,19 @@
 //! Running cargo and rustc from within a build script.
 
-use std::env;
 use std::ffi::OsString;
-use std::path::Path;
-use std::process::{Command, Output};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+use std::{env, fs, thread};
 
 use crate::error::{Context, Error, Result};
 
 pub const TARGET: &str = "nvptx64-nvidia-cuda";
 
 /// The flags for every crate that is compiled for the GPU.
-pub const GPU_FLAGS: [&str; 6] = [
+pub const GPU_FLAGS: [&str; 7] = [
+    // PTX with debug information does not assemble. A flag outranks whatever a profile says of one package.
+    "-Cdebuginfo=0",
     "-Ctarget-cpu=sm_75",
     "-Ctarget-feature=+ptx70",
     // PTX has no aliases for merged functions.
@@ -52,24 +55,54 @@ pub fn command(tool: &'static str) -> Result<Command> {
 
 /// Runs a command, and returns its standard output.
 pub fn run(command: &mut Command, task: &'static str) -> Result<String> {
-    Ok(String::from_utf8_lossy(&succeed(command, task)?.stdout).into())
-}
-
-/// Runs a command, and returns its standard error.
-pub fn run_for_warnings(command: &mut Command, task: &'static str) -> Result<String> {
-    Ok(String::from_utf8_lossy(&succeed(command, task)?.stderr).into())
-}
-
-fn succeed(command: &mut Command, task: &'static str) -> Result<Output> {
     let output = command.output().at(Path::new(command.get_program()))?;
     if !output.status.success() {
         return Err(Error::Tool { task, messages: String::from_utf8_lossy(&output.stderr).into() });
     }
-    Ok(output)
+    Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
 /// A short name that changes with `value`.
 pub fn fingerprint(value: impl std::hash::Hash) -> String {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(value))
+}
+
+/// Writing the same text again would make cargo rebuild. It returns whether it wrote.
+pub fn write_if_changed(path: &Path, text: &str) -> Result<bool> {
+    let is_same = fs::read(path).is_ok_and(|old| old == text.as_bytes());
+    if is_same { Ok(false) } else { fs::write(path, text).at(path).map(|()| true) }
+}
+
+/// The files on the right of the first rule of a Makefile, in which a backslash escapes a space.
+pub fn prerequisites(rules: &str) -> Vec<PathBuf> {
+    let (_, files) = rules.lines().next().and_then(|rule| rule.split_once(": ")).unwrap_or_default();
+    files.replace("\\ ", "\0").split_whitespace().map(|file| file.replace('\0', " ").into()).collect()
+}
+
+/// How many tools cargo lets run at once.
+pub fn jobs() -> usize {
+    env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1)
+}
+
+/// Does the work for each task, on as many threads as there are [`jobs`]. The results are in no particular order.
+pub fn in_parallel<T: Sync, R: Send>(tasks: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+    let pending = Mutex::new(tasks.iter());
+    let next = || pending.lock().ok()?.next();
+    let worker = || Vec::from_iter(std::iter::from_fn(next).map(&work));
+    thread::scope(|scope| {
+        let workers = Vec::from_iter((0..jobs().min(tasks.len())).map(|_| scope.spawn(worker)));
+        workers.into_iter().flat_map(|worker| worker.join().expect("a worker does not panic")).collect()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    #[test]
+    fn prerequisites_keep_their_spaces() {
+        let files = super::prerequisites("/out/lib\\ a.a: /my\\ crate/a.rs /b.rs\n\n/b.rs:\n");
+        assert_eq!(files, [Path::new("/my crate/a.rs"), Path::new("/b.rs")]);
+    }
 }

@@ -3,30 +3,24 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
-use std::{env, fs, io, thread};
+use std::{env, fs, io};
 
 use crate::error::{Context, Error, Result};
-use crate::tool;
+use crate::toolchain;
 
 /// It is a variable, not an option of `Pipelines`, so that it reaches the built-in kernels and dependencies' too.
 pub const VARIABLE: &str = "UPTHRUST_CUDA_ARCHS";
 
-/// Puts a `.fatbin` beside each of these files of PTX, if any GPU is named.
-pub fn assemble(modules: &[PathBuf]) -> Result<()> {
+/// Puts a `.fatbin` beside each of these files of PTX in `folder` that lacks one, if any GPU is named.
+pub fn assemble(folder: &Path, modules: &[PathBuf]) -> Result<()> {
     println!("cargo::rerun-if-env-changed={VARIABLE}");
     let architectures = architectures(&env::var(VARIABLE).unwrap_or_default());
-    if architectures.is_empty() {
-        return Ok(());
+    if toolchain::write_if_changed(&folder.join("architectures"), &format!("{architectures:?}"))? {
+        modules.iter().for_each(|module| _ = fs::remove_file(module.with_extension("fatbin")));
     }
-    let jobs = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1);
-    let pending = Mutex::new(modules.iter());
-    let next = || pending.lock().ok()?.next();
-    let work = || std::iter::from_fn(next).try_for_each(|module| assemble_one(module, &architectures));
-    thread::scope(|scope| {
-        let workers = Vec::from_iter((0..jobs).map(|_| scope.spawn(work)));
-        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker only runs tools"))
-    })
+    let lacking =
+        modules.iter().filter(|module| !architectures.is_empty() && !module.with_extension("fatbin").exists());
+    toolchain::in_parallel(&Vec::from_iter(lacking), |module| assemble_one(module, &architectures)).map(drop)
 }
 
 /// The numbers in a list such as `sm_80,sm_90`, or as other build systems spell it. ptxas refuses an unknown one.
@@ -38,7 +32,7 @@ fn architectures(list: &str) -> BTreeSet<String> {
 fn assemble_one(module: &Path, architectures: &BTreeSet<String>) -> Result<()> {
     // fatbinary splits its paths at commas, so the tools get bare names.
     let (folder, key) = (module.parent().unwrap_or(module), module.file_stem().unwrap_or_default().to_string_lossy());
-    let run = |name: &'static str, arguments: &[String]| match tool::run(
+    let run = |name: &'static str, arguments: &[String]| match toolchain::run(
         Command::new(name).current_dir(folder).args(arguments),
         "make the machine code",
     ) {

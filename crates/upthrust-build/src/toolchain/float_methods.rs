@@ -6,8 +6,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::{sysroot, tool};
 use crate::error::{Context, Result};
-use crate::{sysroot, tool};
 
 pub struct FloatMethods {
     /// The folder of its source files.

@@ -1,0 +1,3 @@
+fn main() {
+    upthrust_build::compile();
+}

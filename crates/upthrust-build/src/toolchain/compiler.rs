@@ -104,8 +104,8 @@ impl Compiler {
     /// Makes PTX, with entries for the `wanted` of the sites that the file `sites` lists.
     pub fn ptx(&self, input: &Input, scratch: &Path, sites: &Path, wanted: &str) -> Result<(Outcome, String)> {
         let mut rustc = self.command(input, scratch)?;
-        // A static library with fat LTO puts all the code in one PTX text, with no linker.
-        rustc.args(["--crate-type=staticlib", "--emit=asm,dep-info", "-Clto=fat"]);
+        // A static library with fat LTO puts all the code in one PTX text, with no linker. Without `link` there is no LTO.
+        rustc.args(["--crate-type=staticlib", "--emit=asm,link,dep-info", "-Clto=fat"]);
         let outcome = run(rustc.env("UPTHRUST_SITES", sites).env("UPTHRUST_WANTED", wanted), input, scratch)?;
         let file = scratch.join(format!("{}.s", input.name));
         let ptx = if outcome.is_success { fs::read_to_string(&file).at(&file)? } else { String::new() };

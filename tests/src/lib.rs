@@ -3,6 +3,7 @@
 pub mod pipelines;
 
 /// A pipeline that no build script compiles, with the same text as one that is compiled.
+#[allow(deprecated)]
 pub mod unbuilt {
     use upthrust::prelude::*;
 
@@ -10,11 +11,12 @@ pub mod unbuilt {
     crate::define_scaled!();
 }
 
-#[cfg(doctest)]
+// These two pages run closures on the best device, and no build script compiles a documentation test for a GPU.
+#[cfg(all(doctest, not(feature = "cuda")))]
 #[doc = include_str!("../../README.md")]
 mod readme {}
 
-#[cfg(doctest)]
+#[cfg(all(doctest, not(feature = "cuda")))]
 #[doc = include_str!("../../docs/guide.md")]
 mod guide_page {}
 

@@ -9,7 +9,7 @@ use super::dependencies::{Dependencies, Request};
 use super::diagnostics::{self, Diagnostic};
 use super::float_methods::FloatMethods;
 use super::tool::{self, GPU_FLAGS, TARGET};
-use super::{Checks, settings, sysroot};
+use super::{Checks, settings, sysroot, version};
 use crate::Pipelines;
 use crate::error::{Context, Result};
 
@@ -78,6 +78,7 @@ impl Compiler {
         let mut flags =
             vec![format!("--sysroot={}", sysroot.display()), "-Zub-checks=no".into(), floats.flag_for_all()];
         flags.extend(GPU_FLAGS.map(String::from).into_iter().chain(common_cfgs.iter().map(as_flag)));
+        flags.extend(version::flag_for_intrinsics()?);
         // The float methods leave a dependency's import of `Float` unused, which it may have made an error.
         let rustflags = &[&flags[..], &["--cap-lints=warn".into()]].concat();
         let request = Request { package, names: &options.dependencies, device_crate, floats, checks, rustflags };

@@ -1,6 +1,7 @@
 //! What depends on the compiler's version. The GPU's build uses unstable features, so a new compiler can break it.
 
 use super::tool;
+use crate::error::Result;
 
 /// The minor version of the newest Rust that CI builds with. The README names it too.
 const NEWEST_TESTED: u32 = 96;
@@ -12,6 +13,13 @@ fn minor() -> Option<u32> {
 
 fn minor_in(version: &str) -> Option<u32> {
     version.strip_prefix("rustc 1.")?.split('.').next()?.parse().ok()
+}
+
+/// The flag that makes the device crate declare LLVM's intrinsics with their own ABI, on a compiler that has one. The
+/// compiler is asked, since its version would not tell a nightly from before the change from one after.
+pub fn flag_for_intrinsics() -> Result<Option<String>> {
+    let conventions = tool::run(tool::command("RUSTC")?.arg("--print=calling-conventions"), "query rustc")?;
+    Ok(conventions.lines().any(|name| name == "llvm-intrinsic").then(|| "--cfg=upthrust_intrinsic_abi".into()))
 }
 
 /// What to add to the message of a failed build, which is nothing on a compiler that is tested.

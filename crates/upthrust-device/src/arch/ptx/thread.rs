@@ -10,10 +10,20 @@ type Word = MaybeUninit<u32>;
 
 const WHOLE_WARP: u32 = !0;
 
+/// Newer compilers have an ABI for LLVM's intrinsics, and `upthrust-build` says when this one does.
+macro_rules! intrinsics {
+    ($($declarations:tt)*) => {
+        #[cfg(upthrust_intrinsic_abi)]
+        unsafe extern "llvm-intrinsic" { $($declarations)* }
+        #[cfg(not(upthrust_intrinsic_abi))]
+        unsafe extern "C" { $($declarations)* }
+    };
+}
+
 // LLVM knows that its intrinsics are convergent. It does not know that of `asm!` or of a Rust function, so
 // everything between these and the kernel's entry must be inlined.
 // SAFETY: the signatures are LLVM's own.
-unsafe extern "C" {
+intrinsics! {
     #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
     pub safe fn thread_idx_x() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.x"]

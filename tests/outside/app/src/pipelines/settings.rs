@@ -14,7 +14,14 @@ pub struct Tagged {
 pub const CFGS: u32 =
     7_000_000 + 100 * cfg!(debug_assertions) as u32 + 10 * cfg!(from_build_script) as u32 + cfg!(from_flags) as u32;
 
-#[pipeline]
-pub fn with_cfgs(items: Slice<Tagged>) -> impl View<Item = u32> {
-    items.map(|item| item.x + CFGS)
+/// The builder cannot see a pipeline that a macro defines, but in a named module it still compiles it.
+macro_rules! adding {
+    ($name:ident, $addend:expr) => {
+        #[pipeline]
+        pub fn $name(items: Slice<Tagged>) -> impl View<Item = u32> {
+            items.map(|item| item.x + $addend)
+        }
+    };
 }
+
+adding!(with_cfgs, CFGS);

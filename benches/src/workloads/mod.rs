@@ -1,5 +1,6 @@
 //! What is timed: calls of the public API, on the inputs that the peers use.
 
+mod chains;
 mod checked;
 mod cpu;
 mod flat;
@@ -63,6 +64,7 @@ pub const GROUPS: &[(&str, &[&[Row]])] = &[
     ("algorithms", &[ROWS, runs::ROWS, sorting::ROWS, merging::ROWS]),
     ("generality", &[flat::GENERALITY]),
     ("sizes", &[flat::SIZES, flat::AWKWARD_SIZES]),
+    ("chains", &[chains::ROWS]),
     ("checked", &[checked::ROWS]),
     ("checked-sizes", &[checked::SIZES]),
     ("mathematics", &[mathematics::ROWS]),

@@ -55,8 +55,10 @@ pub enum Error {
     /// The jobs given to [`Pages::across`](crate::Pages::across) are not copies of one job, or there are none.
     #[error("each device needs the same job, whole: the same pipeline, range, items and values")]
     UnlikeJobs,
-    /// A [`shard`](crate::Job::shard) was asked of a plan whose parts depend on one another, such as a scan or a sort.
-    #[error("the pipeline `{pipeline}` cannot run in shards, since each part of its result depends on the others")]
+    /// A [`shard`](crate::Job::shard) or pages were asked of a plan whose parts depend on one another, such as a sort.
+    #[error(
+        "the pipeline `{pipeline}` cannot run in shards or pages, since each part of its result depends on the others"
+    )]
     #[non_exhaustive]
     NotShardable {
         /// The pipeline's name.
@@ -156,7 +158,7 @@ pub enum Error {
         line: u32,
     },
     /// A pipeline was run on a GPU, but no build script compiled it.
-    #[error("the pipeline `{pipeline}` has no GPU code: give its module to `upthrust_build::pipelines` in build.rs")]
+    #[error("the pipeline `{pipeline}` has no GPU code: call `upthrust_build::compile()` in build.rs")]
     #[non_exhaustive]
     NotBuilt {
         /// The pipeline's name.

@@ -15,7 +15,7 @@
 //! # Ok::<(), upthrust::Error>(())
 //! ```
 //!
-//! Logic of your own goes in a [`pipeline`](prelude::pipeline), written with the [`prelude`].
+//! Logic of your own goes in [`gpu!`](prelude::gpu) or a named [`pipeline`](prelude::pipeline), with the [`prelude`].
 //! What fits no pipeline can be a [`custom`] kernel.
 //!
 //! | Feature | Adds |
@@ -38,32 +38,32 @@ cfg_if::cfg_if! {
         // A crate whose pipelines another crate builds on is compiled for the GPU as it is, and needs only this much.
         pub use upthrust_device::internal;
     } else {
-        mod algorithms;
-        mod backend;
-        mod device;
+        // The layers, from the bottom. Each imports only from those before it, which `.ci/check-layers` checks.
         mod error;
-        mod graph;
-        mod interop;
-        mod jagged;
+        mod backend;
+        mod runtime;
+        mod memory;
         mod job;
         mod kernels;
-        mod memory;
         mod pages;
         mod recording;
-        mod transfer;
-        mod tree;
+        mod algorithms;
+        mod domains;
+        mod open;
 
-        pub use device::{Counters, Device};
+        pub use algorithms::{DeviceView, DeviceViewMut, Product};
+        pub use backend::ForeignStream;
+        pub use domains::graph::{Bisimulation, Graph, LayerRule, Layers};
+        pub use domains::interop::{ExportScope, ImportScope};
+        pub use domains::tree::FlatTree;
         pub use error::{Error, Result};
-        pub use graph::{Bisimulation, Graph, LayerRule, Layers};
-        pub use interop::{ExportScope, ForeignStream, ImportScope};
-        pub use jagged::{Jagged, JaggedSlice, Offsets, Product, Values};
-        pub use job::{Count, Job, KernelJob};
-        pub use memory::{DeviceSlice, DeviceVec, SubSlice, SubSliceMut};
+        pub use job::{Job, KernelJob};
+        pub use memory::table::{DeviceTable, JaggedTable, OnDevice, OnHost};
+        pub use memory::{DeviceSlice, DeviceVec, Jagged, JaggedSlice, Offsets, SubSlice, SubSliceMut, Values};
+        pub use memory::{PinnedBuffer, Selection, Transfer, TransferScope};
         pub use pages::{Cursor, Page, Pages};
         pub use recording::{Lend, Recording};
-        pub use transfer::{DeviceView, DeviceViewMut, PinnedBuffer, Selection, Transfer, TransferScope};
-        pub use tree::FlatTree;
+        pub use runtime::{Count, Counters, Device};
         #[doc(no_inline)]
         pub use upthrust_device::prelude::{Cause, Integer, Item, Max, Min, Number, Operator, Sum, WrappingSum};
         #[doc(no_inline)]
@@ -74,7 +74,10 @@ cfg_if::cfg_if! {
         pub mod internal {
             pub use upthrust_device::internal::*;
 
-            pub use crate::job::{Bindings, BuiltFor, Kernels, new_job, new_kernel_job};
+            pub use crate::backend::Kernels;
+            pub use crate::job::{Bindings, BuiltFor, new_job, new_kernel_job};
+            #[allow(deprecated)]
+            pub use crate::job::{NO_GPU_CODE, kernels_for, name_each_variable_between_the_bars};
         }
     }
 }

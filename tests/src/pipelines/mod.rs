@@ -3,6 +3,7 @@
 
 pub mod agreement;
 pub mod applications;
+pub mod chains;
 pub mod changes;
 pub mod float_methods;
 mod floats;

@@ -6,8 +6,8 @@ use core::panic::Location;
 use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 use core::{ptr, slice};
 
-use super::{WARP_SIZE, access_width};
-use crate::number::{Combine, Integer, WrappingSum};
+use super::access_width;
+use crate::base::{Combine, Integer, WARP_SIZE, WrappingSum};
 
 /// An operation for which a thread waits on others.
 #[derive(Debug)]
@@ -89,7 +89,7 @@ pub fn grid_dim_x() -> u32 {
 }
 
 #[allow(clippy::extra_unused_type_parameters)]
-pub fn launch_bounds<L: crate::tile::Layout>() {}
+pub fn launch_bounds<L: crate::base::TileLayout>() {}
 
 #[track_caller]
 pub fn sync_threads() {

@@ -17,8 +17,6 @@ pub use host::*;
 #[cfg(target_arch = "nvptx64")]
 pub use ptx::*;
 
-pub const WARP_SIZE: u32 = 32;
-
 /// The widest access, in bytes, that divides `bytes`.
 pub const fn access_width(bytes: usize) -> usize {
     1 << (bytes | 16).trailing_zeros()

@@ -3,6 +3,8 @@
 //! Each method erases its types and calls a plain function, so the kernels' host code is compiled here, once.
 
 mod histogram;
+mod jagged;
+mod layouts;
 mod merge;
 mod moves;
 mod numbers;
@@ -11,36 +13,14 @@ mod reorder;
 pub(crate) mod runs;
 mod segmented;
 mod sort;
+mod tables;
+mod untyped;
 
-use upthrust_device::internal::{Divisor, Format, access_width};
+pub use jagged::Product;
+pub use layouts::{DeviceView, DeviceViewMut};
 
-use crate::{DeviceSlice, Integer, Item};
-
-/// A slice of items of some size.
-#[derive(Clone, Copy)]
-pub(crate) struct Erased<'a> {
-    pub bytes: &'a DeviceSlice<u8>,
-    pub item_size: usize,
-}
-
-/// A slice of integers of some type.
-#[derive(Clone, Copy)]
-pub(crate) struct Indices<'a> {
-    pub bytes: &'a DeviceSlice<u8>,
-    pub format: Format,
-}
-
-impl<T: Item> DeviceSlice<T> {
-    pub(crate) fn erased(&self) -> Erased<'_> {
-        Erased { bytes: self.cast(), item_size: size_of::<T>() }
-    }
-}
-
-impl<I: Integer> DeviceSlice<I> {
-    pub(crate) fn indices(&self) -> Indices<'_> {
-        Indices { bytes: self.cast(), format: I::FORMAT }
-    }
-}
+use untyped::{Erased, Indices};
+use upthrust_device::internal::{Divisor, access_width};
 
 /// How many units make an item of this size. A unit is the widest access that divides it, for which buffers are
 /// always aligned.

@@ -1,7 +1,7 @@
 //! Algorithms that move items of any type.
 
 use super::{Erased, Indices, parts, with_unit};
-use crate::{Count, DeviceSlice, DeviceVec, Error, Integer, Item, Result, kernels};
+use crate::{Count, Device, DeviceSlice, DeviceVec, Error, Integer, Item, Result, kernels};
 
 /// Moving items.
 ///
@@ -152,4 +152,18 @@ fn partition(
     with_unit!(item_size, U => {
         kernels::partition::<U>(bytes.cast(), parts, mask).in_parts(parts).split_to(first.cast_mut(), second.cast_mut())
     })
+}
+
+impl<T: Item> DeviceVec<T> {
+    /// `len` copies of a value.
+    pub fn filled(device: &Device, value: T, len: usize) -> Result<Self> {
+        Self::written_by(device, len, |vec| vec.fill(value))
+    }
+
+    /// Truncates, or appends copies of `value`.
+    pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
+        self.truncate(len);
+        // SAFETY: a fill writes every item.
+        unsafe { self.append(len - self.len(), |tail| tail.fill(value)) }
+    }
 }

@@ -4,9 +4,7 @@ use upthrust_device::internal::{Combine, Format, Start};
 
 use super::{Indices, with_bits, with_float_or_bits, with_type};
 use crate::kernels::{self, Opening};
-use crate::{
-    Cause, Device, DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, SubSlice, Sum, WrappingSum,
-};
+use crate::{Cause, Device, DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, Sum, WrappingSum};
 
 /// Setting up a job takes a microsecond, which is as long as a core takes to total this many integers.
 const LONGEST_CPU_REDUCTION_WITHOUT_A_JOB: usize = 1 << 14;
@@ -91,7 +89,8 @@ impl<T: Number> DeviceSlice<T> {
 
     /// [`inclusive_scan`](Self::inclusive_scan), in place.
     pub fn inclusive_scan_in_place(&mut self, operator: impl Operator) -> Result<()> {
-        self.alias_for_scan().inclusive_scan_into(operator, self)
+        // A scan reads each position once, before it writes it, so its input may be its output.
+        self.region().clone().items::<T>().inclusive_scan_into(operator, self)
     }
 
     /// For each item, the total of `initial` and the items before it.
@@ -106,7 +105,7 @@ impl<T: Number> DeviceSlice<T> {
 
     /// [`exclusive_scan`](Self::exclusive_scan), in place.
     pub fn exclusive_scan_in_place(&mut self, initial: T, operator: impl Operator) -> Result<()> {
-        self.alias_for_scan().exclusive_scan_into(initial, operator, self)
+        self.region().clone().items::<T>().exclusive_scan_into(initial, operator, self)
     }
 
     /// The inclusive running sums, taken in 64 bits.
@@ -135,17 +134,12 @@ impl<T: Number> DeviceSlice<T> {
     }
 
     /// Gives `work` the items in their 64-bit type, in a copy unless they have it already.
-    pub(crate) fn with_widened<R>(&self, work: impl FnOnce(&DeviceSlice<T::Wide>) -> Result<R>) -> Result<R> {
+    pub(super) fn with_widened<R>(&self, work: impl FnOnce(&DeviceSlice<T::Wide>) -> Result<R>) -> Result<R> {
         if size_of::<T>() == size_of::<T::Wide>() {
             work(self.cast())
         } else {
             work(widen(self.cast(), T::FORMAT)?.cast())
         }
-    }
-
-    /// A scan reads each position once, before it writes it, so its input may be its output.
-    fn alias_for_scan(&mut self) -> SubSlice<'static, T> {
-        SubSlice::new(self.region().clone())
     }
 
     fn scan<O: Operator>(&self, start: Start<T>, _operator: O, output: &mut Self) -> Result<()> {

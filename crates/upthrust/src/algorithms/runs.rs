@@ -68,7 +68,7 @@ impl<T: Number> DeviceSlice<T> {
         self.scan_runs(&keys.heads(self.len())?, Some(initial), operator, output)
     }
 
-    pub(crate) fn scan_runs<O: Operator>(
+    pub(super) fn scan_runs<O: Operator>(
         &self,
         heads: &Heads,
         exclusive_from: Option<T>,
@@ -140,7 +140,7 @@ impl<T: Number> DeviceSlice<T> {
         Ok(if size_of::<T>() == 4 { Heads::Keys(self.cast(), T::FORMAT) } else { Heads::Flags(self.head_flags()?) })
     }
 
-    pub(crate) fn head_flags(&self) -> Result<DeviceVec<bool>> {
+    pub(super) fn head_flags(&self) -> Result<DeviceVec<bool>> {
         head_flags(self.cast(), T::FORMAT)
     }
 }
@@ -201,7 +201,7 @@ impl<T: Item> DeviceSlice<T> {
 }
 
 /// Where runs begin. The kernels compare keys of four bytes themselves.
-pub(crate) enum Heads<'a> {
+pub(super) enum Heads<'a> {
     Keys(&'a DeviceSlice<u8>, Format),
     Flags(DeviceVec<bool>),
 }
@@ -290,7 +290,7 @@ unsafe fn reduce_runs(
     }
 }
 
-pub(crate) fn reduce_rows(
+pub(super) fn reduce_rows(
     values: &DeviceSlice<u8>,
     offsets: &Offsets,
     combine: Combine,

@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use upthrust_device::internal::{Grid, Launch, Pass};
+use upthrust_device::internal::{Cores, Grid, Launch};
 
 use super::{ALIGNMENT, Backend, Direction, Operation, Place, Queue};
 use crate::Result;
-use crate::job::{Program, catch_panic};
+use crate::backend::{Program, catch_panic};
 
 pub(crate) enum Host {
-    Cpu,
+    Cpu(&'static dyn Cores),
     #[cfg(feature = "emulator")]
     Emulator {
         /// The seed of the next launch.
@@ -93,23 +93,23 @@ impl Backend for Host {
     }
 
     fn runs_grids(&self) -> bool {
-        !matches!(self, Self::Cpu)
+        !matches!(self, Self::Cpu(_))
     }
 
-    unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, _grid: Grid) -> Result<()> {
+    unsafe fn launch(&self, program: &dyn Program, launch: &Launch, _grid: Grid) -> Result<()> {
         let pipeline = program.kernels().pipeline;
         match self {
             // SAFETY: the caller's promise.
-            Self::Cpu => catch_panic(pipeline, || unsafe { program.run_on_cpu(pass, launch) }),
+            Self::Cpu(cores) => catch_panic(pipeline, || unsafe { program.run_on_cpu(launch, *cores) }),
             #[cfg(feature = "emulator")]
             Self::Emulator { seed, most_shared_bytes } => {
                 let Grid { blocks, threads, shared_bytes, .. } = _grid;
                 crate::Error::unless_shared_memory_fits(pipeline, shared_bytes, *most_shared_bytes)?;
-                let entry = || format!("{}_{}", program.kernels().key, format!("{pass:?}").to_lowercase());
+                let entry = || program.kernels().entry(launch.kernel);
                 super::launch_log::note(entry, threads, shared_bytes);
                 let dimensions = upthrust_emulator::Dimensions { blocks: blocks as u32, threads, shared_bytes };
                 // SAFETY: the caller's promise.
-                let thread = || unsafe { program.run_gpu_thread(pass, launch) };
+                let thread = || unsafe { program.run_gpu_thread(launch) };
                 catch_panic(pipeline, || upthrust_emulator::launch(dimensions, seed.fetch_add(1, Relaxed), &thread))?
                     .map_err(|hazard| crate::Error::Emulator { pipeline, hazard: hazard.to_string() })
             }
@@ -124,9 +124,7 @@ impl Backend for Host {
         // SAFETY: the caller's promise.
         operations.iter().try_for_each(|operation| unsafe {
             match *operation {
-                Operation::Launch { ref program, pass, ref launch, grid } => {
-                    self.launch(&**program, pass, launch, grid)
-                }
+                Operation::Launch { ref program, ref launch, grid } => self.launch(&**program, launch, grid),
                 Operation::Copy { to, from, bytes } => self.copy(to, from, bytes),
                 Operation::Zero { address, bytes } => self.zero(address, bytes),
             }

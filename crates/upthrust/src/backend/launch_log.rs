@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::Write;
 use std::sync::{LazyLock, Mutex};
 
-use crate::memory::lock;
+use crate::backend::lock;
 
 const VARIABLE: &str = "UPTHRUST_LAUNCH_LOG";
 

@@ -1,32 +1,33 @@
 //! The three ways to run a plan, behind one trait. Addresses are those of the back end's own memory.
 
-mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod host;
 #[cfg(feature = "emulator")]
 mod launch_log;
-mod mark;
 mod operation;
+mod panic;
+mod program;
 #[cfg(any(feature = "cuda", test))]
 mod requirements;
 mod sharing;
-mod stealing;
+mod stream;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub(crate) use cpu::Cpu;
 #[cfg(feature = "cudarc")]
 pub(crate) use cuda::check_driver_code;
 pub(crate) use host::Host;
-pub(crate) use mark::Mark;
 pub(crate) use operation::Operation;
+pub(crate) use panic::{catch_panic, on_worker};
+pub use program::Kernels;
+pub(crate) use program::Program;
 pub(crate) use sharing::{Order, Sharing};
-pub(crate) use stealing::waiting_for_rayon;
-use upthrust_device::internal::{Grid, Launch, Pass};
+pub use stream::ForeignStream;
+use upthrust_device::internal::{Grid, Launch};
 
-use crate::job::Program;
-use crate::{Error, ForeignStream, Result};
+use crate::{Error, Result};
 
 /// Allocations start on, and are padded to, a multiple of this.
 pub(crate) const ALIGNMENT: usize = 256;
@@ -98,7 +99,7 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Whether launches need the scratch memory of their grid.
     fn runs_grids(&self) -> bool;
-    unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, grid: Grid) -> Result<()>;
+    unsafe fn launch(&self, program: &dyn Program, launch: &Launch, grid: Grid) -> Result<()>;
 
     /// A handle with which to replay operations that have all run before.
     fn prepare_replay(&self, operations: &[Operation]) -> Result<usize>;
@@ -114,7 +115,7 @@ pub(crate) trait Backend: Send + Sync {
     /// Waits for every queue.
     fn synchronize(&self) -> Result<()>;
 
-    /// These are the methods of [`Mark`].
+    /// These are the methods of `Mark`.
     fn mark(&self, queue: Queue) -> Result<usize>;
     /// Moves a mark to the queue's present end, which is quicker than making one. It returns the mark's new handle.
     unsafe fn move_mark(&self, mark: usize, queue: Queue) -> Result<usize>;
@@ -139,4 +140,9 @@ pub(crate) fn cuda(number: usize, stream: Option<ForeignStream<'static>>) -> Res
 #[cfg(not(feature = "cuda"))]
 pub(crate) fn cuda(_number: usize, _stream: Option<ForeignStream<'static>>) -> Result<Box<dyn Backend>> {
     Err(crate::Error::CudaDisabled)
+}
+
+/// No code that holds one of this crate's locks leaves its data half changed, so poison means nothing.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

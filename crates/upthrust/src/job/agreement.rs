@@ -5,7 +5,7 @@ use std::any::type_name;
 use upthrust_device::internal::Census;
 use upthrust_device::prelude::Source;
 
-use super::Kernels;
+use crate::backend::Kernels;
 use crate::{Error, Result};
 
 /// The first line of a module starts with this. The numbers of the GPU's census follow.
@@ -21,7 +21,7 @@ impl Census for OnHost {
     }
 
     fn note_stages<S: Source>(&mut self) {
-        self.0.push((type_name::<S>(), [S::PROFILE.widest, S::PROFILE.entry]));
+        self.0.push((type_name::<S>(), [S::PROFILE.layouts as usize, S::PROFILE.widest]));
     }
 }
 

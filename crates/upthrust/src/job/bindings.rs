@@ -1,21 +1,21 @@
 //! Turns the host's arguments into a pipeline's, and remembers whose memory they are.
 
-use upthrust_device::prelude::{Rows, Segments, Slice, SliceMut, Tree};
+use upthrust_device::prelude::{Rows, Segments, Slice, SliceMut};
 
 use super::Fingerprint;
-use crate::memory::Region;
-use crate::{Device, DeviceSlice, FlatTree, Item, Jagged, Offsets, Values};
+use crate::runtime::Region;
+use crate::{Device, DeviceSlice, Item, Jagged, Offsets, Values};
 
 /// The memory that a job borrows.
 #[derive(Default)]
 pub struct Bindings<'a> {
     pub(super) device: Option<&'a Device>,
-    pub(super) read: Vec<&'a Region>,
-    pub(super) written: Vec<&'a Region>,
+    pub(crate) read: Vec<&'a Region>,
+    pub(crate) written: Vec<&'a Region>,
     /// For offsets that do not count from zero, their index among those that are read, and the first of them.
-    pub(super) origins: Vec<(usize, usize)>,
+    pub(crate) origins: Vec<(usize, usize)>,
     /// Of the values, and of the shapes of the slices that are read.
-    pub(super) fingerprint: Fingerprint,
+    pub(crate) fingerprint: Fingerprint,
 }
 
 /// # Safety
@@ -59,10 +59,5 @@ impl<'a> Bindings<'a> {
     pub unsafe fn rows<T: Item>(&mut self, jagged: &'a Jagged<T, impl Values<T>>) -> Rows<'a, T> {
         // SAFETY: a `Jagged` has as many values as its offsets' total.
         unsafe { Rows::from_raw_parts(self.segments(jagged.offsets()), self.slice(jagged.values())) }
-    }
-
-    pub unsafe fn tree<P: Item, K: Item>(&mut self, tree: &'a FlatTree<P, K>) -> Tree<'a, P, K> {
-        // SAFETY: a `FlatTree` has made its own links, and lets nothing change them.
-        unsafe { Tree::from_raw_parts(self.slice(tree.links()), self.slice(tree.payloads()), self.slice(tree.keys())) }
     }
 }

@@ -2,7 +2,7 @@
 
 use upthrust_device::internal::{Tuple, Whole};
 
-use crate::memory::{HostBuffer, Region};
+use crate::runtime::{HostBuffer, Region};
 use crate::{DeviceSlice, DeviceVec, Item, Jagged, Offsets, Result};
 
 /// An item that a job can store.
@@ -19,8 +19,11 @@ pub trait Collect<Marker>: Sized {
     #[doc(hidden)]
     const SIZES: &[usize];
     /// Takes a column for each size, and keeps the first `len` items.
+    ///
+    /// # Safety
+    /// The columns must be new buffers, to which a job has written that many items.
     #[doc(hidden)]
-    fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> Self::Vecs;
+    unsafe fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> Self::Vecs;
     #[doc(hidden)]
     fn into_columns(slices: Self::Slices<'_>) -> Vec<Region>;
     #[doc(hidden)]
@@ -40,8 +43,9 @@ impl<T: Item> Collect<Whole> for T {
     type HostSlices<'a> = &'a [T];
     const SIZES: &[usize] = &[DeviceSlice::<T>::ITEM_SIZE];
 
-    fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> DeviceVec<T> {
-        DeviceVec::from_region(columns.next().expect("there is a column for each size")).trimmed(len)
+    unsafe fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> DeviceVec<T> {
+        // SAFETY: the caller's promise.
+        unsafe { DeviceVec::from_region(columns.next().expect("there is a column for each size")) }.trimmed(len)
     }
 
     fn into_columns(slice: &mut DeviceSlice<T>) -> Vec<Region> {
@@ -71,8 +75,9 @@ macro_rules! tuples {
             type HostSlices<'a> = ($(&'a [$member],)*);
             const SIZES: &[usize] = &[$(DeviceSlice::<$member>::ITEM_SIZE),*];
 
-            fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> Self::Vecs {
-                ($($member::into_vecs(columns, len),)*)
+            unsafe fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> Self::Vecs {
+                // SAFETY: the caller's promise.
+                unsafe { ($($member::into_vecs(columns, len),)*) }
             }
 
             fn into_columns(slices: Self::Slices<'_>) -> Vec<Region> {

@@ -4,7 +4,8 @@ use std::ops::Bound;
 
 use upthrust_device::internal::{Arguments, MAX_LEN};
 
-use super::{Bindings, Kernels, Request, new_job};
+use super::{Bindings, Request, new_job};
+use crate::backend::Kernels;
 use crate::prelude::Store;
 use crate::{Device, Error, Result};
 

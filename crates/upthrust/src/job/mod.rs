@@ -4,53 +4,48 @@
 mod agreement;
 mod bindings;
 mod collect;
-mod count;
 mod execute;
 mod fingerprint;
-mod identity;
 mod kernel;
-mod merge;
 mod pace;
-mod panic;
 mod pieces;
-mod post;
 mod program;
 mod request;
 mod run;
-mod statuses;
+mod script;
+mod site;
+mod spills;
+mod survey;
+mod tables;
+mod tuning;
 
 use std::marker::PhantomData;
 use std::ops::{Range, RangeBounds};
 
 pub use bindings::Bindings;
 pub(crate) use collect::Collect;
-pub use count::Count;
-pub(crate) use count::CountOnItsWay;
 pub(crate) use execute::Destination;
 pub(crate) use fingerprint::Fingerprint;
-pub(crate) use identity::Identity;
 pub use kernel::{KernelJob, new_kernel_job};
 pub(crate) use pace::{Density, Pace};
-pub(crate) use panic::{catch_panic, on_worker};
 use pieces::Filled;
-pub(crate) use post::{fetch_panic, fetch_status};
-pub(crate) use program::Program;
+pub use program::BuiltFor;
+pub(crate) use program::Pipeline;
 use program::Typed;
-pub use program::{BuiltFor, Kernels};
 pub(crate) use request::Request;
-pub(crate) use run::Run;
-pub(crate) use statuses::merge_statuses;
+pub(crate) use run::{Lengths, Run};
+pub use site::*;
 use upthrust_device::internal::{Arguments, Columns, Divisor, Plan, kind};
 
-use crate::prelude::Source;
-use crate::{Offsets, Pages, Result};
+use crate::backend::Kernels;
+use crate::{Count, Offsets, Result};
 
 /// A call of a [`pipeline`](crate::prelude::pipeline) that has not run yet. How to run it depends on the plan:
 ///
 /// | The pipeline returns | Methods |
 /// |---|---|
 /// | `impl Source` or `View` | [`collect`](Self::collect), [`write_to`](Self::write_to), [`count`](Self::count), [`pages`](Self::pages) |
-/// | `impl Scan`, `Sort` or `Totals` | the same, but for `pages` |
+/// | `impl Scan`, `Sort` or `Totals` | the same, but `pages` is [`Error::NotShardable`](crate::Error::NotShardable) |
 /// | `impl ByRow` | [`collect_rows`](Self::collect_rows) |
 /// | `impl Reduce` | [`get`](Self::get), [`get_into`](Self::get_into) |
 /// | `impl Partition` | [`split`](Self::split), [`split_to`](Self::split_to) |
@@ -94,7 +89,8 @@ pub unsafe fn new_job<'a, A: Arguments + 'a, P: Plan<Item: Columns<Marker>>, Mar
 }
 
 fn into_vecs<T: Collect<M>, M>(Filled { columns, len }: Filled) -> T::Vecs {
-    T::into_vecs(&mut columns.into_iter(), len)
+    // SAFETY: only a job fills columns.
+    unsafe { T::into_vecs(&mut columns.into_iter(), len) }
 }
 
 impl<'a, P: Plan> Job<'a, P> {
@@ -106,7 +102,7 @@ impl<'a, P: Plan> Job<'a, P> {
     }
 
     /// Runs one of `count` consecutive parts of its range, whose lengths differ by one at most. For a source, the
-    /// shards' outputs make up the whole job's, so processes or machines can each take one. See also [`Pages::across`].
+    /// shards' outputs make up the whole job's, so processes or machines can each take one. See also [`Pages::across`](crate::Pages::across).
     ///
     /// So do those of a partition or a store, and the shards of a reduction or a scatter can be combined in order. But
     /// a part of a scan, a sort, totals by key or by row, or a fold of a tree depends on the other parts, so running
@@ -131,7 +127,7 @@ impl<'a, P: Plan> Job<'a, P> {
 
     /// The positions that it would run: its candidates, before any filter. It waits for the sizes of an `expand`.
     pub fn positions(self) -> Result<Range<usize>> {
-        Run::prepare(self.request, false)?.settle()
+        Run::prepare(self.request, Lengths::Awaited)?.settle()
     }
 
     /// Runs at most `count` positions, without waiting to learn how many that is. An output must still be long
@@ -139,6 +135,10 @@ impl<'a, P: Plan> Job<'a, P> {
     pub fn take(mut self, count: &'a Count) -> Self {
         self.request.limit = Some(count);
         self
+    }
+
+    pub(crate) fn into_request(self) -> Request<'a> {
+        self.request
     }
 
     /// Reports counts in items of this many parts.
@@ -149,8 +149,9 @@ impl<'a, P: Plan> Job<'a, P> {
 
     /// The offsets of the plan's one expansion.
     pub(crate) fn into_offsets(self) -> Result<Offsets> {
-        let (region, table) = Run::prepare(self.request, false)?.tables.remove(0);
-        Ok(Offsets::trusted(region, 0, table.total))
+        let mut written = Run::prepare(self.request, Lengths::Awaited)?.spills.0.remove(0);
+        // SAFETY: an expansion's spill holds its offsets, and the wait for its total found no fault.
+        Ok(unsafe { Offsets::trusted(written.columns.remove(0), 0, written.len) })
     }
 }
 
@@ -170,7 +171,7 @@ impl<P: Plan<Kind = kind::Sequence>> Job<'_, P> {
     where
         P::Item: Collect<M>,
     {
-        Run::prepare(self.request, false)?.count(P::Item::SIZES)
+        Run::prepare(self.request, Lengths::Awaited)?.count(P::Item::SIZES)
     }
 
     /// Runs the job into the caller's memory, without waiting. Filtered items go to its front, and must fit;
@@ -181,21 +182,6 @@ impl<P: Plan<Kind = kind::Sequence>> Job<'_, P> {
     {
         let [count, _] = self.request.write(P::Item::SIZES, [P::Item::into_columns(output), Vec::new()])?;
         Ok(count)
-    }
-}
-
-impl<'a, P: Source> Job<'a, P> {
-    /// Brings the items to the host in pages of `capacity`, in bounded memory, however many there are. It first reads
-    /// the arguments' items once, and waits, so that its cursors can tell whether they have changed.
-    pub fn pages<M>(self, capacity: usize) -> Pages<'a, P::Item>
-    where
-        P::Item: Collect<M>,
-    {
-        Pages::across([self], capacity)
-    }
-
-    pub(crate) fn into_request(self) -> Request<'a> {
-        self.request
     }
 }
 
@@ -239,7 +225,10 @@ impl<P: Plan<Kind = kind::Split>> Job<'_, P> {
     where
         P::Item: Collect<M>,
     {
-        Ok(Run::prepare(self.request, false)?.collect_counted::<2>(P::Item::SIZES)?.map(into_vecs::<P::Item, M>).into())
+        Ok(Run::prepare(self.request, Lengths::Awaited)?
+            .collect_counted::<2>(P::Item::SIZES)?
+            .map(into_vecs::<P::Item, M>)
+            .into())
     }
 
     /// Runs the job into the fronts of the caller's memory, without waiting.

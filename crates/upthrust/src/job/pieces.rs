@@ -7,16 +7,10 @@ use upthrust_device::internal::Length;
 
 use super::pace::{Density, Pace};
 use super::request::into_new;
+use super::tuning::{FIRST_BYTES, MOST_GROWTH, SHORTEST_PIECE};
 use super::{Destination, Run};
-use crate::memory::Region;
+use crate::runtime::Region;
 use crate::{Device, Result};
-
-/// An output may be given this much memory before it has kept anything.
-const FIRST_BYTES: usize = 16 << 20;
-/// After that, it may be given this many times what it has kept.
-const MOST_GROWTH: usize = 8;
-/// A piece is not cut shorter than this for lack of room.
-const SHORTEST_PIECE: usize = 1 << 12;
 
 /// One column for each size, and the number of items in them.
 pub(super) struct Filled {
@@ -63,7 +57,7 @@ impl<'a> Growing<'a> {
     /// Makes the room that the next `piece` of the `remaining` positions is expected to need, as far as what has been
     /// kept so far justifies.
     fn prepare(&mut self, piece: usize, remaining: usize, first_bytes: usize) {
-        let item_bytes = self.sizes.iter().sum::<usize>();
+        let item_bytes = self.sizes.iter().sum::<usize>().max(1);
         let justified = (first_bytes / item_bytes).max(self.filled.len.saturating_mul(MOST_GROWTH));
         let affordable = (self.device.pool().room() / 3 / item_bytes).saturating_sub(self.filled.len);
         let wanted = self.density.kept_of(remaining).min(justified).min(affordable);
@@ -83,7 +77,7 @@ impl Run<'_> {
     /// The outputs of a plan that counts its items.
     pub(super) fn collect_counted<const SIDES: usize>(&mut self, sizes: &[usize]) -> Result<[Filled; SIDES]> {
         let (Range { mut start, end }, mut pace) = (self.settle()?, Pace::of(self));
-        let (device, in_pieces) = (self.device, self.program().runs_in_pieces());
+        let (device, in_pieces) = (self.device, self.runs_in_pieces());
         let mut sides = (0..SIDES).map(|_| Growing::new(device, sizes)).collect::<Result<Vec<_>>>()?;
         // A plan that has to start again if its output overflows gets a larger first try.
         let first_bytes = if in_pieces { FIRST_BYTES } else { FIRST_BYTES.max(self.bytes_read()) };
@@ -136,11 +130,11 @@ impl Run<'_> {
     /// The number of items that a sequence yields.
     pub(super) fn count(&mut self, sizes: &[usize]) -> Result<usize> {
         let (Range { mut start, end }, mut pace, mut total) = (self.settle()?, Pace::of(self), 0);
-        let is_counted = self.program().length() == Length::Counted;
-        if self.program().length() == Length::PerRow {
+        let is_counted = self.length() == Length::Counted;
+        if self.length() == Length::PerRow {
             return into_new(self, self.output_len(), sizes)?.1.get();
         }
-        if !is_counted && !self.program().profile().fallible {
+        if !is_counted && !self.is_fallible() {
             return self.verify_arguments().map(|()| end - start);
         }
         // Without a filter the number is known, but the items have to be made in order to find their faults.
@@ -152,7 +146,7 @@ impl Run<'_> {
         while start < end {
             let len = match is_counted {
                 // A cut would add a run to a reduction by key.
-                true if !self.program().runs_in_pieces() => end - start,
+                true if !self.runs_in_pieces() => end - start,
                 true => pace.stride.min(end - start),
                 false => pace.stride.min(end - start).min(unread.room()),
             };

@@ -2,16 +2,18 @@
 
 use std::ops::{Bound, Range};
 
-use upthrust_device::internal::{Divisor, Length};
+use upthrust_device::internal::{Division, Divisor, Length};
 
-use super::{Bindings, Count, Destination, Filled, Program, Run};
-use crate::memory::{Region, resolve};
-use crate::{Cause, Device, Error, Offsets, Result};
+use super::spills::Written;
+use super::{Bindings, Destination, Filled, Lengths, Pipeline, Run};
+use crate::memory::resolve;
+use crate::runtime::Region;
+use crate::{Cause, Count, Device, Error, Offsets, Result};
 
 const WHOLE: (Bound<usize>, Bound<usize>) = (Bound::Unbounded, Bound::Unbounded);
 
 pub(crate) struct Request<'a> {
-    pub program: Box<dyn Program + 'a>,
+    pub program: Box<dyn Pipeline + 'a>,
     pub bindings: Bindings<'a>,
     pub range: (Bound<usize>, Bound<usize>),
     /// The index and the count of each shard that is taken, of the range or of the shard before.
@@ -21,7 +23,7 @@ pub(crate) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn whole(program: Box<dyn Program + 'a>, bindings: Bindings<'a>) -> Self {
+    pub fn whole(program: Box<dyn Pipeline + 'a>, bindings: Bindings<'a>) -> Self {
         Self { program, bindings, range: WHOLE, shards: Vec::new(), limit: None, parts: Divisor::ONE }
     }
 
@@ -33,9 +35,9 @@ impl<'a> Request<'a> {
         self.range == WHOLE && self.shards.is_empty() && self.limit.is_none()
     }
 
-    /// The positions that it asks for, of a source of this extent.
-    pub fn positions(&self, extent: usize) -> Result<Range<usize>> {
-        if self.shards.iter().any(|&(_, count)| count > 1) && !self.program.runs_in_shards() {
+    /// The positions that it asks for, of a stage that has this extent and can be divided so.
+    pub fn positions(&self, extent: usize, division: Division) -> Result<Range<usize>> {
+        if self.shards.iter().any(|&(_, count)| count > 1) && division == Division::Indivisible {
             return Err(Error::NotShardable { pipeline: self.program.kernels().pipeline });
         }
         self.shards.iter().try_fold(resolve(self.range, extent)?, |whole, &(index, count)| {
@@ -51,25 +53,37 @@ impl<'a> Request<'a> {
             *destination = Destination { columns, capacity: lens.next().unwrap_or(0) };
             lens.try_for_each(|len| Error::unless_equal(len, destination.capacity))?;
         }
-        Run::prepare(self, true)?.execute(destinations, false)
+        Run::prepare(self, Lengths::LeftOnDevice)?.execute(destinations, false)
     }
 
     pub(super) fn total(self, sizes: &[usize]) -> Result<Filled> {
-        let (columns, count) = into_new(&mut Run::prepare(self, false)?, 1, sizes)?;
+        let (columns, count) = into_new(&mut Run::prepare(self, Lengths::LeftOnDevice)?, 1, sizes)?;
         Ok(Filled { columns, len: count.get()? })
     }
 
     pub(super) fn collect(self, sizes: &[usize]) -> Result<Filled> {
-        collect(&mut Run::prepare(self, false)?, sizes)
+        collect(&mut Run::prepare(self, Lengths::Awaited)?, sizes)
     }
 
     pub(super) fn collect_rows(self, sizes: &[usize]) -> Result<(Filled, Offsets)> {
-        let mut run = Run::prepare(self, false)?;
-        let (range, filters) = (run.settle()?, run.program().length() == Length::Counted);
+        let mut run = Run::prepare(self, Lengths::Awaited)?;
+        let (range, filters) = (run.settle()?, run.length() == Length::Counted);
         let mut values = collect(&mut run, &[sizes, if filters { &[size_of::<usize>()] } else { &[] }].concat())?;
-        let positions = values.columns.pop_if(|_| filters);
-        run.set_range(range);
-        let offsets = run.find_rows(positions.as_ref(), values.len)?;
+        run.spills.0.push(Written::known(
+            Filled { columns: values.columns.clone(), len: values.len },
+            filters,
+            range.start,
+        ));
+        values.columns.truncate(sizes.len());
+
+        run.survey()?;
+        run.begin_stage()?;
+        let rows_and_end = run.len();
+        let (mut offsets, count) = into_new(&mut run, rows_and_end, &[size_of::<usize>()])?;
+        // Offsets are trusted, so they must not come from a launch that was skipped.
+        count.get()?;
+        // SAFETY: the last stage of a plan by rows writes the offsets of the values that the stage before it wrote.
+        let offsets = unsafe { Offsets::trusted(offsets.remove(0), 0, values.len) };
         Ok((values, offsets))
     }
 }
@@ -81,7 +95,7 @@ pub(super) fn into_new(run: &mut Run, capacity: usize, sizes: &[usize]) -> Resul
 }
 
 fn collect(run: &mut Run, sizes: &[usize]) -> Result<Filled> {
-    if run.program().length() == Length::Counted {
+    if run.length() == Length::Counted {
         return run.collect_counted(sizes).map(|[filled]| filled);
     }
     let (columns, count) = into_new(run, run.output_len(), sizes)?;

@@ -1,6 +1,6 @@
 //! Pipelines that the library runs for its own sake: to merge statuses, and to know a job's items again.
 
-use upthrust::internal::{StatusMerge, standalone};
+use upthrust::internal::{GOLDEN_RATIO, StatusMerge, mix_64, standalone};
 use upthrust::prelude::*;
 
 /// # Safety
@@ -24,11 +24,7 @@ pub fn hash_words<U: Item + Into<u64>>(units: Slice<U>, origin: u64) -> impl Red
             let unit = units.get(index.wrapping_mul(parts).wrapping_add(part)).map_or(0, Into::into);
             word |= u64::wrapping_shl(unit, (part as u32).wrapping_mul(8 * size_of::<U>() as u32));
         }
-        // This is SplitMix64: its step for the index, and then its finaliser.
-        word = word.wrapping_sub(origin) ^ (index as u64).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        word = (word ^ word >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        word = (word ^ word >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        word ^ word >> 31
+        mix_64(word.wrapping_sub(origin) ^ (index as u64).wrapping_add(1).wrapping_mul(GOLDEN_RATIO))
     };
     tabulate(units.len().div_ceil(size_of::<u64>() / size_of::<U>()), mixed_word).reduce(u64::wrapping_add)
 }

@@ -2,7 +2,7 @@
 //! a later one, less the lowest rank that is counted.
 
 use num_traits::float::FloatCore;
-use upthrust::internal::{Scatter, ScatterIndices};
+use upthrust::internal::{Scatter, ScatterIndices, effect};
 use upthrust::prelude::*;
 
 use super::Interval;
@@ -32,7 +32,7 @@ fn least_passing(mut low: u64, mut high: u64, guess: u64, passes: impl Fn(u64) -
 fn fill_starts(starts: SliceMut<u64>, start: impl Fn(usize) -> u64 + Copy + Send + Sync) -> impl Store {
     let placed = tabulate(starts.len(), move |bin| (bin, start(bin)));
     // SAFETY: each position writes to itself.
-    unsafe { Scatter::new(placed, starts, ScatterIndices::Trusted) }
+    effect(placed, unsafe { Scatter::knowing(ScatterIndices::Trusted, starts) })
 }
 
 /// The starts of equal bins of `last + 1` integers. `quotient` is about the width of a bin.

@@ -1,6 +1,6 @@
 //! Pipelines that count numbers in bins.
 
-use upthrust::internal::{Divisor, Format, Integers, histogram};
+use upthrust::internal::{Counting, Divisor, Format, Integers, effect};
 use upthrust::prelude::*;
 
 use super::{Interval, NOWHERE, ranks};
@@ -22,7 +22,7 @@ pub fn count_in_even_bins(
     let bins = counts.len();
     // Any distance from the width on gives the bin after the last.
     let bin = move |number: usize| width.divide(number.wrapping_sub(low).min(width.get()) * bins).0;
-    histogram::<false, _>(Integers::new(numbers, format).map(bin), counts)
+    effect(Integers::new(numbers, format).map(bin), Counting::<_, false>(counts))
 }
 
 /// The bin of a float in the interval is about its distance from `low`, times `scale`. Near an edge, that bin's start
@@ -49,7 +49,7 @@ pub fn count_in_float_bins(
             && starts.get(bin).is_none_or(|start| number < order.float_at(interval.low + start));
         bin.wrapping_sub(is_in_the_one_before.into())
     };
-    histogram::<false, _>(Integers::new(numbers, format).map(bin), counts)
+    effect(Integers::new(numbers, format).map(bin), Counting::<_, false>(counts))
 }
 
 /// Each bin has the numbers from its start up to the next bin's, and the last goes to the end of the interval.
@@ -64,5 +64,5 @@ pub fn count_between_edges(
         true => starts.partition_point(|&start| start <= rank - interval.low).wrapping_sub(1),
         false => NOWHERE,
     };
-    histogram::<false, _>(ranks(numbers, interval.order).map(bin), counts)
+    effect(ranks(numbers, interval.order).map(bin), Counting::<_, false>(counts))
 }

@@ -5,7 +5,6 @@
 
 mod bookkeeping;
 mod edges;
-pub mod graph;
 mod histograms;
 pub mod layouts;
 mod masked;

@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use num_traits::{AsPrimitive, Float};
 use upthrust::internal::{
-    self, CheckedSum, Combine, Format, Integers, Least, Operation, Padded, Plus, Scanning, Start, finish_scan,
-    reduce_by, scatter_combine,
+    CheckedSum, Combine, Format, Integers, Least, Operation, Planned, Plus, Reduction, Scanning, ScatterReduce, Start,
+    Totalling, effect, padded, recode,
 };
 use upthrust::prelude::*;
 
@@ -37,7 +37,7 @@ impl Opening {
 
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]
 pub fn wrapping_sum<T: Number>(items: Slice<T>) -> impl Reduce<Item = T> {
-    reduce_by(items, Plus)
+    Totalling(items, Reduction { initial: None, operation: Plus })
 }
 
 #[pipeline(T = [u8, u16, u32, u64, i8, i16, i32, i64])]
@@ -47,7 +47,7 @@ pub fn checked_sum<T: Number>(items: Slice<T>) -> impl Reduce<Item = T> {
 
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn least_rank<T: Number + Ord>(items: Slice<T>, combine: Combine) -> impl Reduce<Item = T> {
-    reduce_by(items.map(move |item| combine.rank(item)), Least)
+    Totalling(items.map(move |item| combine.rank(item)), Reduction { initial: None, operation: Least })
 }
 
 #[inline(always)]
@@ -58,7 +58,7 @@ fn running_sums<T: Number>(
 ) -> impl Scan<Item = T> {
     // Of the two zeros of a float, it is the negative one that changes no sum.
     let zero = T::from_bits(u64::from(T::FORMAT.is_float()) << (8 * size_of::<T>() - 1));
-    Scanning::new(Padded(items, zero), opening.start(), sum)
+    Planned::new(padded(items, zero), Scanning { start: opening.start(), operation: sum })
 }
 
 #[pipeline(T = [u8, u16, u32, u64, f32, f64])]
@@ -78,9 +78,8 @@ pub fn checked_running_sum<T: Number + Default>(
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn running_extreme<T: Number + Ord>(items: Slice<T>, opening: Opening, combine: Combine) -> impl Scan<Item = T> {
     let opening = Opening { bits: combine.rank(T::from_bits(opening.bits)).to_bits(), ..opening };
-    let ranks =
-        Scanning::new(Padded(items.map(move |item| combine.rank(item)), T::from_bits(!0)), opening.start(), Least);
-    finish_scan(ranks, move |rank| combine.unrank(rank))
+    let ranks = padded(items.map(move |item| combine.rank(item)), T::from_bits(!0));
+    recode(Planned::new(ranks, Scanning { start: opening.start(), operation: Least }), move |rank| combine.unrank(rank))
 }
 
 #[pipeline(T = [u8, u16, u32, i8, i16, i32, f32])]
@@ -143,7 +142,7 @@ pub fn scatter_reduce<T: Integer>(
     output: SliceMut<T>,
     combine: Combine,
 ) -> impl Store {
-    scatter_combine(Integers::new(indices, format).zip(values), output, combine, true)
+    effect(Integers::new(indices, format).zip(values), ScatterReduce::<_, WrappingSum>::new(output, combine))
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
@@ -154,5 +153,5 @@ pub fn scatter_sum<T: Integer>(
     output: SliceMut<T>,
     sum: Combine,
 ) -> impl Store {
-    internal::scatter_sum(Integers::new(indices, format).zip(values), output, sum)
+    effect(Integers::new(indices, format).zip(values), ScatterReduce::<_, Sum>::new(output, sum))
 }

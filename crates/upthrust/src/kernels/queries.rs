@@ -2,7 +2,7 @@
 //! only at run time.
 
 use bytemuck::{Pod, Zeroable};
-use upthrust::internal::{Format, Integers, Least, Order, Plus, exact_dot, reduce_by};
+use upthrust::internal::{ExactSum, Format, Integers, Least, OfProducts, Order, Plus, Reduction, Totalling};
 use upthrust::prelude::*;
 
 /// A position beyond any sequence.
@@ -37,12 +37,15 @@ impl Interval {
 
 #[inline(always)]
 fn first_set(flags: impl View<Item = bool>) -> impl Reduce<Item = usize> {
-    reduce_by(flags.enumerate().map(|(position, is_set)| if is_set { position } else { NOWHERE }), Least)
+    Totalling(
+        flags.enumerate().map(|(position, is_set)| if is_set { position } else { NOWHERE }),
+        Reduction { initial: None, operation: Least },
+    )
 }
 
 #[pipeline]
 pub fn count_within(numbers: Slice<u8>, interval: Interval) -> impl Reduce<Item = usize> {
-    reduce_by(interval.test(numbers).map(usize::from), Plus)
+    Totalling(interval.test(numbers).map(usize::from), Reduction { initial: None, operation: Plus })
 }
 
 #[pipeline]
@@ -68,7 +71,7 @@ pub fn first_mismatch(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl
 
 #[pipeline]
 pub fn integer_dot(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl Reduce<Item = u64> {
-    exact_dot(Integers::new(left, format).zip(Integers::new(right, format)), format)
+    Totalling(Integers::new(left, format).zip(Integers::new(right, format)), ExactSum(OfProducts(format)))
 }
 
 #[pipeline(T = [f32, f64])]

@@ -1,47 +1,32 @@
 //! Pipelines for sorting by digits, and for what is built on that. An unsigned `K` stands for any integer of its size.
 
+use core::mem::MaybeUninit;
+
 use upthrust::internal::radix::{
-    Cargo, Carried, CountDigits, Digit, Ends, Key, Permutation, Piece, SortLoneRow, SortShortRows, Sweep,
+    self, Carried, Digits, Ends, Key, Permutation, Piece, RadixSort, SortLoneRow, SortShortRows,
 };
-use upthrust::internal::{Combine, Divisor, Format, Integers, Order, radix, scatter_combine, standalone};
+use upthrust::internal::{Combine, Divisor, Format, Integers, Order, ScatterReduce, effect, effect_alone, standalone};
 use upthrust::prelude::*;
 
+/// Sorts long rows by their lowest `places` bytes.
+///
 /// # Safety
-/// The arguments must be as the fields of [`CountDigits`] say.
-#[pipeline(K = [u8, u16, u32, u64, f32, f64])]
-pub unsafe fn count_digits<K: Key>(
+/// As for [`RadixSort::new`], with the addresses of these keys and values. The values go as bytes, and `V` may be `()`.
+#[pipeline(K = [u8, u16, u32, u64, f32, f64], V = [(), MaybeUninit<u32>, MaybeUninit<u64>])]
+pub unsafe fn sort_long_rows<K: Key, V: Carried>(
     keys: Slice<K>,
+    _values: Slice<u8>,
+    addresses: [usize; 2],
+    rows: usize,
+    pieces: Slice<Piece>,
     order: Order,
-    pieces: Slice<Piece>,
-    counts: SliceMut<usize>,
+    places: u32,
+    sorted: SliceMut<K>,
+    moved: SliceMut<u8>,
 ) -> impl Store {
+    let digits = Digits { len: keys.len(), rows, pieces, order, places };
     // SAFETY: the caller's promise.
-    unsafe { standalone(CountDigits { keys, order, pieces, counts }) }
-}
-
-/// # Safety
-/// The arguments must be as the fields of [`Sweep`] say. The values go as bytes aligned for `V`, which may be `()`.
-#[pipeline(K = [u8, u16, u32, u64, f32, f64], V = [(), u32, u64])]
-pub unsafe fn sweep<K: Key, V: Carried>(
-    keys: Slice<K>,
-    values: Slice<u8>,
-    pieces: Slice<Piece>,
-    counts: Slice<usize>,
-    digit: Digit,
-    moved_keys: SliceMut<K>,
-    moved_values: SliceMut<u8>,
-) -> impl Store {
-    // SAFETY: the caller's promise.
-    unsafe {
-        standalone(Sweep {
-            keys,
-            pieces,
-            counts,
-            digit,
-            moved_keys,
-            cargo: Cargo::<V>::from_bytes(values, moved_values),
-        })
-    }
+    effect_alone(unsafe { RadixSort::<K, V>::new(digits, addresses, sorted, moved) })
 }
 
 /// # Safety
@@ -75,7 +60,7 @@ pub unsafe fn sort_lone_row<K: Key>(
 #[pipeline]
 pub fn mark_starts(segments: Segments, marks: SliceMut<u32>) -> impl Store {
     let bits = segments.filter_map(|(start, end)| (start < end).then_some((start / 32, 1 << (start % 32))));
-    scatter_combine(bits, marks, Combine::of::<WrappingSum, u32>(), false)
+    effect(bits, ScatterReduce::in_one_pass(marks, Combine::of::<WrappingSum, u32>()))
 }
 
 #[pipeline]

@@ -1,6 +1,6 @@
 //! Pipelines on offsets and rows. Where items have several parts, `units` are the offsets counted in parts.
 
-use upthrust::internal::{self, Divisor, Format, Integers, ProductRows, ProductWindow, Scatter};
+use upthrust::internal::{self, Divisor, Format, Integers, ProductRows, ProductWindow, Scatter, effect};
 use upthrust::prelude::*;
 
 /// Only its table is wanted. A negative length overflows that, which spares the scan a test of each.
@@ -95,7 +95,7 @@ pub unsafe fn scatter_ranges<U: Item>(
         internal::spread(shifts, units.segments()).enumerate().map(|(position, shift)| position.wrapping_add(shift));
     let known = if is_unique { internal::ScatterIndices::Unique } else { internal::ScatterIndices::Any };
     // SAFETY: the caller's promise.
-    unsafe { Scatter::new(indices.zip(units.values()), output, known) }
+    effect(indices.zip(units.values()), unsafe { Scatter::knowing(known, output) })
 }
 
 /// Starts counted in parts. Those beyond `len` units stay beyond it, and cannot overflow.

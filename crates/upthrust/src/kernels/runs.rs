@@ -3,8 +3,8 @@
 use core::marker::PhantomData;
 
 use upthrust::internal::{
-    CheckedSum, Combine, Format, Heads, Integers, Least, Operation, Plus, ScanningRuns, Scatter, ScatterIndices,
-    finish_scan, finish_totals, total_rows, total_runs,
+    CheckedSum, Combine, Format, Heads, Integers, Least, Operation, Planned, Plus, ScanningRuns, Scatter,
+    ScatterIndices, TotallingRows, TotallingRuns, effect, recode,
 };
 use upthrust::prelude::*;
 
@@ -98,12 +98,12 @@ for_every_arithmetic! {
         initial: u64,
         is_exclusive: bool,
     ) -> impl Scan<Item = A::Number> {
+        let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
         let scan = ScanningRuns {
-            view: Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value))),
             exclusive_from: is_exclusive.then(|| A::enter(combine, Number::from_bits(initial))),
             operator: A::operation(combine, Number::from_bits(initial)),
         };
-        finish_scan(scan, move |total| A::leave(combine, total))
+        recode(Planned::new(items, scan), move |total| A::leave(combine, total))
     }
 }
 
@@ -123,8 +123,8 @@ for_every_arithmetic! {
         let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
         let operation = A::operation(combine, Number::from_bits(0));
         // SAFETY: the caller's promise.
-        let totals = unsafe { total_runs(items, operation, (keys, key_format, first_keys)) };
-        finish_totals(totals, move |total| A::leave(combine, total))
+        let totals = unsafe { TotallingRuns::new(operation, keys, key_format, first_keys) };
+        recode(Planned::new(items, totals), move |total| A::leave(combine, total))
     }
 }
 
@@ -138,8 +138,8 @@ for_every_arithmetic! {
     ) -> impl Totals<Item = A::Number> {
         let rows = values.in_rows(segments).map(move |value| A::enter(combine, value));
         let initial = A::enter(combine, Number::from_bits(initial));
-        let totals = total_rows(rows.items(), initial, A::operation(combine, initial));
-        finish_totals(totals, move |total| A::leave(combine, total))
+        let totals = TotallingRows { initial, operation: A::operation(combine, initial) };
+        recode(Planned::new(rows.items(), totals), move |total| A::leave(combine, total))
     }
 }
 
@@ -155,7 +155,7 @@ pub unsafe fn count_runs<H: Number>(
 ) -> impl Totals<Item = usize> {
     let ones = Heads::new(heads, format).map(|is_head| (is_head, 1));
     // SAFETY: the caller's promise.
-    unsafe { total_runs(ones, Plus, (keys, key_format, first_keys)) }
+    Planned::new(ones, unsafe { TotallingRuns::new(Plus, keys, key_format, first_keys) })
 }
 
 #[pipeline]
@@ -173,12 +173,12 @@ pub fn dedup<T: Number>(items: Slice<T>, format: Format) -> impl Source<Item = T
 pub fn flag_row_heads(segments: Segments, flags: SliceMut<bool>) -> impl Store {
     let heads = segments.filter_map(|(start, end)| (start < end).then_some((start, true)));
     // SAFETY: no two rows with items start at one position.
-    unsafe { Scatter::new(heads, flags, ScatterIndices::Trusted) }
+    effect(heads, unsafe { Scatter::knowing(ScatterIndices::Trusted, flags) })
 }
 
 #[pipeline]
 pub fn flags_in_rows(flags: Slice<bool>, segments: Segments) -> impl Totals<Item = usize> {
-    total_rows(flags.in_rows(segments).map(usize::from).items(), 0, Plus)
+    Planned::new(flags.in_rows(segments).map(usize::from).items(), TotallingRows { initial: 0, operation: Plus })
 }
 
 /// For each item, its rank in its row or else the number of that row.

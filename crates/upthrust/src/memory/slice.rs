@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Deref, DerefMut, Range, RangeBounds};
 use std::ptr;
 
-use super::{DeviceVec, Region, host_vec};
-use crate::transfer::HostItems;
+use super::DeviceVec;
+use crate::runtime::staging::HostItems;
+use crate::runtime::{Region, host_vec};
 use crate::{Cause, Device, Error, Item, Result};
 
 /// Contiguous items on a [`Device`]. It is to [`DeviceVec`] what `[T]` is to `Vec`: it is always behind a reference,
@@ -67,30 +68,22 @@ impl<T: Item> DeviceSlice<T> {
         size_of::<T>()
     };
 
-    /// The region must hold whole, aligned items of this type.
-    pub(crate) fn wrap(region: &Region) -> &Self {
+    /// # Safety
+    /// The region must hold whole, aligned items of this type, and only those that have been written may be read.
+    pub(crate) unsafe fn wrap(region: &Region) -> &Self {
         // SAFETY: the region is the only field that takes space.
         unsafe { &*(ptr::slice_from_raw_parts(ptr::from_ref(region).cast::<()>(), 0) as *const Self) }
     }
 
-    /// As [`Self::wrap`], for a region that nothing else is using.
-    pub(crate) fn wrap_mut(region: &mut Region) -> &mut Self {
+    /// # Safety
+    /// As for [`Self::wrap`], and nothing else may be using the region.
+    pub(crate) unsafe fn wrap_mut(region: &mut Region) -> &mut Self {
         // SAFETY: as in `wrap`.
         unsafe { &mut *(ptr::slice_from_raw_parts_mut(ptr::from_mut(region).cast::<()>(), 0) as *mut Self) }
     }
 
     pub(crate) fn region(&self) -> &Region {
         &self.region
-    }
-
-    /// The same bytes, as items whose size divides that of `T`.
-    pub(crate) fn cast<U: Item>(&self) -> &DeviceSlice<U> {
-        DeviceSlice::wrap(&self.region)
-    }
-
-    /// As [`Self::cast`]. What is written must make whole, valid items of `T`.
-    pub(crate) fn cast_mut<U: Item>(&mut self) -> &mut DeviceSlice<U> {
-        DeviceSlice::wrap_mut(&mut self.region)
     }
 
     /// The number of items.
@@ -115,12 +108,12 @@ impl<T: Item> DeviceSlice<T> {
 
     /// The items in a range.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<SubSlice<'_, T>> {
-        Ok(SubSlice::new(self.part(range)?))
+        Ok(SubSlice { region: self.part(range)?, borrow: PhantomData })
     }
 
     /// The items in a range, for writing.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SubSliceMut<'_, T>> {
-        Ok(SubSliceMut::new(self.part(range)?))
+        Ok(SubSliceMut { region: self.part(range)?, borrow: PhantomData })
     }
 
     /// The items before `middle`, and the rest.
@@ -130,7 +123,8 @@ impl<T: Item> DeviceSlice<T> {
 
     /// The items before `middle`, and the rest, for writing.
     pub fn split_at_mut(&mut self, middle: usize) -> Result<(SubSliceMut<'_, T>, SubSliceMut<'_, T>)> {
-        Ok((SubSliceMut::new(self.part(..middle)?), SubSliceMut::new(self.part(middle..)?)))
+        // SAFETY: the two parts are apart, and borrow the whole.
+        Ok(unsafe { (SubSliceMut::new(self.part(..middle)?), SubSliceMut::new(self.part(middle..)?)) })
     }
 
     /// Waits for one item.
@@ -177,7 +171,7 @@ impl<T: Item> DeviceSlice<T> {
 
     /// A copy on the same device.
     pub fn to_device_vec(&self) -> Result<DeviceVec<T>> {
-        let copy = DeviceVec::written_by(self.device(), self.len(), |copy| copy.copy_from(self))?;
+        let copy = DeviceVec::copied_by(self.device(), self.len(), |copy| copy.copy_from(self))?;
         copy.region.label_as(&self.region);
         Ok(copy)
     }
@@ -218,14 +212,17 @@ impl<T: Item + fmt::Debug> fmt::Debug for DeviceSlice<T> {
 }
 
 impl<T> SubSlice<'_, T> {
-    pub(crate) fn new(region: Region) -> Self {
+    /// # Safety
+    /// As for [`DeviceSlice::wrap`], during the lifetime that is chosen.
+    pub(crate) unsafe fn new(region: Region) -> Self {
         Self { region, borrow: PhantomData }
     }
 }
 
 impl<T> SubSliceMut<'_, T> {
-    /// Nothing else may be using the region.
-    pub(crate) fn new(region: Region) -> Self {
+    /// # Safety
+    /// As for [`DeviceSlice::wrap_mut`], during the lifetime that is chosen.
+    pub(crate) unsafe fn new(region: Region) -> Self {
         Self { region, borrow: PhantomData }
     }
 }
@@ -237,7 +234,8 @@ macro_rules! acts_as_slice {
             type Target = DeviceSlice<T>;
 
             fn deref(&self) -> &DeviceSlice<T> {
-                DeviceSlice::wrap(&self.region)
+// SAFETY: the holder has items of this type.
+unsafe { DeviceSlice::wrap(&self.region) }
             }
         }
 
@@ -252,6 +250,7 @@ acts_as_slice!(SubSlice<'_, T>, SubSliceMut<'_, T>, DeviceVec<T>);
 
 impl<T: Item> DerefMut for SubSliceMut<'_, T> {
     fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
-        DeviceSlice::wrap_mut(&mut self.region)
+        // SAFETY: it has items of this type, to itself.
+        unsafe { DeviceSlice::wrap_mut(&mut self.region) }
     }
 }

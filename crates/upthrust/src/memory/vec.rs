@@ -5,9 +5,10 @@ use std::ops::DerefMut;
 
 use bytemuck::Zeroable;
 
-use super::{Allocation, DeviceSlice, Region, host_vec};
+use super::DeviceSlice;
 use crate::backend::Place;
-use crate::{Count, Device, Item, Result, recording};
+use crate::runtime::{Allocation, Region, host_vec, log};
+use crate::{Device, Item, Result};
 
 /// A growable array on a [`Device`]. It dereferences to a [`DeviceSlice`], which has the algorithms.
 ///
@@ -30,42 +31,36 @@ pub struct DeviceVec<T> {
 impl<T: Item> DeviceVec<T> {
     const ITEM_SIZE: usize = DeviceSlice::<T>::ITEM_SIZE;
 
-    /// Takes a whole region of items of this type.
-    pub(crate) fn from_region(region: Region) -> Self {
+    /// # Safety
+    /// The region must be the whole of a buffer that nothing else uses. Its items must be written, or truncated, before
+    /// anything reads them.
+    pub(crate) unsafe fn from_region(region: Region) -> Self {
         Self { capacity: region.bytes() / Self::ITEM_SIZE, region, items: PhantomData }
     }
 
-    /// Items that must be written, or truncated, before anyone sees them.
-    pub(crate) fn unwritten(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self::from_region(Region::unwritten(device, len, Self::ITEM_SIZE)?))
+    /// # Safety
+    /// The items must be written, or truncated, before anything reads them.
+    pub(crate) unsafe fn uninit(device: &Device, len: usize) -> Result<Self> {
+        // SAFETY: the caller's promise, and the region is new.
+        Ok(unsafe { Self::from_region(Region::unwritten(device, len, Self::ITEM_SIZE)?) })
     }
 
-    /// `write` must write every item, and read none.
-    pub(crate) fn written_by(
+    /// `copy` must write every item, and read none.
+    pub(super) fn copied_by(
         device: &Device,
         len: usize,
-        write: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>,
+        copy: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>,
     ) -> Result<Self> {
-        let mut vec = Self::unwritten(device, len)?;
-        write(&mut vec)?;
+        // SAFETY: the vector is returned only once its items have been written.
+        let mut vec = unsafe { Self::uninit(device, len) }?;
+        copy(&mut vec)?;
         vec.region.note_first_items();
         Ok(vec)
     }
 
-    /// `write` must write as many items as it counts, at the front of room for `most`, and read none.
-    pub(crate) fn counted_by(
-        device: &Device,
-        most: usize,
-        write: impl FnOnce(&mut DeviceSlice<T>) -> Result<Count>,
-    ) -> Result<Self> {
-        let mut vec = Self::unwritten(device, most)?;
-        let len = write(&mut vec)?.get()?;
-        Ok(vec.trimmed(len))
-    }
-
     /// An empty vector, which allocates nothing.
     pub fn new(device: &Device) -> Self {
-        Self::from_region(Region::of(Allocation::empty(device), 0))
+        Self { region: Region::of(Allocation::empty(device), 0), capacity: 0, items: PhantomData }
     }
 
     /// An empty vector with room for `capacity` items.
@@ -76,12 +71,7 @@ impl<T: Item> DeviceVec<T> {
 
     /// A copy of a host slice.
     pub fn from_slice(device: &Device, items: &[T]) -> Result<Self> {
-        Self::written_by(device, items.len(), |vec| vec.copy_from_slice(items))
-    }
-
-    /// `len` copies of a value.
-    pub fn filled(device: &Device, value: T, len: usize) -> Result<Self> {
-        Self::written_by(device, len, |vec| vec.fill(value))
+        Self::copied_by(device, items.len(), |vec| vec.copy_from_slice(items))
     }
 
     /// `len` items whose bytes are zero.
@@ -90,7 +80,7 @@ impl<T: Item> DeviceVec<T> {
         T: Zeroable,
     {
         let bytes = len.saturating_mul(Self::ITEM_SIZE);
-        Ok(Self::from_region(Region::of(Allocation::zeroed(device, bytes)?, bytes)))
+        Ok(Self { region: Region::of(Allocation::zeroed(device, bytes)?, bytes), capacity: len, items: PhantomData })
     }
 
     /// A copy on the same device. `clone` does the same, and panics where this fails.
@@ -134,7 +124,7 @@ impl<T: Item> DeviceVec<T> {
     pub(crate) fn trimmed(mut self, len: usize) -> Self {
         if len < self.capacity {
             // A recording takes it that all the items of a new vector are written.
-            recording::spoil(self.device());
+            log::spoil(self.device());
             self.truncate(len);
         }
         if len < self.capacity / 4 {
@@ -147,13 +137,8 @@ impl<T: Item> DeviceVec<T> {
     /// Drops all the items, and any error that came with them.
     pub fn clear(&mut self) {
         self.truncate(0);
-        self.region.note_write(true, &[], &[]);
-    }
-
-    /// Truncates, or appends copies of `value`.
-    pub fn resize(&mut self, len: usize, value: T) -> Result<()> {
-        self.truncate(len);
-        self.append(len - self.len(), |tail| tail.fill(value))
+        // SAFETY: no items are left to read.
+        unsafe { self.region.note_overwrite() };
     }
 
     /// Appends an item. Each call is a transfer, so prefer [`Self::extend_from_slice`] for many.
@@ -176,19 +161,27 @@ impl<T: Item> DeviceVec<T> {
 
     /// Appends a host slice.
     pub fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
-        self.append(items.len(), |tail| tail.copy_from_slice(items))
+        // SAFETY: a copy writes every item.
+        unsafe { self.append(items.len(), |tail| tail.copy_from_slice(items)) }
     }
 
     /// Appends a slice of the same device.
     pub fn extend_from_device(&mut self, items: &DeviceSlice<T>) -> Result<()> {
-        self.append(items.len(), |tail| tail.copy_from(items))
+        // SAFETY: a copy writes every item.
+        unsafe { self.append(items.len(), |tail| tail.copy_from(items)) }
     }
 
+    /// # Safety
     /// `write` must write every item, and read none.
-    fn append(&mut self, additional: usize, write: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>) -> Result<()> {
+    pub(crate) unsafe fn append(
+        &mut self,
+        additional: usize,
+        write: impl FnOnce(&mut DeviceSlice<T>) -> Result<()>,
+    ) -> Result<()> {
         self.reserve(additional)?;
         let (start, end) = (self.region.bytes(), (self.len() + additional) * Self::ITEM_SIZE);
-        write(DeviceSlice::wrap_mut(&mut self.region.part(start..end)))?;
+        // SAFETY: the caller's promise, and the spare capacity is this vector's own.
+        unsafe { write(DeviceSlice::wrap_mut(&mut self.region.part(start..end))) }?;
         self.region.set_bytes(end);
         Ok(())
     }
@@ -196,7 +189,8 @@ impl<T: Item> DeviceVec<T> {
 
 impl<T: Item> DerefMut for DeviceVec<T> {
     fn deref_mut(&mut self) -> &mut DeviceSlice<T> {
-        DeviceSlice::wrap_mut(&mut self.region)
+        // SAFETY: it has items of this type, to itself.
+        unsafe { DeviceSlice::wrap_mut(&mut self.region) }
     }
 }
 

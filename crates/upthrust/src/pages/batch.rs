@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::backend::{Mark, Queue};
-use crate::job::{CountOnItsWay, Density, Destination, Pace, Run};
-use crate::memory::Region;
+use crate::backend::Queue;
+use crate::job::{Density, Destination, Pace, Run};
+use crate::runtime::{CountOnItsWay, Mark, Region};
 use crate::{Device, Result};
 
 /// One batch is computed while the last is downloaded.

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::job::{Fingerprint, Identity};
+use crate::job::Fingerprint;
+use crate::pages::Identity;
 use crate::{Error, Result};
 
 const PREFIX: &str = "upthrust-cursor-";

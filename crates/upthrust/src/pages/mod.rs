@@ -2,6 +2,7 @@
 
 mod batch;
 mod cursor;
+mod identity;
 mod page;
 mod pager;
 
@@ -11,6 +12,7 @@ use std::marker::PhantomData;
 use std::time::{Duration, Instant};
 
 pub use cursor::Cursor;
+use identity::Identity;
 pub use page::Page;
 use pager::Pager;
 
@@ -142,5 +144,16 @@ impl<T> FusedIterator for Pages<'_, T> {}
 impl<T> fmt::Debug for Pages<'_, T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Pages").finish_non_exhaustive()
+    }
+}
+
+impl<'a, P: Source> Job<'a, P> {
+    /// Brings the items to the host in pages of `capacity`, in bounded memory, however many there are. It first reads
+    /// the arguments' items once, and waits, so that its cursors can tell whether they have changed.
+    pub fn pages<M>(self, capacity: usize) -> Pages<'a, P::Item>
+    where
+        P::Item: Collect<M>,
+    {
+        Pages::across([self], capacity)
     }
 }

@@ -7,7 +7,7 @@ use std::ops::{Deref, Range};
 use super::Cursor;
 use super::batch::Batch;
 use crate::job::Collect;
-use crate::memory::HostBuffer;
+use crate::runtime::HostBuffer;
 use crate::{Device, Item, Result};
 
 /// A page's first memory is limited to this, in case far less comes than was expected.

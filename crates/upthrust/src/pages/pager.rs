@@ -8,7 +8,8 @@ use std::time::Instant;
 use super::Cursor;
 use super::batch::{BATCHES_PER_DEVICE, Batch, Worker};
 use super::page::Draft;
-use crate::job::{Density, Identity, Request, Run};
+use crate::job::{Density, Lengths, Request, Run};
+use crate::pages::Identity;
 use crate::{Cause, Device, Error, Result};
 
 /// One page is downloaded while the last is consumed.
@@ -43,7 +44,10 @@ impl<'a> Pager<'a> {
         }
         let (mut workers, mut first) = (Vec::new(), None);
         for request in requests {
-            let mut run = Run::prepare(request, false)?;
+            let mut run = Run::prepare(request, Lengths::Awaited)?;
+            if !run.runs_in_pieces() {
+                return Err(Error::NotShardable { pipeline: run.program().kernels().pipeline });
+            }
             let positions = run.settle()?;
             run.verify_arguments()?;
             let own = (positions, run.identity(sizes)?);

@@ -1,21 +1,13 @@
 //! The borrows that a replay takes, in place of those that its calls took.
 
-use crate::memory::Region;
-use crate::{DeviceSlice, DeviceVec, FlatTree, Item, Jagged, Offsets, SubSlice, SubSliceMut, Values};
+use crate::runtime::log::Loan;
+use crate::{DeviceSlice, DeviceVec, Item, Jagged, Offsets, SubSlice, SubSliceMut, Values};
 
 /// Device memory that is lent to a [`replay`](crate::Recording::replay): a reference to a vector, a slice, offsets, a
 /// jagged array or a tree, or a tuple of those. Tuples have up to twelve members, and can be nested.
 pub trait Lend: sealed::Regions {}
 
 impl<L: sealed::Regions> Lend for L {}
-
-/// One region of what is lent.
-pub struct Loan {
-    pub(super) region: Region,
-    pub(super) is_mutable: bool,
-    /// Whether the calls may have been given it without using its memory, as they may the values of a jagged array.
-    pub(super) may_be_unused: bool,
-}
 
 pub(super) mod sealed {
     pub trait Regions {
@@ -42,7 +34,7 @@ lend_slices!(
 );
 
 /// A loan of one of the arrays of which something larger is made.
-fn member<T: Item>(slice: &DeviceSlice<T>, is_mutable: bool) -> Loan {
+pub(crate) fn member<T: Item>(slice: &DeviceSlice<T>, is_mutable: bool) -> Loan {
     Loan { region: slice.region().clone(), is_mutable, may_be_unused: true }
 }
 
@@ -61,12 +53,6 @@ impl<T: Item, V: Values<T>> Regions for &Jagged<T, V> {
 impl<T: Item> Regions for &mut Jagged<T> {
     fn add_to(&self, loans: &mut Vec<Loan>) {
         loans.extend([member(self.offsets().raw().0, false), member(self.values(), true)]);
-    }
-}
-
-impl<P: Item, K: Item> Regions for &FlatTree<P, K> {
-    fn add_to(&self, loans: &mut Vec<Loan>) {
-        loans.extend([member(self.links(), false), member(self.payloads(), false), member(self.keys(), false)]);
     }
 }
 

@@ -1,24 +1,15 @@
 //! A fixed chain of calls, recorded once and replayed: on a GPU, as a CUDA graph.
 
 mod lend;
-mod log;
-mod ranges;
-mod uses;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use lend::Lend;
-use lend::Loan;
-use log::Log;
-pub(crate) use log::{
-    cut_from_slab, is_active, keep_block, keep_outcome, note_launch, note_operation, note_use, set_aside, spoil,
-};
-pub(crate) use uses::Access;
-use uses::Use;
+pub(crate) use lend::{member, sealed::Regions};
 
-use crate::device::Tally;
-use crate::memory::{Loss, Outcome};
+use crate::runtime::log::{Loan, Log, Use, spoil};
+use crate::runtime::{Loss, Outcome, Tally};
 use crate::{Count, Device, Error, Result};
 
 /// Calls that can be run again, on the same memory, for the cost of one launch. [`Device::record`] makes it.
@@ -125,7 +116,10 @@ impl Recording {
             let stopped = self.latest.insert(Outcome::stopped_by(error));
             outputs().for_each(|output| output.note_failure(stopped, &Loss::All));
         } else {
-            outputs().zip(&losses).for_each(|(output, loss)| output.note_replay(loans, outcome.as_ref(), loss));
+            // SAFETY: it has been queued.
+            outputs()
+                .zip(&losses)
+                .for_each(|(output, loss)| unsafe { output.note_replay(loans, outcome.as_ref(), loss) });
             self.latest = outcome;
         }
         queued

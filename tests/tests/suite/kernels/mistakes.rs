@@ -3,6 +3,7 @@
 use upthrust::custom::*;
 use upthrust::{Device, DeviceVec, Error, Result};
 
+#[device]
 #[derive(Clone, Copy, PartialEq, bytemuck::NoUninit)]
 #[repr(u32)]
 enum Mistake {

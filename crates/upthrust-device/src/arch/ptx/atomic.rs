@@ -4,7 +4,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::memory::shared_base;
-use crate::number::{Combine, Integer, WrappingSum};
+use crate::base::{Combine, Integer, WrappingSum};
 
 #[inline(always)]
 pub unsafe fn or_shared(address: u32, bits: u32) {

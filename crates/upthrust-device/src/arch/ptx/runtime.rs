@@ -4,8 +4,8 @@ use core::arch::{asm, global_asm};
 use core::panic::{Location, PanicInfo};
 use core::ptr;
 
-use crate::arch::WARP_SIZE;
-use crate::fault::Fault;
+use crate::base::Fault;
+use crate::base::WARP_SIZE;
 
 // For each warp, the address of the launch's status. A function cannot see its kernel's parameters, so `upthrust-build`
 // makes each kernel that can panic start by filling this in.

@@ -48,7 +48,7 @@ fn offsets_of_runs(sorted: &DeviceSlice<u8>, format: Format) -> Result<Offsets> 
     };
     let (earlier, later) = (sorted.slice(..all_but_one)?, sorted.slice(format.bytes()..)?);
     let offsets = kernels::run_offsets(&earlier, &later, Order::ascending(format)).collect()?;
-    Ok(Offsets::trusted(offsets.region().clone(), 0, sorted.len() / format.bytes()))
+    Ok(offsets.into_offsets(0, sorted.len() / format.bytes()))
 }
 
 fn move_into_rows(values: Route, indices: Indices, rows: usize) -> Result<Offsets> {
@@ -59,6 +59,6 @@ fn move_into_rows(values: Route, indices: Indices, rows: usize) -> Result<Offset
         let offsets = kernels::offsets_of_keys(&keys, rows).collect()?;
         // Offsets are trusted, so they must not come from a pass that was skipped.
         offsets.verify()?;
-        Ok(Offsets::trusted(offsets.region().clone(), 0, keys.len()))
+        Ok(offsets.into_offsets(0, keys.len()))
     })
 }

@@ -1,13 +1,15 @@
 //! Chooses and launches the kernels of a sort.
 
-use upthrust_device::internal::radix::{Digit, Piece, counts_per_row, is_short, longest_lone_row, piece_len};
+use std::mem::MaybeUninit;
+
+use upthrust_device::internal::radix::{Piece, is_short, longest_lone_row, piece_len};
 use upthrust_device::internal::{Divisor, Order};
 
 use super::route::{Route, overwriting};
 use crate::algorithms::moves::gather;
 use crate::algorithms::{Erased, Indices, with_float_or_bits, with_type};
 use crate::kernels::radix as kernels;
-use crate::memory::Reserve;
+use crate::runtime::Reserve;
 use crate::{DeviceSlice, DeviceVec, Error, Number, Offsets, Result};
 
 /// How to sort. A lack of memory shows before any key has moved, so it cannot leave them encoded or parted from their
@@ -60,7 +62,7 @@ impl<'a> Sort<'a> {
         let keys = Route::dead_end(keys)?;
         let ranks = Route::fresh(keys.device(), keys.len(), size_of::<usize>())?;
         self.with_ranks(&keys, &ranks)?;
-        Ok(DeviceVec::from_region(ranks.to))
+        Ok(ranks.to.into_vec())
     }
 
     /// Sorts one row of keys, and moves their values.
@@ -74,14 +76,14 @@ impl<'a> Sort<'a> {
         }
         let format = if is_short || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
         let ranks = Route::fresh(keys.device(), len, format.bytes())?;
-        let input = DeviceSlice::<u8>::wrap(&values.from);
+        let input = values.from.items::<u8>();
         let copy = values.is_in_place.then(|| input.to_device_vec()).transpose()?;
         let _for_the_gather = Reserve::new(keys.device(), 0)?;
         self.with_ranks(&keys, &ranks)?;
         gather(
             Erased { bytes: copy.as_deref().unwrap_or(input), item_size: values.item_size },
-            Indices { bytes: DeviceSlice::wrap(&ranks.to), format },
-            DeviceSlice::wrap_mut(&mut values.to.clone()),
+            Indices { bytes: ranks.to.items(), format },
+            values.to.clone().items_mut(),
         )
     }
 
@@ -108,8 +110,8 @@ impl<'a> Sort<'a> {
         let (sorted, found) = (&mut keys.to.clone(), &mut ranks.to.clone());
         overwriting([keys], || {
             with_float_or_bits!(self.order.format(), K => {
-                let (input, sorted) = (DeviceSlice::<K>::wrap(&keys.from), DeviceSlice::wrap_mut(sorted));
-                let found = DeviceSlice::wrap_mut(found);
+                let (input, sorted) = (keys.from.items::<K>(), sorted.items_mut());
+                let found = found.items_mut();
                 // SAFETY: the marks are of these keys' rows, and each output is as long as the keys, or empty.
                 unsafe {
                     match marks {
@@ -122,46 +124,26 @@ impl<'a> Sort<'a> {
         })
     }
 
-    fn count_digits(self, keys: &Route, rows: &LongRows) -> Result<DeviceVec<usize>> {
-        let mut counts = DeviceVec::zeroed(keys.device(), rows.count * counts_per_row(self.key_size))?;
-        with_float_or_bits!(self.order.format(), K => {
-            let keys = DeviceSlice::<K>::wrap(&keys.from);
-            // SAFETY: the pieces are of these keys' rows, and each row has its counts.
-            unsafe { kernels::count_digits(keys, self.order, &rows.pieces, &mut counts) }.run()
-        })?;
-        // If the keys are in doubt, so is every sweep. Hearing that twice would cost each of them launches.
-        counts.region().note_write(true, &[], &[]);
-        Ok(counts)
-    }
-
     /// The values must be of 0, 4 or 8 bytes, and the pieces cut for them.
     fn sweep(self, keys: &Route, values: &Route, rows: &LongRows) -> Result<()> {
-        let mut keys = keys.clone();
-        if keys.to.bytes() == 0 {
-            keys.to = Route::fresh(keys.device(), keys.len(), self.key_size)?.to;
-        }
-        let counts = self.count_digits(&keys, rows)?;
-        let _for_later_sweeps = Reserve::new(keys.device(), 0)?;
-        for (place, (keys, values)) in keys.legs(self.places)?.into_iter().zip(values.legs(self.places)?).enumerate() {
-            let coding_if = |is_wanted| if is_wanted { self.order } else { Order::UNCODED };
-            let digit = Digit {
-                place,
-                order: self.order,
-                reading: coding_if(place == 0),
-                writing: coding_if(place + 1 == self.places),
-            };
-            let (moved_keys, moved_values) = (&mut keys.to.clone(), &mut values.to.clone());
-            overwriting([&keys, &values], || {
-                with_float_or_bits!(self.order.format(), K => with_type!(values.item_size, V in [0 => (), 4 => u32, _ => u64] => {
-                    let (keys, values) = (DeviceSlice::wrap(&keys.from), DeviceSlice::wrap(&values.from));
-                    let to = (DeviceSlice::wrap_mut(moved_keys), DeviceSlice::wrap_mut(moved_values));
-                    // SAFETY: each row has the keys that were counted, and no leg's output overlaps its input.
-                    unsafe { kernels::sweep::<K, V>(keys, values, &rows.pieces, &counts, digit, to.0, to.1) }.run()
-                }))
-                .map(drop)
-            })?;
-        }
-        Ok(())
+        let is_dead_end = keys.to.bytes() == 0;
+        let sorted =
+            &mut if is_dead_end { Route::fresh(keys.device(), keys.len(), self.key_size)?.to } else { keys.to.clone() };
+        let (moved, places) = (&mut values.to.clone(), self.places as u32);
+        let addresses = [keys, values]
+            .map(|Route { from, .. }| if from.bytes() > 0 { from.address().expose_provenance() } else { 0 });
+        overwriting([keys, values], || {
+            with_float_or_bits!(self.order.format(), K => with_type!(values.item_size, V in [0 => (), 4 => MaybeUninit<u32>, _ => MaybeUninit<u64>] => {
+                let (keys, values) = (keys.from.items(), values.from.items());
+                let (sorted, moved) = (sorted.items_mut(), moved.items_mut());
+                // SAFETY: the pieces are of these keys' rows, and a route's output is its input or apart from it.
+                unsafe {
+                    kernels::sort_long_rows::<K, V>(keys, values, addresses, rows.count, &rows.pieces, self.order, places, sorted, moved)
+                }
+                .run()
+            }))
+            .map(drop)
+        })
     }
 }
 

@@ -1,7 +1,7 @@
-//! Where a sort's keys or values come from and go to, and the buffers that they pass through on the way.
+//! Where a sort's keys or values come from, and where they go.
 
 use crate::algorithms::Erased;
-use crate::memory::Region;
+use crate::runtime::Region;
 use crate::{Device, DeviceSlice, Error, Item, Result};
 
 /// An input and an output of the same length, which are either the same or apart. It has the output to itself.
@@ -45,29 +45,12 @@ impl Route {
     pub fn len(&self) -> usize {
         self.from.bytes() / self.item_size
     }
-
-    /// One route for each of that many passes, which go to and fro between the output and a spare buffer.
-    pub fn legs(&self, passes: usize) -> Result<Vec<Self>> {
-        let is_spare_needed = passes > 1 || self.is_in_place;
-        let spare = Region::unwritten(self.device(), if is_spare_needed { self.to.bytes() } else { 0 }, 1)?;
-        let mut from = self.from.clone();
-        if self.is_in_place && passes % 2 == 1 {
-            // SAFETY: the spare is new, and as long.
-            unsafe { spare.copy_from(&from) }?;
-            from = spare.clone();
-        }
-        let leg = |passes_left: usize| {
-            let to = if passes_left.is_multiple_of(2) { self.to.clone() } else { spare.clone() };
-            Self { from: std::mem::replace(&mut from, to.clone()), to, item_size: self.item_size, is_in_place: false }
-        };
-        Ok((0..passes).rev().map(leg).collect())
-    }
 }
 
 /// Runs work that replaces the outputs' contents, and with them any error that those had.
 pub fn overwriting<const N: usize>(routes: [&Route; N], work: impl FnOnce() -> Result<()>) -> Result<()> {
     let replaced = routes.into_iter().filter(|route| !route.is_in_place);
-    let doubts = Vec::from_iter(replaced.map(|route| (&route.to, route.to.pending_statuses())));
-    doubts.iter().for_each(|(output, _)| output.note_write(true, &[], &[]));
-    work().inspect_err(|_| doubts.iter().for_each(|(output, doubts)| output.note_write(false, &[], doubts)))
+    let pending = Vec::from_iter(replaced.map(|route| (&route.to, route.to.pending_statuses())));
+    pending.iter().for_each(|(output, _)| output.begin_overwrite());
+    work().inspect_err(|_| pending.iter().for_each(|(output, pending)| output.note_write(&[], pending)))
 }

@@ -40,10 +40,10 @@ impl Cuda {
         let (after, count) = last.as_ref().map_or((ptr::null(), 0), |last| (ptr::from_ref(last), 1));
         let (mut node, context) = (ptr::null_mut(), self.context.handle());
         match *operation {
-            Operation::Launch { ref program, pass, ref launch, grid } => {
+            Operation::Launch { ref program, ref launch, grid } => {
                 let mut parameters = parameters(&**program, launch);
                 let kernel = sys::CUDA_KERNEL_NODE_PARAMS {
-                    func: self.function(&**program, pass, grid.shared_bytes)?,
+                    func: self.function(&**program, launch.kernel, grid.shared_bytes)?,
                     gridDimX: grid.blocks as u32,
                     gridDimY: 1,
                     gridDimZ: 1,

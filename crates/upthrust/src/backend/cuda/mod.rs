@@ -19,15 +19,14 @@ use driver::call;
 #[cfg(feature = "cudarc")]
 pub use driver::check as check_driver_code;
 use module::Module;
-use upthrust_device::internal::{Grid, Launch, Pass};
+use upthrust_device::internal::{Grid, Launch};
 
 use super::{Backend, Direction, Operation, Place, Queue, Sharing};
-use crate::job::Program;
-use crate::memory::lock;
+use crate::backend::{Program, lock};
 use crate::{Error, ForeignStream, Result};
 
 /// A pipeline's key, its place of definition, and the pass.
-type ModuleName = (&'static str, [u32; 3], u8);
+type ModuleName = (&'static str, [u32; 3], u32);
 
 pub struct Cuda {
     stream: sys::CUstream,
@@ -75,13 +74,13 @@ impl Cuda {
         self.context.enter(work)
     }
 
-    /// The kernel of a pass, which may use that much shared memory. The context must be current.
-    fn function(&self, program: &dyn Program, pass: Pass, shared_bytes: u32) -> Result<sys::CUfunction> {
-        match lock(&self.modules).entry((program.kernels().key, program.kernels().place, pass as u8)) {
+    /// The kernel of a which may use that much shared memory. The context must be current.
+    fn function(&self, program: &dyn Program, kernel: u32, shared_bytes: u32) -> Result<sys::CUfunction> {
+        match lock(&self.modules).entry((program.kernels().key, program.kernels().place, kernel)) {
             Entry::Occupied(module) => module.into_mut(),
             Entry::Vacant(slot) => {
                 program.check_agreement()?;
-                slot.insert(Module::load(program.kernels(), pass)?)
+                slot.insert(Module::load(program.kernels(), kernel)?)
             }
         }
         .function(program.kernels().pipeline, shared_bytes, self.context.most_shared_bytes())
@@ -202,13 +201,13 @@ impl Backend for Cuda {
         true
     }
 
-    unsafe fn launch(&self, program: &dyn Program, pass: Pass, launch: &Launch, grid: Grid) -> Result<()> {
+    unsafe fn launch(&self, program: &dyn Program, launch: &Launch, grid: Grid) -> Result<()> {
         let (blocks, Grid { threads, shared_bytes, .. }, stream) = (grid.blocks as u32, grid, self.stream);
         let mut parameters = parameters(program, launch);
         let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
         // SAFETY: the caller's promise.
         self.enter(|| unsafe {
-            let function = self.function(program, pass, shared_bytes)?;
+            let function = self.function(program, launch.kernel, shared_bytes)?;
             call!(cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, parameters, extra))
         })
     }

@@ -4,10 +4,9 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 
 use cust::sys::{self, CUfunction_attribute, CUjit_option};
-use upthrust_device::internal::Pass;
 
 use super::driver::call;
-use crate::job::Kernels;
+use crate::backend::Kernels;
 use crate::{Error, Result};
 
 pub struct Module {
@@ -21,7 +20,7 @@ pub struct Module {
 fn with_one_entry(ptx: &str, name: &str) -> Option<CString> {
     const ENTRY: &str = ".visible .entry ";
     let mut parts = ptx.split(ENTRY);
-    CString::new([parts.next()?, ENTRY, parts.find(|entry| entry.starts_with(name))?].concat()).ok()
+    CString::new([parts.next()?, ENTRY, parts.find(|entry| entry.split('(').next() == Some(name))?].concat()).ok()
 }
 
 fn compile(kernels: Kernels, name: &str) -> Result<sys::CUmodule> {
@@ -51,8 +50,8 @@ fn load_machine_code(fat_binary: &[u8]) -> Option<sys::CUmodule> {
 }
 
 impl Module {
-    pub fn load(kernels: Kernels, pass: Pass) -> Result<Self> {
-        let name = format!("{}_{}", kernels.key, format!("{pass:?}").to_lowercase());
+    pub fn load(kernels: Kernels, number: u32) -> Result<Self> {
+        let name = kernels.entry(number);
         let handle = kernels.machine_code.and_then(load_machine_code).map_or_else(|| compile(kernels, &name), Ok)?;
         let mut module = Self { handle, function: ptr::null_mut(), shared_bytes: 0 };
         // SAFETY: the name ends in a zero.

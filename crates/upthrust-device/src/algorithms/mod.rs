@@ -1,0 +1,18 @@
+//! The algorithms that choose among kernels, or that take several launches. One that is just a kernel lies beside that
+//! kernel, in `engines`.
+
+pub mod claims;
+pub mod in_order;
+pub mod merge;
+pub mod merge_sort;
+pub mod offsets;
+pub mod radix_sort;
+pub mod row_totals;
+pub mod run_totals;
+pub mod scan;
+pub mod scatter;
+pub mod scatter_reduce;
+pub mod sort_by_key;
+pub mod standalone;
+pub mod sum;
+pub mod tuning;

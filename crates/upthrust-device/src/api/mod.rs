@@ -1,0 +1,14 @@
+//! The methods that pipelines are written with, and the parts of a kernel of the user's own.
+
+pub mod adaptors;
+pub mod custom;
+pub mod each_row;
+pub mod endings;
+pub mod filtered_rows;
+pub mod layouts;
+pub mod math;
+pub mod ordered;
+pub mod random;
+pub mod runs;
+pub mod summaries;
+pub mod updates;

@@ -1,0 +1,214 @@
+//! The keys that pipelines sort by.
+
+use core::cmp::{Ordering, Reverse};
+
+use super::Number;
+use super::order::Order;
+use crate::base::{Value, min};
+
+/// A key for `sort_by_key`: a number, `bool`, `char` or `Ordering`, or a tuple, array, `Option` or `Reverse` of keys.
+/// Floats are in the order of [`sort_cmp`](Number::sort_cmp). A type of your own becomes a key through [`OrdKey`].
+///
+/// A key that fits in 64 bits takes the radix sort. Any other is compared, by the merge sort.
+///
+/// ```
+/// use core::cmp::Reverse;
+/// use upthrust::prelude::*;
+///
+/// #[pipeline]
+/// fn best_of_each_team_first(teams: Slice<u16>, scores: Slice<f32>) -> impl Sort<Item = (u16, f32)> {
+///     teams.zip(scores).sort_by_key(|&(team, score)| (team, Reverse(score)))
+/// }
+///
+/// let device = upthrust::Device::cpu();
+/// let teams = upthrust::DeviceVec::from_slice(&device, &[2, 1, 2])?;
+/// let (_, scores) = best_of_each_team_first(&teams, &upthrust::DeviceVec::from_slice(&device, &[0.5, 0.1, 0.9])?).collect()?;
+/// assert_eq!(scores.to_vec()?, [0.1, 0.9, 0.5]);
+/// # Ok::<(), upthrust::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a key that a pipeline can sort by",
+    note = "for an `Ord` type of your own, write `impl OrdKey for {Self} {{}}`, or use `sort_by`"
+)]
+pub trait SortKey: Value {
+    /// How many bits its rank has. Above 64, it has no rank.
+    #[doc(hidden)]
+    const BITS: u32;
+
+    /// An unsigned number that is in the same order as the key.
+    #[doc(hidden)]
+    fn rank(self) -> u64;
+
+    #[doc(hidden)]
+    fn compare(&self, other: &Self) -> Ordering;
+}
+
+/// Makes a type a [`SortKey`], in the order of its `Ord`.
+///
+/// ```
+/// use upthrust::prelude::*;
+///
+/// #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// enum Urgency { High, Low }
+///
+/// impl OrdKey for Urgency {}
+///
+/// #[pipeline]
+/// fn overdue_first(days_left: Slice<i32>) -> impl Sort<Item = i32> {
+///     days_left.sort_by_key(|&days| if days < 0 { Urgency::High } else { Urgency::Low })
+/// }
+/// ```
+pub trait OrdKey: Ord + Value {}
+
+impl OrdKey for u128 {}
+impl OrdKey for i128 {}
+impl OrdKey for () {}
+impl OrdKey for &str {}
+
+/// The `BITS` of a key that can only be compared. Sums of many such do not overflow.
+const UNRANKED: u32 = 128;
+
+#[diagnostic::do_not_recommend]
+impl<K: OrdKey> SortKey for K {
+    const BITS: u32 = UNRANKED;
+
+    #[inline(always)]
+    fn rank(self) -> u64 {
+        0
+    }
+
+    #[inline(always)]
+    fn compare(&self, other: &Self) -> Ordering {
+        self.cmp(other)
+    }
+}
+
+/// Puts the rank of a less significant key after the rank of those before it.
+#[inline(always)]
+fn append<K: SortKey>(rank: u64, key: K) -> u64 {
+    rank.unbounded_shl(K::BITS) | key.rank()
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl SortKey for $number {
+            const BITS: u32 = 8 * size_of::<Self>() as u32;
+
+            #[inline(always)]
+            fn rank(self) -> u64 {
+                Order::ascending(Self::FORMAT).rank(Number::to_bits(self))
+            }
+
+            #[inline(always)]
+            fn compare(&self, other: &Self) -> Ordering {
+                self.sort_cmp(other)
+            }
+        }
+    )*};
+}
+
+numbers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+
+/// The keys whose values, cast to integers, run from `$least` and fit in `$bits` bits.
+macro_rules! enumerations {
+    ($($key:ty: $bits:literal from $least:literal),*) => {$(
+        impl SortKey for $key {
+            const BITS: u32 = $bits;
+
+            #[inline(always)]
+            fn rank(self) -> u64 {
+                (self as i64).abs_diff($least)
+            }
+
+            #[inline(always)]
+            fn compare(&self, other: &Self) -> Ordering {
+                self.cmp(other)
+            }
+        }
+    )*};
+}
+
+enumerations!(bool: 1 from 0, char: 21 from 0, Ordering: 2 from -1);
+
+impl<K: SortKey> SortKey for Reverse<K> {
+    const BITS: u32 = K::BITS;
+
+    #[inline(always)]
+    fn rank(self) -> u64 {
+        self.0.rank() ^ !u64::MAX.unbounded_shl(K::BITS)
+    }
+
+    #[inline(always)]
+    fn compare(&self, other: &Self) -> Ordering {
+        other.0.compare(&self.0)
+    }
+}
+
+impl<K: SortKey> SortKey for Option<K> {
+    const BITS: u32 = K::BITS + 1;
+
+    #[inline(always)]
+    fn rank(self) -> u64 {
+        self.map_or(0, |key| append(1, key))
+    }
+
+    #[inline(always)]
+    fn compare(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Some(left), Some(right)) => left.compare(right),
+            _ => self.is_some().cmp(&other.is_some()),
+        }
+    }
+}
+
+impl<K: SortKey, const N: usize> SortKey for [K; N] {
+    const BITS: u32 = min(N * K::BITS as usize, UNRANKED as usize) as u32;
+
+    #[inline(always)]
+    fn rank(self) -> u64 {
+        let mut rank = 0;
+        for index in 0..N {
+            rank = append(rank, self[index]);
+        }
+        rank
+    }
+
+    #[inline(always)]
+    fn compare(&self, other: &Self) -> Ordering {
+        for index in 0..N {
+            let order = self[index].compare(&other[index]);
+            if order.is_ne() {
+                return order;
+            }
+        }
+        Ordering::Equal
+    }
+}
+
+/// Implements the trait for a tuple of each length, from the members that are `$done` to all of them.
+macro_rules! tuples {
+    ([$($done:tt)*]) => {};
+    ([$($done:ident $at:tt)*] $next:ident $index:tt $($rest:tt)*) => {
+        tuples!(@one $($done $at)* $next $index);
+        tuples!([$($done $at)* $next $index] $($rest)*);
+    };
+    (@one $($member:ident $index:tt)*) => {
+        impl<$($member: SortKey),*> SortKey for ($($member,)*) {
+            const BITS: u32 = 0 $(+ $member::BITS)*;
+
+            #[inline(always)]
+            fn rank(self) -> u64 {
+                let rank = 0;
+                $(let rank = append(rank, self.$index);)*
+                rank
+            }
+
+            #[inline(always)]
+            fn compare(&self, other: &Self) -> Ordering {
+                Ordering::Equal $(.then_with(|| self.$index.compare(&other.$index)))*
+            }
+        }
+    };
+}
+
+tuples!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);

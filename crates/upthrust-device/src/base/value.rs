@@ -1,0 +1,19 @@
+//! The small traits and functions that every layer uses.
+
+/// What flows between stages: any plain value, tuples and slices included.
+pub trait Value: Copy + Send + Sync {}
+
+impl<T: Copy + Send + Sync> Value for T {}
+
+/// Keeps a public trait from being implemented elsewhere.
+pub trait Sealed {}
+
+/// `Ord::max` cannot be called in a constant.
+pub const fn max(left: usize, right: usize) -> usize {
+    if left > right { left } else { right }
+}
+
+/// `Ord::min` cannot be called in a constant.
+pub const fn min(left: usize, right: usize) -> usize {
+    if left < right { left } else { right }
+}

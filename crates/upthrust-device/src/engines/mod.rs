@@ -1,0 +1,21 @@
+//! The kernels, each with a body for the GPU and one for the CPU.
+
+pub mod compact;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod cpu;
+pub mod histogram;
+pub mod loading;
+pub mod map;
+pub mod merge;
+pub mod merge_sort;
+pub mod partial_tile;
+pub mod prologue;
+pub mod radix;
+pub mod reduce;
+pub mod runs;
+pub mod scan;
+pub mod single_pass;
+pub mod sparse_compact;
+pub mod status;
+pub mod sums;
+pub mod tuning;

@@ -1,0 +1,11 @@
+//! The kernels for runs of consecutive items: those with equal keys, or those of a row.
+
+pub mod reduce;
+mod row_wraps;
+pub mod rows;
+pub mod scan;
+pub mod short_rows;
+mod span;
+mod stage;
+mod tail;
+mod tally;

@@ -1,0 +1,4 @@
+//! The kernels that work on the statuses of other launches.
+
+pub mod merge;
+pub mod post;

@@ -1,0 +1,262 @@
+//! What every launch does before its kernel starts, on every back end: it goes through the plan to find that kernel.
+
+use core::marker::PhantomData;
+use core::ops::Range;
+use core::ptr;
+
+use crate::arch;
+use crate::base::{Fault, Faults};
+#[cfg(not(target_arch = "nvptx64"))]
+use crate::protocol::Cores;
+use crate::protocol::{
+    Algorithm, Checked, Kernel, Launch, Launches, Length, MAX_KERNELS, MAX_SPILLS, Nth, Place, Plan, Role, Schedule,
+    Sink, Source, Spill, State, Stop, Target, Work, refuse_impure_body,
+};
+use crate::views::columns::Columns;
+
+/// In place of a kernel's number, for code that serves them all and reads the number from the launch.
+pub const ANY_KERNEL: u32 = u32::MAX;
+
+/// What runs a kernel's body.
+pub trait Processor {
+    /// Whether the launch is one thread of a grid.
+    const RUNS_GRIDS: bool;
+
+    /// Whether this thread does what only one should.
+    fn is_leader(&self) -> bool;
+
+    /// # Safety
+    /// As for the kernel's bodies.
+    unsafe fn run(&self, kernel: impl Kernel, launch: &Launch);
+}
+
+/// One thread of a GPU, or of the emulator.
+pub struct GpuThread;
+
+impl Processor for GpuThread {
+    const RUNS_GRIDS: bool = true;
+
+    #[inline(always)]
+    fn is_leader(&self) -> bool {
+        arch::thread_idx_x() == 0 && arch::block_idx_x() == 0
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, kernel: impl Kernel, launch: &Launch) {
+        // SAFETY: the caller's promise.
+        unsafe { kernel.run_thread(launch) }
+    }
+}
+
+#[cfg(not(target_arch = "nvptx64"))]
+impl Processor for &dyn Cores {
+    const RUNS_GRIDS: bool = false;
+
+    #[inline(always)]
+    fn is_leader(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, kernel: impl Kernel, launch: &Launch) {
+        // SAFETY: the caller's promise.
+        unsafe { kernel.run_on_cpu(launch, *self) }
+    }
+}
+
+/// Runs a plan's stages, with the launch's columns for its result.
+#[inline(always)]
+pub fn run_stages<Marker, P: Plan<Item: Columns<Marker>>>(plan: P, on: &mut impl Schedule) {
+    const {
+        assert!(P::KERNELS <= MAX_KERNELS, "this pipeline has too many stages: collect one, and go on in another");
+        assert!(P::SPILLS <= MAX_SPILLS, "this pipeline has too many stages: collect one, and go on in another");
+    };
+    let &Launch { columns: [first_columns, second_columns], first, .. } = on.launch();
+    // SAFETY: the columns are the job's result in any stage that has this role.
+    let outputs = unsafe {
+        [
+            Target::new(P::Item::sink(first_columns, first), Role::Result),
+            Target::new(P::Item::sink(second_columns, first), Role::Result),
+        ]
+    };
+    // An interpreter keeps whatever it finds out, so there is nothing to return.
+    let _ = plan.run(on, outputs);
+}
+
+/// Runs one kernel of a plan, or this thread's part of it. No code is made for a kernel other than `KERNEL`.
+///
+/// # Safety
+/// The launch must have been made for this plan and kernel, and its memory and the plan's must be this processor's.
+#[inline(always)]
+pub unsafe fn run_kernel<const KERNEL: u32, Marker, P>(
+    processor: impl Processor,
+    launch: &Launch,
+    plan: impl FnOnce() -> P,
+) where
+    P: Plan<Item: Columns<Marker>>,
+{
+    // rustc goes through all that a branch mentions, even one that is never taken. Most entries are for kernels that
+    // the plan lacks, and choosing the function in a constant spares them that, which halves the time of a build.
+    let run: unsafe fn(_, &Launch, _) = const {
+        if KERNEL == ANY_KERNEL || KERNEL < P::KERNELS { run_own_kernel::<KERNEL, Marker, P> } else { |_, _, _| () }
+    };
+    // SAFETY: the caller's promise.
+    unsafe { run(processor, launch, plan) }
+}
+
+/// # Safety
+/// As for [`run_kernel`].
+#[inline(always)]
+unsafe fn run_own_kernel<const KERNEL: u32, Marker, P: Plan<Item: Columns<Marker>>>(
+    processor: impl Processor,
+    launch: &Launch,
+    plan: impl FnOnce() -> P,
+) {
+    // SAFETY: the launch is valid.
+    unsafe {
+        if !launch.upstream.is_null() {
+            let inherited = Faults(arch::read(&raw const (*launch.upstream).fault));
+            if inherited.0 != 0 {
+                if processor.is_leader() {
+                    launch.report(inherited);
+                }
+                return;
+            }
+        }
+    }
+    run_stages(plan(), &mut Entry::<_, KERNEL> { processor, launch, spills: 0 });
+}
+
+/// Hands out the spills of the stages before the launch's own, and then runs that.
+struct Entry<'a, P, const KERNEL: u32> {
+    processor: P,
+    launch: &'a Launch,
+    /// How many spills it has handed out.
+    spills: usize,
+}
+
+// SAFETY: it is made only for a valid launch, whose spills the earlier stages wrote. `admit` compares the source and
+// its output with that launch.
+unsafe impl<P: Processor, const KERNEL: u32> Schedule for Entry<'_, P, KERNEL> {
+    #[inline(always)]
+    fn launch(&self) -> &Launch {
+        self.launch
+    }
+
+    #[inline(always)]
+    fn stage<At: Place, S: Source, A: Algorithm<S>>(
+        &mut self,
+        source: &S,
+        algorithm: &A,
+        target: Target<impl Sink<A::Item>>,
+    ) -> Result<Spill, Stop> {
+        let (launch, length) = (self.launch, A::TERMS.length);
+        // SAFETY: the launch is valid, and `admit` has compared the source and the target with it.
+        unsafe {
+            if (if KERNEL == ANY_KERNEL { launch.kernel } else { KERNEL }) >= At::KERNEL + A::TERMS.kernels {
+                self.spills += 1;
+                return Ok(launch.spill(self.spills - 1));
+            }
+            if const { KERNEL == ANY_KERNEL || At::KERNEL <= KERNEL && KERNEL < At::KERNEL + A::TERMS.kernels } {
+                let mut faults = Faults::default();
+                if faults.ok(admit(source, target.role(), length, launch)).is_none() {
+                    launch.report(faults);
+                    return Err(Stop);
+                }
+                let range = positions(source, launch);
+                let count = if length == Length::PerRow { source.row_count() } else { range.end - range.start };
+                if length != Length::Counted && count > 0 && self.processor.is_leader() {
+                    launch.set_count(0, count);
+                }
+                let on = &mut OneKernel::<_, At, KERNEL> { processor: &self.processor, launch, at: PhantomData };
+                algorithm.launch(on, Checked::new(Work { source: *source, range, launch }), target.into_room(length));
+            }
+        }
+        Err(Stop)
+    }
+}
+
+/// Succeeds if the stage's shapes are sound and its output fits.
+///
+/// Each launch runs the pipeline's body again, and safe code can make that give another plan than the host checked. So
+/// this compares everything by which the host sized memory or the grid.
+#[inline(always)]
+fn admit<S: Source>(source: &S, role: Role, length: Length, launch: &Launch) -> Result<(), Fault> {
+    let (shapes, len, capacity) = (role.check(source, length), length.of(source), launch.capacities[0]);
+    if matches!(role, Role::Argument(Ok(room)) if room != capacity) {
+        refuse_impure_body();
+    }
+    if launch.extent == Launch::UNREAD {
+        // The host knew only a bound on the extent, so the checks that it would have made are made here.
+        shapes?;
+        let may_be_shorter = !matches!(role, Role::Result) || length == Length::PerPosition && S::PROFILE.is_counted;
+        match length {
+            Length::Counted | Length::Scattered => {}
+            _ if may_be_shorter => Fault::unless_fitting(len, capacity)?,
+            _ => Fault::unless_equal(len, capacity)?,
+        }
+        if source.extent() > launch.end {
+            refuse_impure_body();
+        }
+    } else if shapes.is_err() || source.extent() != launch.extent || length == Length::PerRow && len != capacity {
+        refuse_impure_body();
+    }
+    Ok(())
+}
+
+/// The positions that an admitted stage runs. As part of `admit`'s result they would take registers in every thread.
+///
+/// # Safety
+/// The launch must be valid.
+#[inline(always)]
+unsafe fn positions<S: Source>(source: &S, launch: &Launch) -> Range<usize> {
+    let mut end = launch.end.min(source.extent());
+    if !launch.limit.is_null() {
+        // SAFETY: the caller's promise.
+        end = end.min(launch.start.saturating_add(unsafe { arch::read(launch.limit) }));
+    }
+    launch.start..end
+}
+
+/// Goes through an algorithm whose first kernel is at `At`, and runs only the launch's own.
+struct OneKernel<'a, P, At, const KERNEL: u32> {
+    processor: &'a P,
+    launch: &'a Launch,
+    at: PhantomData<At>,
+}
+
+impl<P: Processor, At: Place, const KERNEL: u32> Launches for OneKernel<'_, P, At, KERNEL> {
+    #[inline(always)]
+    fn buffer<T>(&mut self, _: usize) -> *mut T {
+        ptr::null_mut()
+    }
+
+    #[inline(always)]
+    fn zeroed<T>(&mut self, _: usize) -> *mut T {
+        ptr::null_mut()
+    }
+
+    #[inline(always)]
+    fn runs_grids(&self) -> bool {
+        P::RUNS_GRIDS
+    }
+
+    #[inline(always)]
+    fn rounds(&self, _: u32) -> Range<u32> {
+        0..1
+    }
+
+    #[inline(always)]
+    fn begin_writing(&mut self) {}
+
+    #[inline(always)]
+    unsafe fn launch_with<const N: u32, T: Copy, K: Kernel>(&mut self, _: Nth<N>, _: T, make: impl FnOnce(T) -> K) {
+        const { assert!(size_of::<T>() <= size_of::<State>() && align_of::<T>() <= align_of::<State>()) };
+        if const { KERNEL == ANY_KERNEL || KERNEL == At::KERNEL + N }
+            && (KERNEL != ANY_KERNEL || self.launch.kernel == At::KERNEL + N)
+        {
+            // SAFETY: the caller's promise; and the host put a state of this type in the launch of this number.
+            unsafe { self.processor.run(make(self.launch.state.as_ptr().cast::<T>().read()), self.launch) }
+        }
+    }
+}

@@ -1,5 +1,5 @@
 //! Compiles this package's pipelines for the GPU.
 
 fn main() {
-    upthrust_build::pipelines("src/pipelines.rs");
+    upthrust_build::Pipelines::package().module("src/pipelines.rs").compile();
 }

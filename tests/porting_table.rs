@@ -2,7 +2,7 @@
 
 /// How a pipeline that has one of these pieces is run. The rest are collected.
 const RUNNERS: [(&str, &[&str]); 4] = [
-    ("get", &["a.reduce(", ".sum()", ".min_by(", ".min_max_by(", ".all(", ".any(", ".position("]),
+    ("get", &["a.reduce(", ".sum()", ".min_by(", ".min_max_by(", ".all(", ".any(", ".position(", ".nth_by_key("]),
     ("split", &[".partition("]),
     ("collect_rows", &[".by_row()", ".partition_three_ways("]),
     ("run", &["(o)", "o.update_with(", "o.retain("]),

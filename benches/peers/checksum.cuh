@@ -6,6 +6,7 @@
 #include <thrust/transform_reduce.h>
 
 #include <cuda/std/functional>
+#include <vector>
 
 #include "cuda_support.cuh"
 
@@ -33,4 +34,10 @@ u64 checksum(DeviceArray<T>& items) {
 template <class T>
 void poison(DeviceArray<T>& output) {
     CHECK(cudaMemset(pointer_to(output), 0xA5, output.size() * sizeof(T)));
+}
+
+// The checksum of a few results that are on the host.
+inline u64 checksum_on_host(const std::vector<u64>& items) {
+    DeviceArray<u64> on_device(items.begin(), items.end());
+    return checksum(on_device);
 }

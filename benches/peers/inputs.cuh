@@ -9,6 +9,9 @@
 // An `int`, because CUB picks the width of its offsets from the type of the count.
 constexpr int ITEM_COUNT = 3 << 26;
 
+// The items of the rows that stand for the code that a user writes first.
+constexpr int EVERYDAY_COUNT = 150000000;
+
 __host__ __device__ inline u32 scramble(u32 index) {
     const u32 spread = index * 2654435761u;
     return (spread ^ (spread >> 15)) * 2246822519u;
@@ -19,9 +22,9 @@ __host__ __device__ inline u32 random_length(u32 seed, u32 mean) {
     return (scramble(seed) >> 8) % (2 * mean + 1);
 }
 
-template <class ItemAt>
-DeviceArray<u32> tabulated(size_t count, ItemAt item_at) {
-    DeviceArray<u32> items(count);
+template <class T = u32, class ItemAt>
+DeviceArray<T> tabulated(size_t count, ItemAt item_at) {
+    DeviceArray<T> items(count);
     thrust::tabulate(items.begin(), items.end(), item_at);
     return items;
 }

@@ -13,10 +13,14 @@
 #include <string>
 #include <vector>
 
+#include "aggregation.cuh"
+#include "applications.cuh"
+#include "everyday.cuh"
 #include "flat.cuh"
 #include "generality.cuh"
 #include "graphs.cuh"
 #include "mathematics.cuh"
+#include "matrices.cuh"
 #include "merging.cuh"
 #include "product.cuh"
 #include "runs.cuh"
@@ -55,7 +59,8 @@ const std::vector<Row> BASIC_ROWS = {
 const std::vector<Row> ROWS = [] {
     std::vector<Row> all;
     for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, GRAPH_ROWS, TREE_ROWS,
-                              TRANSFER_ROWS, GENERALITY_ROWS, MATHEMATICS_ROWS, size_rows()}) {
+                              TRANSFER_ROWS, GENERALITY_ROWS, MATHEMATICS_ROWS, EVERYDAY_ROWS, AGGREGATION_ROWS,
+                              MATRIX_ROWS, APPLICATION_ROWS, size_rows()}) {
         all.insert(all.end(), group.begin(), group.end());
     }
     return all;

@@ -1,6 +1,8 @@
 // Times a peer and prints its result.
 #pragma once
 
+#include <thrust/execution_policy.h>
+
 #include <cub/version.cuh>
 
 #include <algorithm>
@@ -23,7 +25,9 @@ struct Row {
 struct Arena {
     using value_type = char;
 
-    DeviceArray<char> memory = DeviceArray<char>(64 << 20);
+    explicit Arena(size_t bytes = 64 << 20) : memory(bytes) {}
+
+    DeviceArray<char> memory;
     size_t used = 0;
 
     char* allocate(std::ptrdiff_t bytes) {
@@ -66,6 +70,17 @@ float cub_median_ms(Call call, int runs = TIMED_RUNS) {
     // Given a null pointer, CUB would only report the size again.
     DeviceArray<unsigned char> scratch(std::max<size_t>(bytes, 1));
     return median_ms([&] { return call(pointer_to(scratch), bytes); }, runs);
+}
+
+// The same for Thrust's calls, which are given a policy whose scratch is already allocated.
+template <class Calls>
+float thrust_median_ms(size_t scratch_bytes, Calls calls) {
+    Arena arena(scratch_bytes);
+    return median_ms([&] {
+        arena.used = 0;
+        calls(thrust::cuda::par_nosync(arena));
+        return cudaGetLastError();
+    });
 }
 
 // The name of a peer from CUB or Thrust gets the version that this program was compiled with.

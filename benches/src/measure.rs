@@ -118,3 +118,10 @@ pub fn check<T: Item + Into<u64>>(slices: &[&DeviceSlice<T>], expected: impl Ite
     slices.iter().try_for_each(|slice| checker.compare(&slice.to_vec()?))?;
     checker.finish()
 }
+
+/// Checks that an answer on the host is just the expected items, and returns its checksum.
+pub fn check_items(actual: impl IntoIterator<Item = u64>, expected: impl IntoIterator<Item = u64>) -> Result<u64> {
+    let mut checker = Checker::new(expected.into_iter());
+    checker.compare(&Vec::from_iter(actual))?;
+    checker.finish()
+}

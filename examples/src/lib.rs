@@ -1,7 +1,8 @@
-//! What the example programs share: their common flags, output, reporting and input readers. Their pipelines
-//! are here too, since a package has one module that is compiled for the GPU.
+//! What the example programs share: their common flags, output, reporting and input readers. The code that
+//! their tests and the benchmarks call is here too.
 
 mod allocator;
+pub mod applications;
 mod flags;
 pub mod graphs;
 pub mod lists;

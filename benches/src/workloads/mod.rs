@@ -1,12 +1,16 @@
 //! What is timed: calls of the public API, on the inputs that the peers use.
 
+mod aggregation;
+mod applications;
 mod chains;
 mod checked;
 mod cpu;
+mod everyday;
 mod flat;
 mod graphs;
 pub mod latency;
 mod mathematics;
+mod matrices;
 mod merging;
 mod pairs;
 mod runs;
@@ -24,6 +28,9 @@ use crate::pipelines::*;
 
 /// The items of each workload.
 pub const N: usize = 3 << 26;
+
+/// Those of the rows that stand for the code that a user writes first.
+const EVERYDAY_LEN: usize = 150_000_000;
 
 pub struct Row {
     pub name: &'static str,
@@ -64,6 +71,9 @@ pub const GROUPS: &[(&str, &[&[Row]])] = &[
     ("algorithms", &[ROWS, runs::ROWS, sorting::ROWS, merging::ROWS]),
     ("generality", &[flat::GENERALITY]),
     ("sizes", &[flat::SIZES, flat::AWKWARD_SIZES]),
+    ("everyday", &[everyday::ROWS]),
+    ("aggregation", &[aggregation::ROWS, matrices::ROWS]),
+    ("applications", &[applications::ROWS]),
     ("chains", &[chains::ROWS]),
     ("checked", &[checked::ROWS]),
     ("checked-sizes", &[checked::SIZES]),

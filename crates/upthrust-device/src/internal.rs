@@ -1,5 +1,7 @@
 //! What upthrust's own crates and generated code share. It may change in any release.
 
+pub use crate::algorithms::histogram::Counting;
+pub use crate::algorithms::reverse::Reversal;
 pub use crate::algorithms::row_totals::TotallingRows;
 pub use crate::algorithms::run_totals::TotallingRuns;
 pub use crate::algorithms::scan::Scanning;
@@ -13,25 +15,26 @@ pub use crate::base::{
     Plus, Start, Value, bisect, hash_32, hash_64, mix_64,
 };
 pub use crate::domains::tree::Link;
-pub use crate::engines::histogram::Counting;
 pub use crate::engines::reduce::Reduction;
 pub use crate::engines::runs::scan::ScanningRuns;
 pub use crate::engines::status::merge::{StatusMerge, WriteStatus};
 pub use crate::engines::status::post::{POSTED, POSTED_WORDS, PanicPlace, Post, PostPanic};
 pub use crate::engines::sums::exact::ExactSum;
+pub use crate::engines::tuning::prefetch_distance;
 pub use crate::plans::endings::{Totalling, effect, effect_alone, standalone};
 pub use crate::plans::entry::{ANY_KERNEL, GpuThread, Processor, run_kernel, run_stages};
 pub use crate::plans::planned::Planned;
+pub use crate::plans::selection::Sample;
 #[cfg(target_arch = "nvptx64")]
 pub use crate::plans::unnamed::{Unnamed, gpu_closure, unnamed};
 #[cfg(target_arch = "nvptx64")]
 pub use crate::protocol::InPtx;
 pub use crate::protocol::{
     Algorithm, Arguments, Census, Checked, Cores, Division, Grid, Kernel, Launch, Launches, Length, MAX_COLUMNS,
-    MAX_KERNELS, MAX_SPILLS, Nth, Origins, POSITIONS_COLUMN, Pack, Place, Plan, Profile, Role, Schedule, Sink, Spill,
-    Stamp, State, Status, Stop, Target, Terms, Work, kind, place_of_definition, take_census,
+    MAX_KERNELS, MAX_SPILLS, Nth, Origins, POSITIONS_COLUMN, Pack, Place, Plan, Profile, Role, SECOND_OUTPUT_COLUMN,
+    Schedule, Sink, Spill, Stamp, State, Status, Stop, Target, Terms, Work, kind, place_of_definition, take_census,
 };
-pub use crate::views::columns::{Columns, Tuple, Whole};
+pub use crate::views::columns::{Columns, Whole};
 pub use crate::views::decorated::padded;
 pub use crate::views::expand::product::{ProductRows, ProductWindow};
 pub use crate::views::expand::ragged::{gather_ranges, spread};

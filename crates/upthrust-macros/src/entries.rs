@@ -49,7 +49,8 @@ pub fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
         #(type #generics = #types;)*
 
         #[inline(always)]
-        unsafe fn #run<'job, const UPTHRUST_KERNEL: u32>(#launch: &::upthrust::internal::Launch, #pattern: #packed) {
+        unsafe fn #run<'job, const UPTHRUST_KERNEL: u32>(#launch: &::upthrust::internal::Launch, #arguments: #packed) {
+            let #pattern = ::upthrust::internal::Arguments::received(#arguments);
             unsafe { #body }
         }
 

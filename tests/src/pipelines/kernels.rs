@@ -148,3 +148,12 @@ pub fn fold_atomically<T: AtomicInteger>(block: Block<64>, items: Slice<T>, tota
         seen = found;
     }
 }
+
+/// Adds the items to a total, and leaves in `tickets` what each saw of it.
+#[kernel(T = [f32, f64])]
+pub fn add_floats<T: AtomicNumber>(block: Block<64>, items: Slice<T>, total: Atomics<T>, tickets: Global<T>) {
+    if let Some(item) = items.get(block.position()) {
+        // SAFETY: no other thread has this position.
+        unsafe { tickets.write(block.position(), total.fetch_add(0, item)) };
+    }
+}

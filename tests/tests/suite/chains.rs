@@ -109,9 +109,9 @@ on_every_device! {
         let (count, _, waits) = cost(device, || odd_beside_odd(&left, &right).write_to((&mut first, &mut second)))?;
         assert_eq!((count.get()?, waits), (3, 0));
         assert_holds(&second, &[7, 9, 11, 0]);
-        let unequal = odd_beside_odd(&left, &*right.slice(1..)?).write_to((&mut first, &mut second));
+        let unequal = odd_beside_odd(&left, &right.slice(1..)?).write_to((&mut first, &mut second));
         assert_refused(unequal.and_then(|count| count.get()), Cause::UnequalLengths, 2);
-        let too_many = store_sorted_odd(&left, &mut *DeviceVec::zeroed(device, 2)?).run();
+        let too_many = store_sorted_odd(&left, &mut DeviceVec::zeroed(device, 2)?).run();
         assert_refused(too_many.and_then(|count| count.get()), Cause::OutputTooSmall, 2);
     }
 

@@ -3,7 +3,8 @@
 use std::iter;
 
 use upthrust::internal::BuiltFor;
-use upthrust::{Cause, Device, Jagged, Offsets, Result};
+use upthrust::prelude::*;
+use upthrust::{Device, Jagged, Offsets, Result};
 use upthrust_tests::pipelines::*;
 
 use crate::support::*;
@@ -83,6 +84,31 @@ on_every_device! {
         let (side, start) = (5 << 32, (35 << 32) - 1500);
         let expected: Vec<_> = (start..start + 3000).map(|position| [position / side, position % side]).collect();
         assert_holds(&*index_product_items(device, 1000, side).range(start..start + 3000).collect()?, &expected);
+    }
+
+    fn the_loops_of_each_row_are_totalled_in_order(device) {
+        // One thread takes each row, unless some row is long.
+        for longest in [11, 40] {
+            let mut lengths = random_below(7, 1100, 1);
+            lengths[1030] = longest;
+            let mut items = random::<u32>(8000, 2).into_iter();
+            let host = Vec::from_iter(lengths.iter().map(|&len| Vec::from_iter(items.by_ref().take(len as usize))));
+            let rows = Jagged::from_rows(device, &host)?;
+            let last_kept = gpu!(|rows: Rows<u32>| {
+                let kept = rows.each_row().combinations().map(|[a, b, c]| a ^ (b / 2) ^ (c / 4)).filter(|word| word % 3 > 0);
+                kept.map(|word| [word, 1]).reduce_rows([0, 0], |left, right| [right[0], left[1] + right[1]])
+            });
+            let expected = host.iter().map(|row| {
+                let words = choices(0..row.len()).into_iter().map(|[a, b, c]| row[a] ^ (row[b] / 2) ^ (row[c] / 4));
+                words.filter(|word| word % 3 > 0).fold([0, 0], |[_, count], word| [word, count + 1])
+            });
+            assert_holds(&last_kept.collect()?, &Vec::from_iter(expected));
+            let below = gpu!(|rows: Rows<u32>| {
+                rows.each_row().cartesian_product(rows.each_row()).map(|(a, b)| u32::from(a < b / 2)).reduce_rows(5, |a, b| a + b)
+            });
+            let expected = host.iter().map(|row| 5 + row.iter().flat_map(|a| row.iter().filter(move |&b| *a < b / 2)).count() as u32);
+            assert_holds(&below.collect()?, &Vec::from_iter(expected));
+        }
     }
 
     fn too_many_candidates_are_refused(device) {

@@ -4,7 +4,7 @@
 use crate::arch;
 use crate::base::{Cause, Fault, GOLDEN_RATIO};
 use crate::engines::map::ForEach;
-use crate::protocol::{Kernel, Launches, Sink, Source, Work};
+use crate::protocol::{Buffer, Kernel, Launches, Sink, Source, Work};
 
 /// The kernel that hands each `(index, value)` with an index below `len` to a closure, with its position. Any other
 /// index is a fault.
@@ -23,8 +23,6 @@ struct Indexed<F> {
 }
 
 impl<T: Copy, F: Fn(usize, usize, T) -> Result<(), Fault> + Send + Sync> Sink<(usize, T)> for Indexed<F> {
-    const IS_INTRICATE: bool = true;
-
     #[inline(always)]
     unsafe fn put(&self, position: usize, (index, value): (usize, T)) -> Result<(), Fault> {
         if index >= self.len {
@@ -41,21 +39,22 @@ impl<T: Copy, F: Fn(usize, usize, T) -> Result<(), Fault> + Send + Sync> Sink<(u
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Claims<const WORDS: usize> {
-    table: *mut u64,
+    table: Buffer<u64>,
     words: usize,
 }
-
-// SAFETY: it only carries an address, and using that is unsafe.
-unsafe impl<const WORDS: usize> Send for Claims<WORDS> {}
-// SAFETY: as above.
-unsafe impl<const WORDS: usize> Sync for Claims<WORDS> {}
 
 impl<const WORDS: usize> Claims<WORDS> {
     /// A table for the claims of that many items on an output of `len`. With no items, it takes no memory.
     #[inline(always)]
     pub fn new(on: &mut impl Launches, items: usize, len: usize) -> Self {
         let words = len.saturating_mul(WORDS).min(2 * (WORDS + 1) * items.next_power_of_two());
-        Self { table: on.zeroed(if items > 0 { words } else { 0 }), words }
+        Self { table: Buffer::zeroed(on, if items > 0 { words } else { 0 }), words }
+    }
+
+    /// Whether it has an entry for each index of an output of `len`, and so is no hash table.
+    #[inline(always)]
+    pub fn is_direct(self, len: usize) -> bool {
+        self.words / WORDS >= len
     }
 
     /// The entry for `index`. Without `insert` there may be none, unless an item has claimed it.
@@ -65,14 +64,14 @@ impl<const WORDS: usize> Claims<WORDS> {
     #[inline(always)]
     pub unsafe fn find(self, index: usize, len: usize, insert: bool) -> Option<*mut u64> {
         let Self { table: claims, words: claim_words } = self;
-        if claim_words / WORDS >= len {
-            return Some(claims.wrapping_add(index * WORDS));
+        if self.is_direct(len) {
+            return Some(claims.at(index * WORDS));
         }
         let key = index as u64 + 1;
         let mut slot = key.wrapping_mul(GOLDEN_RATIO).rotate_left(32) as usize / 2;
         loop {
             slot &= claim_words / (WORDS + 1) - 1;
-            let entry = claims.wrapping_add(slot * (WORDS + 1));
+            let entry = claims.at(slot * (WORDS + 1));
             // SAFETY: the slot is within the table.
             match unsafe {
                 if insert { arch::atomic_compare_and_swap(entry, 0, key) } else { arch::load_relaxed(entry) }

@@ -1,8 +1,9 @@
 //! Writes the items of a source in their order: all of them, those that a filter keeps, or in two parts.
 
 use crate::base::{Fault, Value};
-use crate::engines::compact::Compaction;
+use crate::engines::compact::{Compaction, Scouted};
 use crate::engines::map::ForEach;
+use crate::engines::scout::{BusyMap, Scouting, can_scout};
 use crate::protocol::{
     Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nowhere, Nth, POSITIONS_COLUMN, Role, Room, Sink,
     Source, Target, Terms,
@@ -17,8 +18,10 @@ pub struct InOrder;
 
 impl<S: Source> Algorithm<S> for InOrder {
     type Item = S::Item;
-    const TERMS: Terms =
-        Terms::one_kernel(if S::PROFILE.filters { Length::Counted } else { Length::PerPosition }, Division::Pieces);
+    const TERMS: Terms = Terms {
+        kernels: 1 + (S::PROFILE.filters && can_scout::<S>()) as u32,
+        ..Terms::one_kernel(if S::PROFILE.filters { Length::Counted } else { Length::PerPosition }, Division::Pieces)
+    };
 
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<S>, output: Room<impl Sink<S::Item>>) {
@@ -27,7 +30,7 @@ impl<S: Source> Algorithm<S> for InOrder {
         unsafe {
             if const { S::PROFILE.filters } {
                 let work = input.through(Stepping(Mapping(|item| (item, true)))).work();
-                on.launch(Nth::<0>, Compaction { work, sinks: [&sink] });
+                compact(on, &input, Compaction { work, sinks: [&sink] });
             } else {
                 on.launch(Nth::<0>, ForEach { work: input.work(), sink });
             }
@@ -37,6 +40,30 @@ impl<S: Source> Algorithm<S> for InOrder {
 
 impl<S: Source> Fusing<S> for InOrder {
     const ACCEPTS: Accepts = Accepts::Maps;
+}
+
+/// Launches a compaction of the input. That of two nested loops is scouted first.
+///
+/// # Safety
+/// As for [`Launches::launch`].
+#[inline(always)]
+unsafe fn compact<S: Source, T: Value, Flagged: Source<Item = (T, bool)>>(
+    on: &mut impl Launches,
+    input: &Checked<S>,
+    compaction: Compaction<Flagged, impl Sink<T>, 1>,
+) {
+    // SAFETY: the caller's promise. The map is of these positions, and is filled in before it is used.
+    unsafe {
+        if const { can_scout::<S>() } {
+            let map = BusyMap::new(on, &input.work());
+            if on.when(!map.is_empty()) {
+                on.launch_with(Nth::<1>, map, |map| Scouting(input.work().source, map));
+            }
+            on.launch_with(Nth::<0>, map, |map| Scouted(compaction, map));
+        } else {
+            on.launch(Nth::<0>, compaction);
+        }
+    }
 }
 
 /// The same, where a compaction also stores the position of each item that it keeps.
@@ -63,9 +90,9 @@ impl<S: Source> Algorithm<S> for KeepingPositions {
             let work = input.through(Stepping(Placing(|position, item| ((position, item), true)))).work();
             // SAFETY: the source is checked, and the column of positions has the same capacity as the sink.
             unsafe {
-                let positions = SliceMut::from_raw_parts(work.launch.columns[0][POSITIONS_COLUMN].cast(), 0);
+                let positions = SliceMut::from_raw_parts(work.launch.columns[POSITIONS_COLUMN].cast(), 0);
                 let sink = WithPositions(positions, output.sink_for(Length::Counted));
-                on.launch(Nth::<0>, Compaction { work, sinks: [&sink] });
+                compact(on, &input, Compaction { work, sinks: [&sink] });
             }
         }
     }

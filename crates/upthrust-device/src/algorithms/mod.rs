@@ -1,12 +1,16 @@
 //! The algorithms that choose among kernels, or that take several launches. One that is just a kernel lies beside that
 //! kernel, in `engines`.
 
+pub mod aggregate;
 pub mod claims;
+pub mod columns;
+pub mod histogram;
 pub mod in_order;
 pub mod merge;
 pub mod merge_sort;
 pub mod offsets;
 pub mod radix_sort;
+pub mod reverse;
 pub mod row_totals;
 pub mod run_totals;
 pub mod scan;

@@ -21,7 +21,7 @@ pub fn scan_sizes<At: Place, V: View<Item = usize>>(
     sizes: &V,
     stamp: Stamp,
 ) -> Result<Segments<'static>, Stop> {
-    let offsets = on.launch().columns[0][0].cast::<usize>();
+    let offsets = on.launch().columns[0].cast::<usize>();
     // SAFETY: the stage's column has one more offset than there are sizes. Its spill is a scan that starts at zero,
     // and it outlives the launches that read it.
     unsafe {
@@ -49,7 +49,7 @@ impl<V: View<Item = usize>> Algorithm<V> for ScanningSizes {
         // SAFETY: the sizes are checked, the sink has room for the end of each row, and only one thread finishes.
         unsafe {
             let finish = |total: Option<usize>| {
-                arch::write(launch.columns[0][0].cast(), 0usize);
+                arch::write(launch.columns[0].cast(), 0usize);
                 launch.set_count(0, total.unwrap_or(0));
             };
             on.launch(Nth::<0>, PrefixScan { work, start, operation: &usize::wrapping_add, sink, finish });

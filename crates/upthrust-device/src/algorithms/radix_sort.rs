@@ -1,16 +1,21 @@
-//! The stable radix sort of long rows: one launch that counts every digit, and then a onesweep pass for each. The
+//! The stable radix sort of long rows: one launch that counts every digit, and then a onesweep pass for each
+//! that is not the same in all keys. The
 //! built-in sorts run it on their arguments, and `sort_by_key` on the keys that it has worked out.
 
 use core::ptr;
 
+use crate::arch;
 use crate::base::{Fault, Order};
 use crate::engines::map::ForEach;
 use crate::engines::radix::count::{CountDigits, counts_per_row};
 use crate::engines::radix::key::Key;
 use crate::engines::radix::pieces::Piece;
 use crate::engines::radix::sweep::{Cargo, Carried, Digit, Sweep};
+#[cfg(not(target_arch = "nvptx64"))]
+use crate::protocol::Cores;
 use crate::protocol::{
-    Algorithm, Checked, Division, Effect, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source, Terms, Work,
+    Algorithm, Buffer, Checked, Division, Effect, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source,
+    Terms, Work,
 };
 use crate::views::output::SliceMut;
 use crate::views::slice::Slice;
@@ -65,7 +70,7 @@ struct Pass<K, V> {
     from: Pairs<K, V>,
     to: Pairs<K, V>,
     counts: *mut usize,
-    place: usize,
+    round: usize,
     reading: Order,
     writing: Order,
 }
@@ -95,32 +100,97 @@ impl Digits<'_> {
     ) -> Pairs<K, V> {
         let Self { len, rows, pieces, order, places } = self;
         let counters = rows * counts_per_row(size_of::<K>());
-        let counts = on.zeroed::<usize>(counters);
+        let counts = on.zeroed::<usize>(counters + 1);
         // SAFETY: the caller's promise; and each pass moves the keys that were counted, within their rows.
         unsafe {
             on.launch_with(counting, Pairs { keys: from.keys, values: counts }, |Pairs { keys, values: counts }| {
                 let (keys, counts) = (Slice::from_raw_parts(keys, len), SliceMut::from_raw_parts(counts, counters));
-                CountDigits { keys, order, pieces, counts }
-            });
-            for place in on.rounds(places) {
-                let coding_if = |is_wanted| if is_wanted { order } else { Order::UNCODED };
-                let (reading, writing) = (coding_if(place == 0), coding_if(place + 1 == places));
-                let pass = Pass { from, to, counts, place: place as usize, reading, writing };
-                on.launch_with(sweeping, pass, |Pass { from, to, counts, place, reading, writing }| Sweep {
-                    keys: Slice::from_raw_parts(from.keys, len),
+                CountDigits {
+                    keys,
+                    order,
                     pieces,
-                    counts: Slice::from_raw_parts(counts, counters),
-                    digit: Digit { place, order, reading, writing },
-                    moved_keys: SliceMut::from_raw_parts(to.keys, len),
-                    cargo: Cargo {
-                        values: Slice::from_raw_parts(from.values, if from.values.is_null() { 0 } else { len }),
-                        moved: SliceMut::from_raw_parts(to.values, len),
-                    },
+                    varied: Buffer::of(counts.items.wrapping_add(counters).cast()),
+                    counts,
+                }
+            });
+            for round in on.rounds(places) {
+                let coding_if = |is_wanted| if is_wanted { order } else { Order::UNCODED };
+                let (reading, writing) = (coding_if(round == 0), coding_if(round + 1 == places));
+                let pass = Pass { from, to, counts, round: round as usize, reading, writing };
+                on.launch_with(sweeping, pass, |Pass { from, to, counts, round, reading, writing }| {
+                    let sweep = Sweep {
+                        keys: Slice::from_raw_parts(from.keys, len),
+                        pieces,
+                        counts: Slice::from_raw_parts(counts, counters),
+                        digit: Digit { place: 0, order, reading, writing },
+                        moved_keys: SliceMut::from_raw_parts(to.keys, len),
+                        cargo: Cargo {
+                            values: Slice::from_raw_parts(from.values, if from.values.is_null() { 0 } else { len }),
+                            moved: SliceMut::from_raw_parts(to.values, len),
+                        },
+                    };
+                    Skippable { varied: counts.wrapping_add(counters).cast(), round: round as u32, places, sweep }
                 });
                 (from, to, spare) = (to, spare, to);
             }
         }
         from
+    }
+}
+
+/// One of a sort's launches, which learns on the device what place it must sort by, if any.
+///
+/// The host queues a launch for every place. The first must run, since it reads the input, and so must the last. Those
+/// that follow the first are left out two at a time, which keeps each of the rest on the buffers that it was given.
+struct Skippable<'a, K, V> {
+    varied: *const u32,
+    round: u32,
+    places: u32,
+    sweep: Sweep<'a, K, V>,
+}
+
+impl<K: Key, V: Carried> Skippable<'_, K, V> {
+    /// # Safety
+    /// The digits must have been counted.
+    #[inline(always)]
+    unsafe fn place(&self) -> Option<usize> {
+        // SAFETY: the caller's promise.
+        let mut wanted = unsafe { arch::read(self.varied) } & ((1 << self.places) - 1);
+        // A sweep by a digit that all keys share changes nothing, so one can make up the number.
+        while wanted.count_ones() < self.places.min(2) || (self.places - wanted.count_ones()) % 2 == 1 {
+            wanted |= wanted + 1;
+        }
+        let skipped = self.places - wanted.count_ones();
+        if (1..=skipped).contains(&self.round) {
+            return None;
+        }
+        for _ in 0..self.round.saturating_sub(skipped) {
+            wanted &= wanted - 1;
+        }
+        Some(wanted.trailing_zeros() as usize)
+    }
+}
+
+impl<K: Key, V: Carried> Kernel for Skippable<'_, K, V> {
+    #[inline(always)]
+    fn grid(&self) -> Grid {
+        self.sweep.grid()
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, launch: &Launch) {
+        // SAFETY: the caller's promise; and the count is an earlier launch.
+        unsafe {
+            if let Some(place) = self.place() {
+                self.sweep.at_place(place).run_thread(launch);
+            }
+        }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
+        // SAFETY: as in `run_thread`.
+        unsafe { self.place().into_iter().for_each(|place| self.sweep.at_place(place).run_on_cpu(launch, cores)) }
     }
 }
 

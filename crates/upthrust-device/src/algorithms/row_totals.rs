@@ -3,8 +3,9 @@
 
 use crate::base::{Operation, Value, join};
 use crate::engines::runs::rows::RowTotals;
-use crate::engines::runs::short_rows;
 use crate::engines::runs::short_rows::{LongRowFlag, ShortRows, fill_rows};
+use crate::engines::runs::walked_rows::WalkedRows;
+use crate::engines::runs::{short_rows, walked_rows};
 use crate::protocol::{
     Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Room, Sink, Source, StepSink, Terms,
 };
@@ -30,7 +31,8 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for TotallingRows<S:
         const { assert!(!(S::PROFILE.filters && O::IS_CHECKED), "the rows of a filter are not checked") };
         let (&Self { initial, operation }, sink) = (self, &output.sink_for(Length::PerRow));
         let operator = move |left, right| operation.apply(left, right);
-        let flag = LongRowFlag(on.zeroed(short_rows::suits::<S>().into()));
+        let has_flag = const { short_rows::suits::<S>() || walked_rows::suits::<S>() && !O::IS_CHECKED };
+        let flag = LongRowFlag(on.zeroed(has_flag.into()));
         // SAFETY: the source is checked, and the sink has room for each row. The second kernel's source drops no item.
         unsafe {
             if const { short_rows::suits::<S>() } {
@@ -42,24 +44,26 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for TotallingRows<S:
                     sink,
                     long_row,
                 });
+            } else if const { walked_rows::suits::<S>() && !O::IS_CHECKED } {
+                let work = input.work();
+                on.launch_with(Nth::<0>, flag, |long_row| WalkedRows { work, initial, operator, sink, long_row });
             } else {
                 on.launch(Nth::<0>, fill_rows(&input.work(), initial, sink));
             }
             if const { S::PROFILE.filters } {
                 let finish = move |total: Option<S::Item>| total.map_or(initial, |total| operator(initial, total));
-                let kernel = RowTotals {
+                on.launch_with(Nth::<1>, flag, |flag| RowTotals {
                     work: input.through(Densifying(|item| item)).work(),
                     operation: |left, right| join(left, right, &operator),
                     sink: StepSink(Mapping(finish), sink),
-                    long_row: None,
-                };
-                on.launch(Nth::<1>, kernel);
+                    long_row: has_flag.then_some(flag),
+                });
             } else {
                 on.launch_with(Nth::<1>, flag, |flag| RowTotals {
                     work: input.work(),
                     operation,
                     sink: StepSink(Mapping(move |total| operator(initial, total)), sink),
-                    long_row: short_rows::suits::<S>().then_some(flag),
+                    long_row: has_flag.then_some(flag),
                 });
             }
         }

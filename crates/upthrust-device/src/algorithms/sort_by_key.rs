@@ -23,16 +23,90 @@ use crate::views::search::gather;
 use crate::views::slice::Slice;
 use crate::views::steps::Stages;
 
-/// The sort of a whole view by what a closure gives for each item.
+/// How an item is parted into its key, and the rest that moves with that.
+pub trait Parting<T>: Value {
+    type Key: SortKey;
+    type Rest: Value;
+
+    fn key(&self, item: &T) -> Self::Key;
+    fn rest(&self, item: T) -> Self::Rest;
+    /// Puts an item together again, from its key's rank.
+    fn join(&self, rank: u64, rest: Self::Rest) -> Option<T>;
+    /// How many bits of the ranks can differ.
+    fn bits(&self) -> u32;
+}
+
+/// The key is what a closure gives, and the whole item moves.
 #[derive(Clone, Copy)]
-pub struct SortByKey<G>(pub G);
+pub struct KeyOf<G>(pub G);
+
+impl<T: Value, K: SortKey, G: Fn(&T) -> K + Value> Parting<T> for KeyOf<G> {
+    type Key = K;
+    type Rest = T;
+
+    #[inline(always)]
+    fn key(&self, item: &T) -> K {
+        self.0(item)
+    }
+
+    #[inline(always)]
+    fn rest(&self, item: T) -> T {
+        item
+    }
+
+    #[inline(always)]
+    fn join(&self, _: u64, item: T) -> Option<T> {
+        Some(item)
+    }
+
+    #[inline(always)]
+    fn bits(&self) -> u32 {
+        K::BITS
+    }
+}
+
+/// The items are pairs of a canonical key and a value, so the key need not move twice.
+#[derive(Clone, Copy)]
+pub struct FirstOfPair {
+    /// The ranks are below two to this power.
+    pub bits: u32,
+}
+
+impl<K: SortKey, T: Value> Parting<(K, T)> for FirstOfPair {
+    type Key = K;
+    type Rest = T;
+
+    #[inline(always)]
+    fn key(&self, &(key, _): &(K, T)) -> K {
+        key
+    }
+
+    #[inline(always)]
+    fn rest(&self, (_, value): (K, T)) -> T {
+        value
+    }
+
+    #[inline(always)]
+    fn join(&self, rank: u64, value: T) -> Option<(K, T)> {
+        Some((K::from_rank(rank)?, value))
+    }
+
+    #[inline(always)]
+    fn bits(&self) -> u32 {
+        self.bits.min(K::BITS)
+    }
+}
+
+/// The sort of a whole view by its items' keys.
+#[derive(Clone, Copy)]
+pub struct SortByKey<P>(pub P);
 
 /// Whether the sort reads each item just once, in order.
 pub const fn reads_once<T, K: SortKey>() -> bool {
     K::BITS <= u64::BITS && size_of::<T>() <= size_of::<u64>()
 }
 
-impl<V: View, K: SortKey, G: Fn(&V::Item) -> K + Value> Algorithm<V> for SortByKey<G> {
+impl<V: View, K: SortKey, P: Parting<V::Item, Key = K>> Algorithm<V> for SortByKey<P> {
     type Item = V::Item;
     const TERMS: Terms = Terms {
         kernels: if K::BITS <= u64::BITS { 7 } else { 3 },
@@ -45,55 +119,56 @@ impl<V: View, K: SortKey, G: Fn(&V::Item) -> K + Value> Algorithm<V> for SortByK
         let takes_radix =
             K::BITS <= u64::BITS && (SHORTEST_RADIX_SORT..=u32::MAX as usize).contains(&input.most_items());
         if on.when(!takes_radix) {
-            MergeSort::<_, false>(ComparingKeys(self.0, K::compare)).launch(on, input.again(), output.reborrow());
+            let parting = self.0;
+            MergeSort::<_, false>(ComparingKeys(move |item: &V::Item| parting.key(item), K::compare)).launch(
+                on,
+                input.again(),
+                output.reborrow(),
+            );
         }
         if on.when(takes_radix) {
             let (work, sink) = (input.work(), output.sink_for(Length::PerPosition));
             // SAFETY: the view is checked, and the sink has room for each position.
             unsafe {
                 if const { K::BITS <= 8 } {
-                    self.by_words::<u8, _, _>(on, work, sink);
+                    by_words::<u8, _, _>(on, work, self.0, sink);
                 } else if const { K::BITS <= 16 } {
-                    self.by_words::<u16, _, _>(on, work, sink);
+                    by_words::<u16, _, _>(on, work, self.0, sink);
                 } else if const { K::BITS <= 32 } {
-                    self.by_words::<u32, _, _>(on, work, sink);
+                    by_words::<u32, _, _>(on, work, self.0, sink);
                 } else if const { K::BITS <= 64 } {
-                    self.by_words::<u64, _, _>(on, work, sink);
+                    by_words::<u64, _, _>(on, work, self.0, sink);
                 }
             }
         }
     }
 }
 
-impl<V: View, K: SortKey, G: Fn(&V::Item) -> K + Value> Fusing<V> for SortByKey<G> {
+impl<V: View, K: SortKey, P: Parting<V::Item, Key = K>> Fusing<V> for SortByKey<P> {
     const ACCEPTS: Accepts = Accepts::Maps;
-    const SCRATCH: Profile = Profile::GENERATED.storing::<K>();
+    const SCRATCH: Profile = Profile::GENERATED.storing::<K>().storing::<P::Rest>();
 }
 
+/// Sorts by ranks that are held in words of type `W`.
+///
 /// # Safety
-/// The methods need a view that is checked, and a sink that has room for each position of the range.
-impl<G: Value> SortByKey<G> {
-    /// Sorts by ranks that are held in words of type `W`.
-    #[inline(always)]
-    unsafe fn by_words<W: Key, V: View, K: SortKey>(
-        &self,
-        on: &mut impl Launches,
-        work: Work<V>,
-        sink: impl Sink<V::Item>,
-    ) where
-        G: Fn(&V::Item) -> K,
-    {
-        let (key, places) = (self.0, K::BITS.div_ceil(8).max(1));
-        let word = move |item: &V::Item| W::from_bits(key(item).rank());
-        // SAFETY: the caller's promise.
-        unsafe {
-            if const { size_of::<V::Item>() <= 4 } {
-                carry_items::<_, u32, _>(on, work, (word, places), sink);
-            } else if const { size_of::<V::Item>() <= 8 } {
-                carry_items::<_, u64, _>(on, work, (word, places), sink);
-            } else {
-                carry_ranks(on, work, (word, places), sink);
-            }
+/// The view must be checked, and the sink must have room for each position of the range.
+#[inline(always)]
+unsafe fn by_words<W: Key, V: View, P: Parting<V::Item>>(
+    on: &mut impl Launches,
+    work: Work<V>,
+    parting: P,
+    sink: impl Sink<V::Item>,
+) {
+    let places = parting.bits().div_ceil(8).max(1);
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { size_of::<P::Rest>() <= 4 } {
+            carry_rests::<W, u32, _, _>(on, work, (parting, places), sink);
+        } else if const { size_of::<P::Rest>() <= 8 } {
+            carry_rests::<W, u64, _, _>(on, work, (parting, places), sink);
+        } else {
+            carry_ranks(on, work, (move |item: &V::Item| W::from_bits(parting.key(item).rank()), places), sink);
         }
     }
 }
@@ -108,12 +183,12 @@ unsafe fn sort_pairs<W: Key, C: Carried>(
     (len, places): (usize, u32),
     from: Pairs<W, C>,
     buffers: [Pairs<W, C>; 2],
-) -> *mut C {
+) -> Pairs<W, C> {
     let digits = Digits { len, rows: 1, pieces: Slice::hollow(0), order: Order::ascending(W::FORMAT), places };
     // SAFETY: the caller's promise.
     let sorted = unsafe { digits.sort(on, (Nth::<4>, Nth::<5>), from, buffers) };
     on.begin_writing();
-    sorted.values
+    sorted
 }
 
 /// A buffer whose first item is that of the range's first position, as a sink and as a view.
@@ -127,35 +202,38 @@ unsafe fn at_positions<T: Value>(buffer: *mut T, range: &Range<usize>) -> (Slice
     unsafe { (SliceMut::from_raw_parts(origin, range.end), Slice::from_raw_parts(origin, range.end)) }
 }
 
-/// Moves each item with its key, in a word of type `B`, which must be no smaller.
+/// Moves the rest of each item with its key, in a word of type `B`, which must be no smaller.
 ///
 /// # Safety
-/// As for the methods of [`SortByKey`].
+/// As for [`by_words`].
 #[inline(always)]
-unsafe fn carry_items<W: Key, B: Value, V: View>(
+unsafe fn carry_rests<W: Key, B: Value, V: View, P: Parting<V::Item>>(
     on: &mut impl Launches,
     work: Work<V>,
-    (word, places): (impl Fn(&V::Item) -> W + Value, u32),
+    (parting, places): (P, u32),
     sink: impl Sink<V::Item>,
 ) where
     MaybeUninit<B>: Carried,
 {
     let (first, second) = (Pairs::<W, MaybeUninit<B>>::new(on, work.len()), Pairs::new(on, work.len()));
-    // SAFETY: the caller's promise. The buffers have room for the range, and each word that is unpacked holds an item.
+    // SAFETY: the caller's promise. The buffers have room for the range. Each pair that is unpacked was packed from an
+    // item, so it can be joined again.
     unsafe {
         let pack = move |item: V::Item| {
             let mut bits = MaybeUninit::<B>::PADDING;
-            bits.as_mut_ptr().cast::<V::Item>().write_unaligned(item);
-            (word(&item), bits)
+            bits.as_mut_ptr().cast::<P::Rest>().write_unaligned(parting.rest(item));
+            (W::from_bits(parting.key(&item).rank()), bits)
         };
         on.launch_with(Nth::<3>, first, |Pairs { keys, values }| ForEach {
             work: work.of(work.source.map(pack)),
             sink: Zip(at_positions(keys, &work.range).0, at_positions(values, &work.range).0),
         });
         let sorted = sort_pairs(on, (work.len(), places), first, [second, first]);
-        let unpack = |bits: MaybeUninit<B>| bits.as_ptr().cast::<V::Item>().read_unaligned();
-        on.launch_with(Nth::<6>, sorted, |sorted| ForEach {
-            work: work.of(at_positions(sorted, &work.range).1.map(unpack)),
+        let unpack = move |(word, bits): (W, MaybeUninit<B>)| {
+            parting.join(word.to_bits(), bits.as_ptr().cast::<P::Rest>().read_unaligned()).unwrap_unchecked()
+        };
+        on.launch_with(Nth::<6>, sorted, |Pairs { keys, values }| ForEach {
+            work: work.of(Zip(at_positions(keys, &work.range).1, at_positions(values, &work.range).1).map(unpack)),
             sink,
         });
     }
@@ -164,7 +242,7 @@ unsafe fn carry_items<W: Key, B: Value, V: View>(
 /// Moves each item's rank with its key, and then fetches the items. There must be fewer than 2^32.
 ///
 /// # Safety
-/// As for the methods of [`SortByKey`].
+/// As for [`by_words`].
 #[inline(always)]
 unsafe fn carry_ranks<W: Key, V: View>(
     on: &mut impl Launches,
@@ -181,7 +259,7 @@ unsafe fn carry_ranks<W: Key, V: View>(
             sink: at_positions(keys, &work.range).0,
         });
         let sorted = sort_pairs(on, (work.len(), places), Pairs { values: ptr::null_mut(), ..first }, [second, first]);
-        on.launch_with(Nth::<6>, sorted, |sorted| {
+        on.launch_with(Nth::<6>, sorted.values, |sorted| {
             let origins = at_positions(sorted, &work.range).1.map(move |rank| start + rank.assume_init() as usize);
             ForEach { work: work.of(gather(view, origins)), sink }
         });

@@ -1,6 +1,7 @@
 //! The stages that match items up by position, rearrange them, or make more of them.
 
 use super::each_row::EachRow;
+use super::matrix::Matrix;
 use crate::base::{Integer, Value};
 use crate::plans::by_row::Regrouping;
 use crate::plans::deferred::Deferred;
@@ -14,6 +15,7 @@ use crate::views::joined_row::{JoinedRow, Row};
 use crate::views::layout::Layout;
 use crate::views::layout::view::LaidOut;
 use crate::views::loops;
+use crate::views::prefix::prefix;
 use crate::views::search::gather;
 use crate::views::slice::Slice;
 use crate::views::stage::Stage;
@@ -45,6 +47,18 @@ pub trait Adaptors: Source {
     #[inline(always)]
     fn rev(self) -> impl View<Item = Self::Item> {
         Stepped::reversed(dense(self))
+    }
+
+    /// The first `len` items, or all of them if there are fewer.
+    #[inline(always)]
+    fn take(self, len: usize) -> impl View<Item = Self::Item> {
+        prefix(dense(self), len)
+    }
+
+    /// The items after the first `len`.
+    #[inline(always)]
+    fn skip(self, len: usize) -> impl View<Item = Self::Item> {
+        self.stride(len, 1)
     }
 
     /// The items at `start`, `start + step` and so on, to the end. A step of zero is an error.
@@ -100,6 +114,12 @@ pub trait Adaptors: Source {
     #[inline(always)]
     fn in_rows(self, segments: Segments) -> EachRow<Self> {
         EachRow::new(self, segments)
+    }
+
+    /// Takes the items as a matrix of that many rows, which lie end to end. Any other number of items is an error.
+    #[inline(always)]
+    fn in_matrix(self, rows: usize, columns: usize) -> Matrix<Self> {
+        Matrix { items: self, rows, columns }
     }
 
     /// Works within the rows that [`by_row`](crate::prelude::Endings::by_row) describes. The items and their offsets

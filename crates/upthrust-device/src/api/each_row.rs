@@ -1,6 +1,6 @@
 //! A view that is cut into rows, and the work that stays within each.
 
-use core::cmp::Ordering;
+use core::cmp::{Ordering, Reverse};
 
 use super::adaptors::Adaptors;
 use super::filtered_rows::FilteredRows;
@@ -9,6 +9,7 @@ use super::summaries::Summaries;
 use crate::algorithms::merge_sort::{ComparingKeys, MergeSort};
 use crate::base::{Item, SortKey, Value};
 use crate::engines::runs::scan::ScanningRuns;
+use crate::plans::deferred::sharing;
 use crate::plans::dense::{Dense, IfSlow, dense};
 use crate::plans::kinds::{Scan, Sort, Totals};
 use crate::plans::planned::Planned;
@@ -20,6 +21,7 @@ use crate::views::expand::ragged::spread;
 use crate::views::expand::segments::{Rows, Segments};
 use crate::views::generated::{constant, counting};
 use crate::views::merge::inputs::Comparison;
+use crate::views::search::gather;
 use crate::views::slice::Slice;
 use crate::views::steps::Stages;
 use crate::views::table::{Record, Table, TableRows};
@@ -64,6 +66,25 @@ impl<'a, V: Source> EachRow<'a, V> {
         EachRow::new(self.0.0.map(transform), self.0.1)
     }
 
+    /// Pairs each item with the one at its position in a source that has the items of all rows, and keeps the rows.
+    /// Unequal numbers of items are an error. For several such sources, pass their [`zip`](crate::prelude::zip).
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// let device = upthrust::Device::cpu();
+    /// let rows = upthrust::Jagged::from_rows(&device, [vec![1, 2], vec![3]])?;
+    /// let weights = upthrust::DeviceVec::from_slice(&device, &[10, 100, 1000])?;
+    /// let sums = gpu!(|rows: Rows<i32>, weights: Slice<i32>| {
+    ///     rows.each_row().zip(weights).map(|(item, weight)| item * weight).reduce(0, |a, b| a + b)
+    /// });
+    /// assert_eq!(sums.collect()?.to_vec()?, [210, 3000]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn zip<W: Source>(self, other: W) -> EachRow<'a, impl View<Item = (V::Item, W::Item)>> {
+        EachRow::new(self.0.0.zip(other), self.0.1)
+    }
+
     /// Keeps the items that pass a test, and their rows.
     #[inline(always)]
     pub fn filter(self, keep: impl Fn(&V::Item) -> bool + Value) -> FilteredRows<impl Source<Item = V::Item>> {
@@ -92,6 +113,94 @@ impl<'a, V: Source> EachRow<'a, V> {
         operator: impl Fn(V::Item, V::Item) -> V::Item + Value,
     ) -> impl Totals<Item = V::Item> {
         self.0.reduce_rows(initial, operator)
+    }
+
+    /// The first of the least items of each row. An empty row has none.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// let rows = upthrust::Jagged::from_rows(&upthrust::Device::cpu(), [vec![5, 2, 2], vec![], vec![9]])?;
+    /// let least = gpu!(|rows: Rows<i32>| rows.each_row().min_by(i32::cmp).filter_map(|least| least));
+    /// assert_eq!(least.collect()?.to_vec()?, [2, 9]);
+    /// let ranks = gpu!(|rows: Rows<i32>| rows.each_row().position_of_min_by(i32::cmp).map(|rank| rank.unwrap_or(99)));
+    /// assert_eq!(ranks.collect()?.to_vec()?, [1, 99, 0]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn min_by(
+        self,
+        compare: impl Fn(&V::Item, &V::Item) -> Ordering + Value,
+    ) -> impl Totals<Item = Option<V::Item>> {
+        self.0.min_of_rows(compare)
+    }
+
+    /// The first of the greatest items of each row. An empty row has none.
+    #[inline(always)]
+    pub fn max_by(
+        self,
+        compare: impl Fn(&V::Item, &V::Item) -> Ordering + Value,
+    ) -> impl Totals<Item = Option<V::Item>> {
+        self.0.max_of_rows(compare)
+    }
+
+    /// The rank in its row of each [`min_by`](Self::min_by).
+    #[inline(always)]
+    pub fn position_of_min_by(
+        self,
+        compare: impl Fn(&V::Item, &V::Item) -> Ordering + Value,
+    ) -> impl View<Item = Option<usize>> {
+        let Decorated(view, segments) = self.0;
+        let least = EachRow::new(view.enumerate(), segments).min_by(move |left, right| compare(&left.1, &right.1));
+        least.zip(segments).map(|(least, (start, _))| least.map(|(position, _)| position - start))
+    }
+
+    /// The rank in its row of each [`max_by`](Self::max_by).
+    #[inline(always)]
+    pub fn position_of_max_by(
+        self,
+        compare: impl Fn(&V::Item, &V::Item) -> Ordering + Value,
+    ) -> impl View<Item = Option<usize>> {
+        self.position_of_min_by(move |left, right| compare(right, left))
+    }
+
+    /// The first `len` items of each row.
+    #[inline(always)]
+    pub fn take(self, len: usize) -> impl View<Item = V::Item> {
+        let Decorated(view, segments) = self.0;
+        sharing(
+            view,
+            #[inline(always)]
+            move |view| {
+                let positions =
+                    segments.expand(move |(start, end)| (end - start).min(len), |(start, _), rank| start + rank);
+                gather(Decorated(view, segments), positions)
+            },
+        )
+    }
+
+    /// The `k` items of each row that have the greatest keys, from the greatest. Ties go to the earlier item. It sorts the
+    /// rows.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// let rows = upthrust::Jagged::from_rows(&upthrust::Device::cpu(), [vec![5, 2, 7], vec![], vec![9]])?;
+    /// let best = gpu!(|rows: Rows<i32>| rows.each_row().top_k_by_key(2, |&item| item).by_row());
+    /// assert_eq!(best.collect_rows()?.to_rows()?, [vec![7, 5], vec![], vec![9]]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn top_k_by_key<K: SortKey>(self, k: usize, key: impl Fn(&V::Item) -> K + Value) -> impl View<Item = V::Item> {
+        self.bottom_k_by_key(k, move |item| Reverse(key(item)))
+    }
+
+    /// The same, of the least keys.
+    #[inline(always)]
+    pub fn bottom_k_by_key<K: SortKey>(
+        self,
+        k: usize,
+        key: impl Fn(&V::Item) -> K + Value,
+    ) -> impl View<Item = V::Item> {
+        EachRow::new(self.sort_by_key(key), self.0.1).take(k)
     }
 
     /// The running totals within each row, end to end, each including its own item.

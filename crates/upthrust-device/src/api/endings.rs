@@ -3,9 +3,9 @@
 use core::cmp::Ordering;
 
 use super::adaptors::Adaptors;
+use super::aggregates::Addend;
 use crate::algorithms::scatter::{Scatter, ScatterIndices};
-use crate::algorithms::scatter_reduce::ScatterReduce;
-use crate::base::{Combine, Integer, Operator, Value};
+use crate::base::{Operator, Value};
 use crate::plans::by_row::KeepingRows;
 use crate::plans::endings::{Partitioning, effect};
 use crate::plans::kinds::{ByRow, Partition, Store};
@@ -96,13 +96,14 @@ pub trait Endings: Source {
     }
 
     /// Combines each `(index, value)` into `output[index]`. If an index is out of range, nothing is written. Under
-    /// [`Sum`](crate::prelude::Sum), the first item of the output whose total does not fit is an error.
+    /// [`Sum`](crate::prelude::Sum), the first item of the output whose total does not fit is an error, and floats
+    /// have the same bits on every run. For an operator of your own, see [`reduce_bins`](crate::prelude::Aggregates::reduce_bins).
     #[inline(always)]
-    fn scatter_reduce<T: Integer, O: Operator>(self, output: SliceMut<T>, _operator: O) -> impl Store
+    fn scatter_reduce<T: Addend, O: Operator>(self, output: SliceMut<T>, _operator: O) -> impl Store
     where
         Self: Source<Item = (usize, T)>,
     {
-        effect(self, ScatterReduce::<T, O>::new(output, Combine::of::<O, T>()))
+        T::scatter_reduce::<O>(self, output)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use core::cmp::Ordering;
 
+use crate::algorithms::histogram::Counting;
 use crate::algorithms::row_totals::TotallingRows;
 use crate::algorithms::scan::Scanning;
 use crate::algorithms::sum::Summing;
-use crate::base::{Integer, Number, Start, Value};
-use crate::engines::histogram::Counting;
+use crate::base::{Integer, Number, Start, Value, join};
+use crate::engines::first::FirstOr;
 use crate::engines::reduce::Reduction;
 use crate::plans::endings::{Totalling, effect};
 use crate::plans::kinds::{Reduce, Scan, Store, Totals};
@@ -16,8 +17,8 @@ use crate::views::output::SliceMut;
 use crate::views::stage::Stage;
 use crate::views::steps::{Placing, Stages};
 
-/// Reductions and scans of any [`Source`], named as on an [`Iterator`]. They look at every item, even once the answer is known.
-/// To count items, use `count` on the job.
+/// Reductions and scans of any [`Source`], named as on an [`Iterator`]. `all`, `any`, `find` and
+/// `position` stop soon after the answer is known, unless an item can fail. To count items, use `count` on the job.
 ///
 /// ```
 /// use upthrust::prelude::*;
@@ -69,6 +70,25 @@ pub trait Summaries: Source {
         operator: impl Fn(Self::Item, Self::Item) -> Self::Item + Value,
     ) -> impl Totals<Item = Self::Item> {
         Planned::new(self, TotallingRows { initial, operation: operator })
+    }
+
+    /// The first of the least items of each of those rows. An empty row has none.
+    #[inline(always)]
+    fn min_of_rows(
+        self,
+        compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
+    ) -> impl Totals<Item = Option<Self::Item>> {
+        self.map(Some)
+            .reduce_rows(None, move |left, right| join(left, right, &|left, right| least(left, right, &compare)))
+    }
+
+    /// The same, of the greatest.
+    #[inline(always)]
+    fn max_of_rows(
+        self,
+        compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
+    ) -> impl Totals<Item = Option<Self::Item>> {
+        self.min_of_rows(move |left, right| compare(right, left))
     }
 
     /// The running totals under an associative operator, each including its own item.
@@ -135,26 +155,26 @@ pub trait Summaries: Source {
     /// Whether every item passes a test. There is always an answer.
     #[inline(always)]
     fn all(self, test: impl Fn(Self::Item) -> bool + Value) -> impl Reduce<Item = bool> {
-        self.map(test).reduce_from(true, |left, right| left & right)
+        Totalling(self.filter_map(move |item| (!test(item)).then_some(false)), FirstOr(Some(true)))
     }
 
     /// Whether any item passes a test. There is always an answer.
     #[inline(always)]
     fn any(self, test: impl Fn(Self::Item) -> bool + Value) -> impl Reduce<Item = bool> {
-        self.map(test).reduce_from(false, |left, right| left | right)
+        Totalling(self.filter_map(move |item| test(item).then_some(true)), FirstOr(Some(false)))
     }
 
     /// The first item that passes a test.
     #[inline(always)]
     fn find(self, test: impl Fn(&Self::Item) -> bool + Value) -> impl Reduce<Item = Self::Item> {
-        self.filter(test).reduce(|first, _| first)
+        Totalling(self.filter(test), FirstOr(None))
     }
 
     /// The position, counted before any filter, of the first item that passes a test.
     #[inline(always)]
     fn position(self, test: impl Fn(Self::Item) -> bool + Value) -> impl Reduce<Item = usize> {
         let placed = Stage::new(self, Placing(move |position, item| test(item).then_some(position)));
-        placed.filter_map(|position| position).reduce(|first, _| first)
+        Totalling(placed.filter_map(|position| position), FirstOr(None))
     }
 
     /// Takes each item as an index, and adds one to the count there. An index out of range is an error, and nothing

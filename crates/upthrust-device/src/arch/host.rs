@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Re
 use core::{ptr, slice};
 
 use super::access_width;
-use crate::base::{Combine, Integer, WARP_SIZE, WrappingSum};
+use crate::base::{Combine, Integer, Number, WARP_SIZE, WrappingSum};
 
 /// An operation for which a thread waits on others.
 #[derive(Debug)]
@@ -210,6 +210,28 @@ pub unsafe fn add_shared(address: u32, amount: u32) -> u32 {
     machine().add_shared(address, amount)
 }
 
+/// The emulator runs no other thread between these additions.
+#[track_caller]
+pub unsafe fn max_shared(address: u32, value: u64, bytes: usize) {
+    let words = || (0..bytes as u32 / 4).map(|word| (address + 4 * word, 32 * word));
+    let old: u64 = words().map(|(address, shift)| u64::from(machine().add_shared(address, 0)) << shift).sum();
+    for (address, shift) in words() {
+        machine().add_shared(address, ((old.max(value) >> shift) as u32).wrapping_sub((old >> shift) as u32));
+    }
+}
+
+#[inline]
+pub unsafe fn load_cached(address: *const [u64; 2]) -> [u64; 2] {
+    // SAFETY: the caller's address is valid, and raced on only atomically.
+    [0, 1].map(|word| unsafe { load_relaxed(address.cast::<u64>().add(word)) })
+}
+
+#[inline]
+pub unsafe fn atomic_fetch_or_u32(address: *mut u32, bits: u32) -> u32 {
+    // SAFETY: as in `load_cached`.
+    unsafe { AtomicU32::from_ptr(address) }.fetch_or(bits, Relaxed)
+}
+
 #[track_caller]
 pub fn note_global(address: usize, is_write: bool) {
     machine().note_global(address, is_write);
@@ -223,6 +245,26 @@ pub unsafe fn read<T: Copy>(address: *const T) -> T {
 
 #[inline(always)]
 pub unsafe fn write<T: Copy>(address: *mut T, value: T) {
+    // SAFETY: the caller's address is valid.
+    unsafe { address.write(value) }
+}
+
+#[inline(always)]
+pub unsafe fn read_item<T: Copy>(address: *const T) -> T {
+    debug_assert!(
+        size_of::<T>() == 0 || address.addr().is_multiple_of(access_width(size_of::<T>())),
+        "misaligned load"
+    );
+    // SAFETY: the caller's address is valid.
+    unsafe { address.read() }
+}
+
+#[inline(always)]
+pub unsafe fn write_item<T: Copy>(address: *mut T, value: T) {
+    debug_assert!(
+        size_of::<T>() == 0 || address.addr().is_multiple_of(access_width(size_of::<T>())),
+        "misaligned store"
+    );
     // SAFETY: the caller's address is valid.
     unsafe { address.write(value) }
 }
@@ -296,7 +338,13 @@ pub unsafe fn atomic_fetch_add_any<T: Integer>(address: *mut T, value: T) -> T {
 }
 
 #[inline]
-unsafe fn fetch_combine<T: Integer>(address: *mut T, value: T, combine: Combine) -> T {
+pub unsafe fn atomic_fetch_add_float<T: Number>(address: *mut T, value: T) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { fetch_combine(address, value, Combine::of::<WrappingSum, T>()) }
+}
+
+#[inline]
+unsafe fn fetch_combine<T: Number>(address: *mut T, value: T, combine: Combine) -> T {
     macro_rules! update {
         ($atomic:ty) => {{
             // SAFETY: as in `load_relaxed`; the atomic has the size of `T`.

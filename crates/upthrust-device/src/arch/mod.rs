@@ -23,7 +23,7 @@ pub const fn access_width(bytes: usize) -> usize {
 }
 
 /// Values larger than this are moved by a loop, so that the code for a wide item stays small.
-const LARGEST_UNROLLED: usize = 64;
+const LARGEST_UNROLLED: usize = 128;
 
 /// How many pieces of `width` bytes cover `bytes`.
 #[inline(always)]

@@ -41,4 +41,7 @@ pub trait TileLayout {
     const KEEPS_TESTS: bool = false;
     /// Whether a tile writes where earlier tiles read, so that its look-back must order memory as well as pass totals.
     const WORKS_IN_PLACE: bool = false;
+    /// Whether a thread's one item is named by its row of two nested loops, and its distance from the end of that. A span
+    /// then has the row for its origin, and the distance for its first position.
+    const HOLDS_ROWS: bool = false;
 }

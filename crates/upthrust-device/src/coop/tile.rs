@@ -50,6 +50,19 @@ impl<L: TileLayout> Span<L> {
         Self { origin, len, known_full: false, lane, first, layout: PhantomData }
     }
 
+    /// A full span in which this thread's items start at `first`, wherever the other lanes' are. It suits a layout of one
+    /// run, and a source that neither steps nor shuffles.
+    #[inline(always)]
+    pub fn of_one_thread(first: usize) -> Self {
+        Self { origin: first, len: Self::CAPACITY, known_full: true, lane: 0, first, layout: PhantomData }
+    }
+
+    /// The span of a layout that [holds rows](TileLayout::HOLDS_ROWS). The row must have an item that far from its end.
+    #[inline(always)]
+    pub fn in_row(row: usize, distance_from_end: usize) -> Self {
+        Self { origin: row, ..Self::of_one_thread(distance_from_end) }
+    }
+
     /// The position after its last.
     #[inline(always)]
     pub fn end(self) -> usize {

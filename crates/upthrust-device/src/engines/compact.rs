@@ -6,6 +6,7 @@ use core::ops::Range;
 
 use super::loading::{context, workspace_bytes};
 use super::partial_tile::Short;
+use super::scout::BusyMap;
 use super::single_pass::{Tile, prefetch_ahead};
 use super::tuning::WIDEST_STAGED_ITEM;
 use super::{partial_tile, sparse_compact};
@@ -135,7 +136,7 @@ unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
             counts = stage.fill_from(&source, share, &mut context);
         } else {
             let span = Span::<Tiling<T, S>>::nth(&range, span);
-            prefetch_ahead(&source, span, range.end);
+            prefetch_ahead(&source, span, range.end, launch);
             (items, chosen) = span.specialise_if(
                 loops || span.len == Span::<Tiling<T, S>>::CAPACITY,
                 #[inline(always)]
@@ -202,7 +203,7 @@ impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kern
     #[inline(always)]
     fn grid(&self) -> Grid {
         let len = self.work.len();
-        if const { Self::IS_SPARSE } { sparse_compact::grid::<T, S>(len) } else { grid::<T, S, SIDES>(len) }
+        if const { Self::IS_SPARSE } { sparse_compact::grid::<T, S>(len, false) } else { grid::<T, S, SIDES>(len) }
     }
 
     #[inline(always)]
@@ -210,7 +211,11 @@ impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kern
         let work = self.work.of(self.work.source);
         // SAFETY: the caller's promise.
         unsafe {
-            if const { Self::IS_SPARSE } { sparse_compact::run(work, self.sinks[0]) } else { run(work, self.sinks) }
+            if const { Self::IS_SPARSE } {
+                sparse_compact::run(work, self.sinks[0], None)
+            } else {
+                run(work, self.sinks)
+            }
         }
     }
 
@@ -232,5 +237,27 @@ impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kern
             // SAFETY: the launch is valid.
             unsafe { launch.finish_count(side, count) };
         }
+    }
+}
+
+/// A compaction that passes over what a map shows to keep nothing. Its source must step.
+pub struct Scouted<'a, S, K>(pub Compaction<'a, S, K, 1>, pub BusyMap);
+
+impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>> Kernel for Scouted<'_, S, K> {
+    #[inline(always)]
+    fn grid(&self) -> Grid {
+        sparse_compact::grid::<T, S>(self.0.work.len(), !self.1.is_empty())
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, _: &Launch) {
+        // SAFETY: the caller's promise.
+        unsafe { sparse_compact::run(self.0.work.of(self.0.work.source), self.0.sinks[0], Some(self.1)) }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.run_on_cpu(launch, cores) }
     }
 }

@@ -1,20 +1,20 @@
 //! The kernel that puts each item at its position. Its warps are independent.
 
 use core::marker::PhantomData;
-use core::ops::Range;
 
 use super::loading::{context, spans_per_warp, specialise, workspace_bytes};
 use super::prologue::Head;
+use super::tuning::{LONGEST_THIN_MAP, MOST_THIN_WARPS};
 use crate::arch;
-use crate::base::{Shape, TileLayout};
-use crate::coop::{Span, block};
+use crate::base::{Shape, TileLayout, WARP_SIZE};
+use crate::coop::{Span, block, warp};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::engines::cpu::chunks::Chunks;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::engines::cpu::loops::put_chunk;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Sink, Source, Work};
+use crate::protocol::{Context, Grid, Kernel, Launch, Sink, Source, Work};
 
 struct Tiling<S, K>(PhantomData<(S, K)>);
 
@@ -22,50 +22,79 @@ impl<S: Source, K: Sink<S::Item>> TileLayout for Tiling<S, K> {
     const SHAPE: Shape = Shape::map(S::PROFILE, size_of::<S::Item>(), K::STREAM);
 }
 
-/// The first warp's short span, which aligns the stores of the others. A source that steps goes without, because the
-/// extra bookkeeping would make its kernel spill registers.
-#[inline(always)]
-fn head<S: Source, K: Sink<S::Item>>(sink: &K, range: &Range<usize>) -> Head {
-    if S::PROFILE.steps { Head::NONE } else { Head::of::<_, Tiling<S, K>>(sink, range) }
+fn grid<S: Source, K: Sink<S::Item>>(work: &Work<S>) -> Grid {
+    let (shape, len) = (Tiling::<S, K>::SHAPE, work.len());
+    if S::PROFILE.steps {
+        let spans = spans_per_warp(shape, len, work.source.spans_per_warp());
+        return Grid::new(shape, len, spans, shape.warps * workspace_bytes::<S, Tiling<S, K>>());
+    }
+    // Nothing says what a closure costs, so a short input is spread over as many threads as the GPU has.
+    let is_thin = S::PROFILE.computes && len <= LONGEST_THIN_MAP;
+    let warps =
+        if is_thin { (len / WARP_SIZE as usize).min(MOST_THIN_WARPS) } else { len / shape.span() + shape.items };
+    Grid {
+        blocks: warps / shape.warps as usize + 1,
+        threads: shape.threads(),
+        spans_per_warp: usize::from(!is_thin),
+        ..Grid::default()
+    }
 }
 
-fn grid<S: Source, K: Sink<S::Item>>(work: &Work<S>, sink: &K) -> Grid {
-    let (shape, len) = (Tiling::<S, K>::SHAPE, head::<S, K>(sink, &work.range).padded_len::<Tiling<S, K>>(&work.range));
-    let spans = spans_per_warp(shape, len, work.source.spans_per_warp());
-    Grid::new(shape, len, spans, shape.warps * workspace_bytes::<S, Tiling<S, K>>())
+/// The first warps take a full span each. What is left, before the output's first boundary and after the last full span,
+/// goes to the other warps, an item to a thread. That takes one more copy of the closures, where a partial span would
+/// take one for each item.
+#[inline(always)]
+unsafe fn run_flat<S: Source, K: Sink<S::Item>>(
+    Work { source, range, launch }: &Work<S>,
+    sink: &K,
+    warp: usize,
+    context: &mut Context,
+) {
+    let (shape, len) = (Tiling::<S, K>::SHAPE, range.end - range.start);
+    let (head, warps) =
+        (Head::of::<_, Tiling<S, K>>(sink, range).len(), arch::grid_dim_x() as usize * shape.warps as usize);
+    let spans = if launch.spans_per_warp == 0 { 0 } else { ((len - head) / shape.span()).min(warps - 1) };
+    // SAFETY: each position is within the range, and one thread takes it.
+    unsafe {
+        if warp < spans {
+            let span = Span::<Tiling<S, K>>::nth(&(range.start + head..range.end), warp).assume_full();
+            return sink.put_all(span, &source.load(span, &mut S::Cursor::default(), context), &mut context.faults);
+        }
+        let mut index = (warp - spans) * WARP_SIZE as usize + warp::lane() as usize;
+        while index < len - spans * shape.span() {
+            arch::keep_rolled();
+            let position = range.start + index + if index < head { 0 } else { spans * shape.span() };
+            if let Some(Some(item)) = context.faults.ok(source.read(position)) {
+                context.faults.ok(sink.put(position, item));
+            }
+            index += (warps - spans) * WARP_SIZE as usize;
+        }
+    }
 }
 
 #[inline(always)]
-unsafe fn run<S: Source, K: Sink<S::Item>>(Work { source, range, launch }: Work<S>, sink: &K) {
+unsafe fn run<S: Source, K: Sink<S::Item>>(work: Work<S>, sink: &K) {
     arch::launch_bounds::<Tiling<S, K>>();
     let (mut context, mut cursor) = (context(0, workspace_bytes::<S, Tiling<S, K>>()), S::Cursor::default());
     let warp = arch::block_idx_x() as usize * Tiling::<S, K>::SHAPE.warps as usize + block::warp_index() as usize;
-    let spans = if S::PROFILE.steps { launch.spans_per_warp } else { 1 };
-    let head = head::<S, K>(sink, &range).within_grid::<Tiling<S, K>>(&range);
-    for number in warp * spans..(warp + 1) * spans {
-        let span = head.span::<Tiling<S, K>>(&range, number);
-        // SAFETY: the span is within the range, and no other warp takes it.
-        unsafe {
-            if const { K::IS_INTRICATE && !S::PROFILE.steps } {
-                let batch = span.specialise_if(
-                    S::PROFILE.streams() && span.len == Span::<Tiling<S, K>>::CAPACITY,
-                    #[inline(always)]
-                    |span| source.load(span, &mut cursor, &mut context),
-                );
-                sink.put_all(span, &batch, &mut context.faults);
-            } else {
+    let Work { source, range, launch } = &work;
+    // SAFETY: the spans are within the range, no other warp takes them, and the launch is valid.
+    unsafe {
+        if const { !S::PROFILE.steps } {
+            run_flat(&work, sink, warp, &mut context);
+        } else {
+            for number in warp * launch.spans_per_warp..(warp + 1) * launch.spans_per_warp {
                 specialise(
-                    &source,
-                    span,
+                    source,
+                    Span::<Tiling<S, K>>::nth(range, number),
                     &mut cursor,
                     #[inline(always)]
                     |span, cursor| sink.put_all(span, &source.load(span, cursor, &mut context), &mut context.faults),
                 );
             }
         }
+        launch.report(context.faults);
     }
-    // SAFETY: the launch is valid.
-    unsafe { launch.report(context.faults) };
 }
 
 /// Puts each item at its position. The sink must have room for them all.
@@ -77,7 +106,7 @@ pub struct ForEach<'a, S, K> {
 impl<S: Source, K: Sink<S::Item>> Kernel for ForEach<'_, S, K> {
     #[inline(always)]
     fn grid(&self) -> Grid {
-        grid(&self.work, &self.sink)
+        grid::<S, K>(&self.work)
     }
 
     #[inline(always)]

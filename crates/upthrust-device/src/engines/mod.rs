@@ -1,9 +1,11 @@
 //! The kernels, each with a body for the GPU and one for the CPU.
 
+pub mod bins;
 pub mod compact;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
-pub mod histogram;
+pub mod each_index;
+pub mod first;
 pub mod loading;
 pub mod map;
 pub mod merge;
@@ -14,8 +16,12 @@ pub mod radix;
 pub mod reduce;
 pub mod runs;
 pub mod scan;
+pub mod scout;
 pub mod single_pass;
 pub mod sparse_compact;
 pub mod status;
+pub mod stretches;
 pub mod sums;
+pub mod tally;
+pub mod transpose;
 pub mod tuning;

@@ -21,6 +21,11 @@ impl Head {
         Self(if is_worthwhile { sink.items_to_boundary(range.start) } else { 0 })
     }
 
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.0
+    }
+
     /// The same, unless the launch lacks the block that it would take.
     #[inline(always)]
     pub fn within_grid<L: TileLayout>(self, range: &Range<usize>) -> Self {

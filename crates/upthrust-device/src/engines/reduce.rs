@@ -4,6 +4,7 @@
 use core::marker::PhantomData;
 
 use super::loading::{context, sized_for_gpu, specialise, workspace_bytes};
+use super::stretches::Stretches;
 use super::tuning::MOST_REDUCING_BLOCKS;
 use crate::arch;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -34,15 +35,12 @@ impl<S: Source> Tiling<S> {
     const WORKSPACES: u32 = Self::WARP_TOTALS.end(Self::SHAPE.warps);
 }
 
-fn grid<S: Source>(len: usize) -> Grid {
-    let shape = Tiling::<S>::SHAPE;
-    let spans_per_warp = len.div_ceil(shape.tile() * MOST_REDUCING_BLOCKS).max(1);
-    let grid = Grid::new(
-        shape,
-        len,
-        spans_per_warp,
-        Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S>>(),
-    );
+fn grid<S: Source>(len: usize, items_per_thread: usize) -> Grid {
+    let shape = if items_per_thread > 0 { Shape { items: 1, ..Tiling::<S>::SHAPE } } else { Tiling::<S>::SHAPE };
+    let spans_per_warp =
+        if items_per_thread > 0 { items_per_thread } else { len.div_ceil(shape.tile() * MOST_REDUCING_BLOCKS).max(1) };
+    let shared_bytes = Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S>>();
+    let grid = Grid::new(shape, len, spans_per_warp, shared_bytes);
     let blocks = grid.blocks + usize::from(grid.blocks > 1);
     Grid { blocks, scratch_bytes: Tiles::<S::Item>::bytes(grid.blocks), ..grid }
 }
@@ -72,11 +70,13 @@ fn total_of_span<T: Copy, L: TileLayout>(
 
 #[inline(always)]
 unsafe fn run<S: Source>(
-    Work { source, range, launch }: Work<S>,
-    operator: &impl Fn(S::Item, S::Item) -> S::Item,
+    work: &Work<S>,
+    items_per_thread: usize,
+    operation: &impl Operation<S::Item>,
     finish: impl Fn(Option<S::Item>),
 ) {
     arch::launch_bounds::<Tiling<S>>();
+    let (Work { source, range, launch }, operator) = (work, &sized_for_gpu(operation));
     let (shape, spans) = (Tiling::<S>::SHAPE, launch.spans_per_warp);
     let (mut context, mut cursor) =
         (context(Tiling::<S>::WORKSPACES, workspace_bytes::<S, Tiling<S>>()), S::Cursor::default());
@@ -98,12 +98,16 @@ unsafe fn run<S: Source>(
         if last > 0 && tile == last {
             let share = last.div_ceil(shape.warps as usize);
             total = tiles.await_all(warp * share..last.min((warp + 1) * share), operator);
+        } else if const { Stretches::<S>::ALWAYS } || const { Stretches::<S>::IF_SHORT } && items_per_thread > 0 {
+            total =
+                Stretches::total(work, (tile * shape.warps as usize + warp, items_per_thread), operation, &mut context);
+            launch.report(context.faults);
         } else {
             let first = (tile * shape.warps as usize + warp) * spans;
             for number in first..first + spans {
                 let of_span = specialise(
-                    &source,
-                    Span::<Tiling<S>>::nth(&range, number),
+                    source,
+                    Span::<Tiling<S>>::nth(range, number),
                     &mut cursor,
                     #[inline(always)]
                     |span, cursor| {
@@ -151,14 +155,24 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for Reduction<S::Ite
 
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<S>, output: Room<impl Sink<S::Item>>) {
-        let kernel = Reducing { work: input.work(), reduction: self, sink: output.sink_for(Length::Counted) };
+        let (work, sink) = (input.work(), output.sink_for(Length::Counted));
+        let items_per_thread = Stretches::<S>::items_per_thread(work.len());
         // SAFETY: the source is checked, and the sink has room for the launch's capacity.
-        unsafe { on.launch(Nth::<0>, kernel) }
+        unsafe {
+            on.launch_with(Nth::<0>, items_per_thread, |items_per_thread| Reducing {
+                work,
+                items_per_thread,
+                reduction: self,
+                sink,
+            })
+        }
     }
 }
 
 struct Reducing<'a, S: Source, O, K> {
     work: Work<'a, S>,
+    /// It is zero unless the threads take [`Stretches`].
+    items_per_thread: usize,
     reduction: &'a Reduction<S::Item, O>,
     sink: K,
 }
@@ -178,14 +192,13 @@ impl<S: Source, O: Operation<S::Item>, K: Sink<S::Item>> Reducing<'_, S, O, K> {
 impl<S: Source, O: Operation<S::Item>, K: Sink<S::Item>> Kernel for Reducing<'_, S, O, K> {
     #[inline(always)]
     fn grid(&self) -> Grid {
-        grid::<S>(self.work.len())
+        grid::<S>(self.work.len(), self.items_per_thread)
     }
 
     #[inline(always)]
     unsafe fn run_thread(&self, _: &Launch) {
-        let operator = &sized_for_gpu(&self.reduction.operation);
         // SAFETY: the caller's promise; and only one thread finishes.
-        unsafe { run(self.work.of(self.work.source), operator, |total| self.finish(total)) }
+        unsafe { run(&self.work, self.items_per_thread, &self.reduction.operation, |total| self.finish(total)) }
     }
 
     #[cfg(not(target_arch = "nvptx64"))]

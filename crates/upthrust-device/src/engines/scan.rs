@@ -146,7 +146,7 @@ unsafe fn run<S: Source, O: Operation<S::Item>>(
         let slots = 0..head.padded_len::<Tiling<S>>(&range);
         let Some((tile, span)) = Tile::<S::Item, Tiling<S>>::draw(launch, &slots, 1) else { return };
         let span = head.span::<Tiling<S>>(&range, span);
-        prefetch_ahead(&source, span, range.end);
+        prefetch_ahead(&source, span, range.end, launch);
         let (mut batch, mut total) = span.specialise(
             #[inline(always)]
             |span| {

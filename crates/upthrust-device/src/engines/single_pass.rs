@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
-use super::tuning::{PREFETCH_BYTES, PREFETCH_DISTANCE_BYTES, RESOLVING_PERIOD};
+use super::tuning::{PREFETCH_BYTES, RESOLVING_PERIOD};
 use crate::arch;
 use crate::base::{TileLayout, WARP_SIZE, join};
 use crate::coop::block::Shared;
@@ -12,8 +12,9 @@ use crate::protocol::{Grid, Launch, Source};
 
 /// Starts a later tile's input on its way to the cache. Memory then stays busy while tiles wait for each other.
 #[inline(always)]
-pub fn prefetch_ahead<S: Source, L: TileLayout>(source: &S, span: Span<L>, end: usize) {
-    prefetch_span::<S, L>(source, span.origin + PREFETCH_DISTANCE_BYTES / S::PROFILE.loaded.max(1), end);
+pub fn prefetch_ahead<S: Source, L: TileLayout>(source: &S, span: Span<L>, end: usize, launch: &Launch) {
+    let distance = launch.prefetch_distance / S::PROFILE.loaded.max(1) as u32;
+    prefetch_span::<S, L>(source, span.origin + distance as usize, end);
 }
 
 /// Prefetches the span from `first` on, if it is whole by `end`.

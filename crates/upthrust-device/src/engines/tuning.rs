@@ -1,5 +1,6 @@
 //! The numbers that decide the kernels' speed, and nothing else. They were measured on an H100.
 
+use crate::arch::access_width;
 use crate::base::{Shape, max, min};
 use crate::coop::{BATCH_BYTES, MAX_ITEMS};
 use crate::protocol::Profile;
@@ -25,6 +26,38 @@ impl Shape {
 
     pub(crate) const fn reduce(source: Profile, held: usize) -> Self {
         Self::fit(Budget { warps: 8, bytes: 64, items: 32, resident_blocks: 0 }, source, held, held)
+    }
+
+    /// A search has few blocks, so its threads need not be sparing with registers.
+    pub(crate) const fn search(source: Profile, held: usize) -> Self {
+        Self::fit(Budget { warps: 8, bytes: 64, items: 16, resident_blocks: 2 }, source, held, held)
+    }
+
+    /// The run that a thread loads at once, where it folds a stretch of its own: a whole sector of the cache, if that fits.
+    pub(crate) const fn stretch(source: Profile) -> Self {
+        let stream = max(source.stream, 1);
+        let whole_loads = max(32 / stream, 16 / access_width(stream));
+        let most = min(min(128 / max(source.loaded, 1), BATCH_BYTES / max(source.widest, 1)), 16);
+        let run = if source.stream == 0 { 2 } else { whole_loads };
+        let run = 1 << max(min(run, most), 1).ilog2();
+        Self { warps: 8, items: run, run, resident_blocks: 0 }
+    }
+
+    /// How many such runs make a stretch, which must outweigh the shuffles of its total. An odd number spreads the lanes
+    /// over the banks of the cache.
+    pub(crate) const fn runs_per_stretch(self, source: Profile, held: usize) -> usize {
+        let items = max(4 * held / max(source.loaded, 4), 4) * if held > WIDEST_INLINED_OPERAND { 2 } else { 1 };
+        min(max(items.div_ceil(self.run), 5), if held > WIDEST_INLINED_OPERAND { 1025 } else { 33 }) | 1
+    }
+
+    /// The most blocks of such a reduction. Each must have enough items to outweigh the handing on of its total.
+    pub(crate) const fn most_stretching_blocks(held: usize) -> usize {
+        if held > WIDEST_INLINED_OPERAND { MOST_REDUCING_BLOCKS / 8 } else { MOST_REDUCING_BLOCKS }
+    }
+
+    pub(crate) const fn bins(source: Profile, held: usize) -> Self {
+        let budget = Budget { warps: 1, bytes: 224, items: MOST_BINNED_ITEMS, resident_blocks: 0 };
+        Self { warps: 1, ..Self::fit(budget, source, held, 0) }.with_at_most(MOST_BINNED_ITEMS)
     }
 
     /// Half of a thread's registers hold items, unless stages, faults or pairs of registers need some of them.
@@ -123,6 +156,38 @@ impl Shape {
 /// A warp takes several spans only as far as leaves the kernel this many blocks.
 pub(crate) const ENOUGH_BLOCKS: usize = 4096;
 
+/// A map with a closure gives each thread one item at a time, up to this length, and takes at most this many warps.
+pub(crate) const LONGEST_THIN_MAP: usize = 1 << 20;
+pub(crate) const MOST_THIN_WARPS: usize = 8192;
+/// A reduction with a closure does so up to this length, and first gives this many threads an item each.
+pub(crate) const LONGEST_THIN_REDUCTION: usize = 1 << 19;
+pub(crate) const THIN_REDUCTION_THREADS: usize = 1 << 17;
+/// The most of its next stretch that a thread prefetches.
+pub(crate) const MOST_PREFETCHED_LINES: usize = 8;
+/// A wider total is not kept in registers beside a thread's own.
+pub(crate) const WIDEST_KEPT_TOTAL: usize = 32;
+pub(crate) const EACH_INDEX: Shape = Shape { warps: 4, items: 1, run: 1, resident_blocks: 0 };
+/// The blocks of a search for the first item. Each takes one span for each warp at first, and later this many.
+pub(crate) const SEARCHING_BLOCKS: usize = 512;
+pub(crate) const SPANS_PER_TICKET: usize = 4;
+
+/// The side of the tile that a transposition takes through shared memory, and the widest item that goes that way.
+pub(crate) const TRANSPOSED_SIDE: usize = 32;
+pub(crate) const WIDEST_TRANSPOSED_ITEM: usize = 32;
+pub(crate) const TRANSPOSITION: Shape = Shape { warps: 4, items: 8, run: 1, resident_blocks: 0 };
+/// A search of nested loops holds this many outer items in registers, and a warp takes this many inner ones past them.
+pub(crate) const HELD_ROWS: usize = 8;
+pub(crate) const SCOUTED_COLUMNS: usize = 8192;
+/// The positions that a bit of its map stands for, at the least; and the most bits.
+pub(crate) const SCOUTED_GRAIN: usize = 128;
+pub(crate) const MOST_SCOUTED_GRAINS: usize = 1 << 26;
+/// The compaction after it is cut into this many blocks, unless that leaves a warp fewer rounds.
+pub(crate) const SCOUTED_BLOCKS: usize = 1 << 18;
+pub(crate) const FEWEST_SCOUTED_ROUNDS: usize = 4;
+/// It is worth a launch for this many positions, in rows that are at least this long.
+pub(crate) const FEWEST_SCOUTED: usize = 1 << 22;
+pub(crate) const SHORTEST_SCOUTED_ROW: usize = 2048;
+
 /// The widest item whose operator is inlined into a scan or a reduction.
 pub(crate) const WIDEST_INLINED_OPERAND: usize = 128;
 /// The widest item that a compaction lines up in shared memory before it writes.
@@ -142,12 +207,38 @@ pub(crate) const SHORT_ROWS: Shape = Shape { warps: 8, items: 4, run: 1, residen
 /// The longest row, and the longest mean, for which that pass totals the rows.
 pub(crate) const LONGEST_ROW_OF_ONE_THREAD: usize = 48;
 pub(crate) const LONGEST_MEAN_OF_ONE_THREAD: usize = 10;
-/// The items that such a thread reads at a time.
+/// The rows of the pass that gives a thread the nested loops of each, and the longest mean for which it does. The
+/// items of more rows would not stay in the cache.
+pub(crate) const WALKED_ROWS: Shape = Shape { warps: 4, items: 2, run: 1, resident_blocks: 0 };
+pub(crate) const LONGEST_WALKED_MEAN: usize = 512;
+
+/// The longest such row among that many items. One thread must not take much longer than all the rest.
+#[inline(always)]
+pub(crate) const fn longest_walked_row(items: usize) -> usize {
+    min(max(items >> 15, 256), 1 << 15)
+}
+
+/// The items that a thread of short rows reads at a time.
 pub(crate) const ROW_ITEMS_AT_ONCE: usize = 8;
-/// The most bins that a block keeps in shared memory.
-pub(crate) const MOST_PRIVATE_BINS: usize = 8192;
-/// The most blocks of a histogram, each of which adds its bins to the result.
-pub(crate) const HISTOGRAM_BLOCKS: usize = 2048;
+/// The most shared memory in which a block tallies, and how much of that may go to copies of few bins.
+pub(crate) const MOST_TALLY_BYTES: usize = 48 << 10;
+pub(crate) const COPIED_TALLY_BYTES: usize = 16 << 10;
+/// The most blocks of a tally, each of which adds its bins to the result. Over that many bins there are half as many.
+pub(crate) const TALLY_BLOCKS: usize = 2048;
+/// The shared memory that a lane, or else a warp, may take for totals of its own.
+pub(crate) const MOST_LANE_BIN_BYTES: usize = 384;
+pub(crate) const MOST_WARP_BIN_BYTES: usize = 44 << 10;
+/// The most items of a lane whose bins are found together.
+pub(crate) const MOST_BINNED_ITEMS: usize = 8;
+/// The most stretches that have totals of their own, on a GPU and on the CPU.
+pub(crate) const MOST_STRETCHES: [usize; 2] = [4096, 128];
+pub(crate) const SHORTEST_STRETCH: [usize; 2] = [1 << 10, 1 << 15];
+/// The rows of their table that one thread folds, and how many of those it reads at a time.
+pub(crate) const ROWS_FOLDED_TOGETHER: usize = 64;
+pub(crate) const TOTALS_READ_AT_ONCE: usize = 8;
+/// A warp asks whether there are too many groups once in this many spans, and prefetches this many ahead.
+pub(crate) const SPANS_PER_POLL: usize = 8;
+pub(crate) const BIN_SPANS_AHEAD: usize = 3;
 /// How many spans ahead a warp of a histogram prefetches.
 pub(crate) const HISTOGRAM_SPANS_AHEAD: usize = 2;
 /// The positions that a task on the CPU takes.
@@ -167,9 +258,12 @@ pub(crate) const MOST_ROTATED_WIDE_BYTES: usize = 192;
 /// The most blocks of a reduction, but for the one that gathers their totals.
 pub(crate) const MOST_REDUCING_BLOCKS: usize = 4096;
 
-/// How far ahead of its own input a tile of a scan or a compaction fetches input into the cache. At twice this
-/// distance, the cache drops it before it is used.
-pub(crate) const PREFETCH_DISTANCE_BYTES: usize = 4 << 20;
+/// How far ahead of its own input a tile of a scan or a compaction fetches input into a cache of that many bytes. An H100
+/// has 50 MiB, and at twice this distance drops the input before it is used.
+pub const fn prefetch_distance(cache_bytes: usize) -> u32 {
+    min(cache_bytes / 12, 4 << 20) as u32
+}
+
 /// The bytes that one prefetch brings in.
 pub(crate) const PREFETCH_BYTES: usize = 128;
 

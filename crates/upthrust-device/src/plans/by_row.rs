@@ -89,7 +89,7 @@ impl<S: Source> Plan for KeepingRows<S> {
         // SAFETY: a job of this kind gives its first result a column for positions, and its second one of offsets.
         unsafe {
             let offsets =
-                Target::new(SliceMut::<usize>::from_raw_parts(on.launch().columns[0][0].cast(), 0), Role::Result);
+                Target::new(SliceMut::<usize>::from_raw_parts(on.launch().columns[0].cast(), 0), Role::Result);
             write_rows::<First, _>(on, &mut self.0, items, offsets).map(|[_, offsets]| offsets)
         }
     }

@@ -30,9 +30,9 @@ impl<I: Tables, S: Source, F: Fn(&I) -> S + Value> Deferred<I, S, F> {
     }
 }
 
-/// What `build` makes of a view, whose stages run once however often it reads that view.
+/// What `build` makes of a source, whose stages run once however often it reads that source.
 #[inline(always)]
-pub fn sharing<V: View, S: Source>(
+pub fn sharing<V: Source, S: Source>(
     view: V,
     build: impl Fn(Decorated<V, Prepared>) -> S + Value,
 ) -> Deferred<One<V>, S, impl Fn(&One<V>) -> S + Value> {

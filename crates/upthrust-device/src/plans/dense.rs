@@ -17,6 +17,8 @@ use crate::protocol::{
 pub trait Spilling: Value {
     /// Whether a source that has to search for each item which is read on its own is spilled too.
     const SPILLS_SEARCHES: bool;
+    /// Whether one that can fail is.
+    const SPILLS_FAULTS: bool = false;
 }
 
 /// For a stage that only matches items up by position.
@@ -35,6 +37,15 @@ impl Spilling for IfSlow {
     const SPILLS_SEARCHES: bool = true;
 }
 
+/// For a stage that looks at a few items first, and must not report the fault of one of those before an earlier one's.
+#[derive(Clone, Copy)]
+pub struct IfFallible;
+
+impl Spilling for IfFallible {
+    const SPILLS_SEARCHES: bool = false;
+    const SPILLS_FAULTS: bool = true;
+}
+
 /// The items that a source keeps, at consecutive positions.
 #[derive(Clone, Copy)]
 pub struct Dense<S: Source, When = IfFiltered>(Planned<S, InOrder>, PhantomData<When>);
@@ -47,7 +58,9 @@ pub fn dense<S: Source>(source: S) -> Dense<S> {
 
 impl<S: Source, When: Spilling> Dense<S, When> {
     /// Nested loops find an item by arithmetic, and can have more items than any memory.
-    const SPILLS: bool = S::PROFILE.filters || When::SPILLS_SEARCHES && S::PROFILE.steps && !S::PROFILE.nests;
+    const SPILLS: bool = S::PROFILE.filters
+        || When::SPILLS_FAULTS && S::PROFILE.fallible
+        || When::SPILLS_SEARCHES && S::PROFILE.steps && !S::PROFILE.nests;
 
     #[inline(always)]
     pub fn new(source: S) -> Self {

@@ -6,7 +6,8 @@ use crate::algorithms::in_order::Splitting;
 use crate::algorithms::standalone::Standalone;
 use crate::base::{Sealed, Value};
 use crate::protocol::{
-    Algorithm, Census, Effect, First, Kernel, Nowhere, Plan, Role, Schedule, Sink, Source, Spill, Stop, Target, kind,
+    Algorithm, Census, Effect, First, Kernel, Nowhere, Plan, Role, SECOND_OUTPUT_COLUMN, Schedule, Sink, Source, Spill,
+    Stop, Target, kind,
 };
 use crate::views::generated::Positions;
 
@@ -50,6 +51,7 @@ impl<T: Value, S: Source<Item = (T, bool)>> Plan for Partitioning<S> {
 
     #[inline(always)]
     fn run<K: Sink<T>>(mut self, on: &mut impl Schedule, outputs: [Target<K>; 2]) -> Result<Spill, Stop> {
+        const { assert!(K::COLUMNS <= SECOND_OUTPUT_COLUMN, "a partition can have at most six columns: use two filters") };
         let (splitting, target) = Splitting::between(outputs);
         apply::<First, _, _>(on, &mut self.0, &splitting, target)
     }

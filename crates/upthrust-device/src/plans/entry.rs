@@ -9,8 +9,8 @@ use crate::base::{Fault, Faults};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{
-    Algorithm, Checked, Kernel, Launch, Launches, Length, MAX_KERNELS, MAX_SPILLS, Nth, Place, Plan, Role, Schedule,
-    Sink, Source, Spill, State, Stop, Target, Work, refuse_impure_body,
+    Algorithm, Checked, Kernel, Launch, Launches, Length, MAX_COLUMNS, MAX_KERNELS, MAX_SPILLS, Nth, Place, Plan, Role,
+    SECOND_OUTPUT_COLUMN, Schedule, Sink, Source, Spill, State, Stop, Target, Work, refuse_impure_body,
 };
 use crate::views::columns::Columns;
 
@@ -70,13 +70,14 @@ pub fn run_stages<Marker, P: Plan<Item: Columns<Marker>>>(plan: P, on: &mut impl
     const {
         assert!(P::KERNELS <= MAX_KERNELS, "this pipeline has too many stages: collect one, and go on in another");
         assert!(P::SPILLS <= MAX_SPILLS, "this pipeline has too many stages: collect one, and go on in another");
+        assert!(<P::Item as Columns<Marker>>::COUNT <= MAX_COLUMNS, "a result can have at most twelve columns");
     };
-    let &Launch { columns: [first_columns, second_columns], first, .. } = on.launch();
+    let &Launch { columns, first, .. } = on.launch();
     // SAFETY: the columns are the job's result in any stage that has this role.
     let outputs = unsafe {
         [
-            Target::new(P::Item::sink(first_columns, first), Role::Result),
-            Target::new(P::Item::sink(second_columns, first), Role::Result),
+            Target::new(P::Item::sink(&columns, 0, first), Role::Result),
+            Target::new(P::Item::sink(&columns, SECOND_OUTPUT_COLUMN, first), Role::Result),
         ]
     };
     // An interpreter keeps whatever it finds out, so there is nothing to return.
@@ -226,6 +227,8 @@ struct OneKernel<'a, P, At, const KERNEL: u32> {
 }
 
 impl<P: Processor, At: Place, const KERNEL: u32> Launches for OneKernel<'_, P, At, KERNEL> {
+    const IS_HOST: bool = false;
+
     #[inline(always)]
     fn buffer<T>(&mut self, _: usize) -> *mut T {
         ptr::null_mut()
@@ -239,6 +242,16 @@ impl<P: Processor, At: Place, const KERNEL: u32> Launches for OneKernel<'_, P, A
     #[inline(always)]
     fn runs_grids(&self) -> bool {
         P::RUNS_GRIDS
+    }
+
+    #[inline(always)]
+    fn room(&self) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn random_seed(&self) -> u64 {
+        0
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ pub mod kinds;
 pub mod merges;
 pub mod planned;
 pub mod row_loops;
+pub mod selection;
 #[cfg(target_arch = "nvptx64")]
 pub mod unnamed;
 pub mod writing;

@@ -4,6 +4,7 @@
 //! stage reads it, the algorithm first writes a spill. So any stage can follow any other, at no more cost than
 //! collecting in between.
 
+use super::deferred::Deferred;
 use super::kinds::{Scan, Sort, Totals};
 use super::writing::{plan_of, spill_target};
 use crate::algorithms::in_order::InOrder;
@@ -19,6 +20,7 @@ use crate::protocol::{
     After, Context, Fusing, OwnPlan, Place, Profile, Schedule, Sink, Source, Spill, Stamp, Step, Stop, Target,
     Unchanged, View,
 };
+use crate::views::lookup::One;
 use crate::views::slice::Slice;
 
 /// What an algorithm yields from a source.
@@ -150,5 +152,20 @@ impl<S: Source> Planned<S, InOrder> {
         // SAFETY: the stage wrote items of this type.
         self.spill = unsafe { Slice::of_spill(spill) };
         Ok(())
+    }
+}
+
+impl<S: Source, A: Fusing<S>> Planned<S, A> {
+    /// What `build` makes of the result, which its closures can read as a slice.
+    #[inline(always)]
+    pub fn then<U: Source>(
+        self,
+        build: impl Fn(Slice<'static, A::Item>) -> U + Value,
+    ) -> Deferred<One<Self>, U, impl Fn(&One<Self>) -> U + Value> {
+        Deferred::new(
+            One(self),
+            #[inline(always)]
+            move |One(planned): &One<Self>| build(planned.spill),
+        )
     }
 }

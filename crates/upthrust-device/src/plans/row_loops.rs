@@ -8,6 +8,7 @@ use crate::views::expand::segments::Segments;
 use crate::views::lookup::{Both, One};
 use crate::views::loops::nest::{Nest, Rectangle, Triangle};
 use crate::views::loops::pick::picked;
+use crate::views::loops::within::{Within, shifted};
 
 /// Each choice of `K` items of a row, at rising positions.
 #[inline(always)]
@@ -19,8 +20,9 @@ pub fn combinations_within<V: View, const K: usize>(rows: Decorated<V, Segments>
         #[inline(always)]
         |(start, end), rank| shifted(Triangle(end - start).unrank(rank), [start; K]),
     );
-    // SAFETY: the indices lie in a segment, and the check finds an item for each position of those.
-    unsafe { picked(One(rows), move |_: &One<_>| indices) }
+    let loops_of = move |row| segments.get(row).map(|items| (Triangle(items.len()), [items.start; K]));
+    // SAFETY: each segment gives one row of indices. They lie in it, and the check finds an item for each of its positions.
+    unsafe { picked(One(rows), move |_: &One<_>| Within::<_, _, K>::new(indices, loops_of)) }
 }
 
 /// Each item of a row with each item of the same row of another array.
@@ -36,14 +38,11 @@ pub fn product_within<A: View, B: View>(
         #[inline(always)]
         move |rows, rank| shifted(nest(rows).unrank(rank), [rows.0.0, rows.1.0]),
     );
+    let (of_left, of_right) = (left.1, right.1);
+    let loops_of = move |row| {
+        let (left, right) = of_left.get(row).zip(of_right.get(row))?;
+        Some((Rectangle(left.len(), right.len()), [left.start, right.start]))
+    };
     // SAFETY: as in `combinations_within`.
-    unsafe { picked(Both(left, right), move |_: &Both<_, _>| indices) }
-}
-
-#[inline(always)]
-fn shifted<const K: usize>(mut indices: [usize; K], starts: [usize; K]) -> [usize; K] {
-    for level in 0..K {
-        indices[level] += starts[level];
-    }
-    indices
+    unsafe { picked(Both(left, right), move |_: &Both<_, _>| Within::<_, _, 2>::new(indices, loops_of)) }
 }

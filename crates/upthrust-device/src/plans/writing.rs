@@ -17,6 +17,11 @@ pub const fn plan_for<S: Source>(needs: Accepts) -> OwnPlan {
     }
 }
 
+/// What a job's output needs of a plan. A plan that accepts only memory knows no more columns than the halves of a pair.
+pub const fn needs_of<T: Value, K: Sink<T>>() -> Accepts {
+    if K::COLUMNS > 2 { Accepts::Maps } else { Accepts::Memory }
+}
+
 /// The plan that prepares a source, and applies an algorithm to it.
 pub const fn plan_of<S: Source, A: Fusing<S>>() -> OwnPlan {
     let Profile { kernels, spills, .. } = S::PROFILE;
@@ -38,8 +43,9 @@ pub fn apply<At: Place, S: Source, A: Algorithm<S>>(
 impl<S: Source> Plan for S {
     type Item = S::Item;
     type Kind = kind::Sequence;
-    const KERNELS: u32 = plan_for::<S>(Accepts::Memory).kernels;
-    const SPILLS: usize = plan_for::<S>(Accepts::Memory).spills;
+    // These are bounds: a result of one or two columns may take a stage less.
+    const KERNELS: u32 = plan_for::<S>(Accepts::Maps).kernels;
+    const SPILLS: usize = plan_for::<S>(Accepts::Maps).spills;
 
     fn note_types(census: &mut impl Census) {
         census.note_stages::<S>();
@@ -47,7 +53,7 @@ impl<S: Source> Plan for S {
 
     #[inline(always)]
     fn run<K: Sink<S::Item>>(mut self, on: &mut impl Schedule, [output, _]: [Target<K>; 2]) -> Result<Spill, Stop> {
-        if const { S::PLAN.is_some() } {
+        if const { OwnPlan::accepting(S::PLAN, needs_of::<S::Item, K>()).is_some() } {
             self.write::<First, _>(on, Unchanged, output)
         } else {
             apply::<First, _, _>(on, &mut self, &InOrder, output)
@@ -95,5 +101,5 @@ impl<S: Source, W: Output<Item = S::Item>> Plan for Storing<S, W> {
 pub fn spill_target<T: Value>(on: &impl Schedule, stamp: Stamp, is_placed: bool) -> Target<SliceMut<'static, T>> {
     let role = if is_placed { Role::PlacedItems(stamp, size_of::<T>()) } else { Role::Items(stamp, size_of::<T>()) };
     // SAFETY: the launches of such a stage have the spill for their first column, and run the whole of their source.
-    unsafe { Target::new(SliceMut::from_raw_parts(on.launch().columns[0][0].cast(), 0), role) }
+    unsafe { Target::new(SliceMut::from_raw_parts(on.launch().columns[0].cast(), 0), role) }
 }

@@ -21,6 +21,12 @@ pub unsafe trait Arguments: Send + Sync + Sized {
         self
     }
 
+    /// The same value, in which what is true of every argument is written as a constant, for the compiler to use.
+    #[inline(always)]
+    fn received(self) -> Self {
+        self
+    }
+
     /// Notes each type of the user's that it holds or points to.
     fn note_types(census: &mut impl Census);
 }
@@ -45,6 +51,11 @@ unsafe impl<T: Item> Arguments for T {
 unsafe impl<Head: Arguments, Tail: Arguments> Arguments for Pack<Head, Tail> {
     fn concealed(self) -> Self {
         Self(self.0.concealed(), self.1.concealed())
+    }
+
+    #[inline(always)]
+    fn received(self) -> Self {
+        Self(self.0.received(), self.1.received())
     }
 
     #[inline(always)]

@@ -42,6 +42,32 @@ impl<K: Kernel> Kernel for &K {
     }
 }
 
+/// A kernel that does nothing if a closure, which may read what earlier launches wrote, says that it is not needed.
+pub struct Unless<F, K>(pub F, pub K);
+
+impl<F: Fn() -> bool, K: Kernel> Kernel for Unless<F, K> {
+    #[inline(always)]
+    fn grid(&self) -> Grid {
+        self.1.grid()
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, launch: &Launch) {
+        if !self.0() {
+            // SAFETY: the caller's promise.
+            unsafe { self.1.run_thread(launch) }
+        }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
+        if !self.0() {
+            // SAFETY: the caller's promise.
+            unsafe { self.1.run_on_cpu(launch, cores) }
+        }
+    }
+}
+
 /// The CPU's threads.
 pub trait Cores: Sync {
     /// How many there are. Results must not depend on it.

@@ -6,10 +6,15 @@ use core::ptr;
 use crate::arch;
 use crate::base::{Cause, Combine, Divisor, Fault, Faults, Max};
 
-/// The column after those of the largest tuple. It takes the positions of kept items, where a plan wants them.
-pub const POSITIONS_COLUMN: usize = 6;
-/// The columns of one output.
-pub const MAX_COLUMNS: usize = POSITIONS_COLUMN + 1;
+/// The most columns of a result.
+pub const MAX_COLUMNS: usize = 12;
+/// Where the columns of a partition's second output start. Each of its two has at most this many.
+pub const SECOND_OUTPUT_COLUMN: usize = MAX_COLUMNS / 2;
+/// The column after all those. It takes the positions of kept items, where a plan wants them.
+pub const POSITIONS_COLUMN: usize = MAX_COLUMNS;
+
+/// The addresses of a launch's columns.
+pub type ColumnAddresses = [*mut u8; POSITIONS_COLUMN + 1];
 
 /// What a launch leaves for the host, and for later launches.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -75,7 +80,7 @@ pub struct Launch {
     /// A length that an earlier job left on the device, and that also limits the source.
     pub limit: *const usize,
     /// The columns of up to two outputs.
-    pub columns: [[*mut u8; MAX_COLUMNS]; 2],
+    pub columns: ColumnAddresses,
     /// The position whose item goes at the start of the columns.
     pub first: usize,
     /// The items that each output holds.
@@ -88,6 +93,8 @@ pub struct Launch {
     pub scratch: *mut u64,
     /// How many consecutive spans a warp takes, in the kernels that loop.
     pub spans_per_warp: usize,
+    /// How far ahead of its own input a tile fetches input into the cache, in bytes. It suits the GPU's cache.
+    pub prefetch_distance: u32,
     /// Which of the pipeline's kernels this is.
     pub kernel: u32,
     /// Whether items beyond the capacities are only counted. Otherwise they are a fault.
@@ -116,13 +123,14 @@ impl Launch {
         end: 0,
         extent: 0,
         limit: ptr::null(),
-        columns: [[ptr::null_mut(); MAX_COLUMNS]; 2],
+        columns: [ptr::null_mut(); _],
         first: 0,
         capacities: [0; 2],
         parts: Divisor::ONE,
         upstream: ptr::null(),
         scratch: ptr::null_mut(),
         spans_per_warp: 1,
+        prefetch_distance: 0,
         kernel: 0,
         tolerates_excess: false,
         unread_spills: 0,

@@ -113,6 +113,12 @@ pub trait Algorithm<S: Source>: Send + Sync {
     /// What the host must know of it.
     const TERMS: Terms;
 
+    /// The most items that it can count, if that is known however long its source is.
+    #[inline(always)]
+    fn most_counted(&self) -> Option<usize> {
+        None
+    }
+
     /// Allocates its buffers, and launches its kernels. Every buffer exists before the first kernel starts.
     fn launch(&self, on: &mut impl Launches, input: Checked<S>, output: Room<impl Sink<Self::Item>>);
 }

@@ -16,7 +16,7 @@ pub struct Profile {
     pub spills: usize,
     /// Whether its extent is what an earlier stage counted, as the result of a filter is.
     pub is_counted: bool,
-    /// Whether it has nested loops, so that a bound on its inputs' lengths is no use as a bound on its own.
+    /// Whether a bound on its inputs' lengths is no use as a bound on its own, as it is not for nested loops.
     pub nests: bool,
     /// A hash of the sizes and alignments of its items at every stage, on which the host and the GPU must agree.
     pub layouts: u32,
@@ -26,6 +26,13 @@ pub struct Profile {
     pub(crate) has_rows: bool,
     /// Whether later tiles of the same launch write over what it reads.
     pub(crate) is_overwritten: bool,
+    /// Whether loading it passes items between lanes, which must therefore hold neighbouring runs.
+    pub(crate) shuffles: bool,
+    /// Whether it is two nested loops, followed only by stages that have no use for positions. It can then be loaded with
+    /// a layout that [holds rows](crate::base::TileLayout::HOLDS_ROWS).
+    pub(crate) is_two_loops: bool,
+    /// Whether its rows are nested loops that `walk_row` steps through, so that one thread is quick at a whole row.
+    pub(crate) walks_rows: bool,
     /// Whether it has a stage.
     pub(crate) computes: bool,
     pub(crate) rows: RowTuning,
@@ -52,6 +59,9 @@ impl Profile {
         steps: false,
         has_rows: false,
         is_overwritten: false,
+        shuffles: false,
+        is_two_loops: false,
+        walks_rows: false,
         computes: false,
         rows: RowTuning::NO_ROWS,
         entry: 0,
@@ -100,7 +110,17 @@ impl Profile {
 
     /// This source, read an item at a time.
     pub(crate) const fn scattered(self) -> Self {
-        Self { steps: false, has_rows: false, rows: RowTuning::NO_ROWS, entry: 0, stream: 0, ..self }
+        Self {
+            steps: false,
+            shuffles: false,
+            is_two_loops: false,
+            walks_rows: false,
+            has_rows: false,
+            rows: RowTuning::NO_ROWS,
+            entry: 0,
+            stream: 0,
+            ..self
+        }
     }
 
     pub(crate) const fn and(self, other: Self) -> Self {
@@ -115,6 +135,9 @@ impl Profile {
             steps: self.steps || other.steps,
             has_rows: self.has_rows || other.has_rows,
             is_overwritten: self.is_overwritten || other.is_overwritten,
+            shuffles: self.shuffles || other.shuffles,
+            is_two_loops: false,
+            walks_rows: false,
             computes: self.computes || other.computes,
             rows: if self.steps { self.rows } else { other.rows },
             entry: max(self.entry, other.entry),

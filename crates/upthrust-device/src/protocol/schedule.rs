@@ -58,6 +58,9 @@ pub unsafe trait Schedule {
 /// Only the host sizes buffers, and chooses among launches. An entry point passes once through every branch and loop,
 /// and learns what the host chose from the state of its own launch.
 pub trait Launches {
+    /// Whether this is the host. A loop that only sizes things should ask, since the compiler would keep it in each kernel.
+    const IS_HOST: bool;
+
     /// Room for `len` items, which lasts until the algorithm ends. It is null except on the host, so it must reach a
     /// kernel through that kernel's state.
     fn buffer<T>(&mut self, len: usize) -> *mut T;
@@ -67,6 +70,12 @@ pub trait Launches {
 
     /// Whether kernels run as grids of threads, which they do not on the CPU.
     fn runs_grids(&self) -> bool;
+
+    /// The bytes that the device's cap on memory still allows. Only the host knows that.
+    fn room(&self) -> usize;
+
+    /// A word that nobody can foresee. Like a buffer, only the host has it.
+    fn random_seed(&self) -> u64;
 
     /// The rounds of a loop that launches kernels.
     fn rounds(&self, count: u32) -> Range<u32>;
@@ -238,5 +247,49 @@ impl<K> Room<K> {
     #[inline(always)]
     pub fn reborrow(&self) -> Room<&K> {
         Room { sink: &self.sink, role: self.role, length: self.length }
+    }
+}
+
+/// The address of an algorithm's buffer, in a form that a kernel's closures can share.
+#[repr(transparent)]
+pub struct Buffer<T>(*mut T);
+
+impl<T> Clone for Buffer<T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Buffer<T> {}
+
+// SAFETY: it only carries an address, and using that is unsafe.
+unsafe impl<T> Send for Buffer<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Buffer<T> {}
+
+impl<T> Buffer<T> {
+    /// See [`Launches::buffer`].
+    #[inline(always)]
+    pub fn new(on: &mut impl Launches, len: usize) -> Self {
+        Self(on.buffer(len))
+    }
+
+    /// See [`Launches::zeroed`].
+    #[inline(always)]
+    pub fn zeroed(on: &mut impl Launches, len: usize) -> Self {
+        Self(on.zeroed(len))
+    }
+
+    /// The buffer that starts at an address.
+    #[inline(always)]
+    pub fn of(start: *mut T) -> Self {
+        Self(start)
+    }
+
+    /// The address of an item.
+    #[inline(always)]
+    pub fn at(self, index: usize) -> *mut T {
+        self.0.wrapping_add(index)
     }
 }

@@ -8,8 +8,8 @@ use crate::coop::{BATCH_BYTES, Batch, Span};
 pub trait Sink<T: Copy>: Send + Sync {
     /// The size of the widest item that it writes contiguously, or zero.
     const STREAM: usize = 0;
-    /// Whether putting takes so much code that full spans should not get a copy of it, for the driver to compile.
-    const IS_INTRICATE: bool = false;
+    /// How many arrays it writes.
+    const COLUMNS: usize = 1;
 
     /// How many items lie between a position and the next from which it can write whole runs. It is below 32.
     #[inline(always)]
@@ -49,7 +49,7 @@ pub unsafe fn put_each<T: Copy, L: TileLayout>(
 
 impl<T: Copy, K: Sink<T>> Sink<T> for &K {
     const STREAM: usize = K::STREAM;
-    const IS_INTRICATE: bool = K::IS_INTRICATE;
+    const COLUMNS: usize = K::COLUMNS;
 
     #[inline(always)]
     fn items_to_boundary(&self, position: usize) -> usize {
@@ -74,7 +74,7 @@ pub struct StepSink<F, K>(pub F, pub K);
 
 impl<T: Copy, F: Step<T>, K: Sink<F::Out>> Sink<T> for StepSink<F, K> {
     const STREAM: usize = K::STREAM;
-    const IS_INTRICATE: bool = K::IS_INTRICATE;
+    const COLUMNS: usize = K::COLUMNS;
 
     #[inline(always)]
     fn items_to_boundary(&self, position: usize) -> usize {

@@ -49,8 +49,8 @@ impl OwnPlan {
 
 /// A lazy sequence of items, built like an [`Iterator`] and run by a back end. A pipeline that returns one yields its
 /// items, in order. Its methods are those of [`Stages`](crate::prelude::Stages), [`Adaptors`](crate::prelude::Adaptors),
-/// [`Runs`](crate::prelude::Runs), [`Ordered`](crate::prelude::Ordered), [`Summaries`](crate::prelude::Summaries) and
-/// [`Endings`](crate::prelude::Endings).
+/// [`Runs`](crate::prelude::Runs), [`Ordered`](crate::prelude::Ordered), [`Summaries`](crate::prelude::Summaries),
+/// [`Aggregates`](crate::prelude::Aggregates), [`Selections`](crate::prelude::Selections) and [`Endings`](crate::prelude::Endings).
 ///
 /// Any stage may follow any other. Stages are fused where they can be, and otherwise go through pooled scratch.
 ///
@@ -147,6 +147,17 @@ pub trait Source: Value + Sealed {
             }
         }
         faults
+    }
+
+    /// Walks all of one row.
+    ///
+    /// # Safety
+    /// As for `read`, with a row below the count.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn walk_row(&self, row: usize, visit: impl FnMut(usize, Self::Item)) -> Faults {
+        // SAFETY: the caller's promise.
+        unsafe { self.walk(self.row_start(row)..self.row_start(row + 1), visit) }
     }
 
     /// # Safety

@@ -27,8 +27,15 @@ impl<V: View, U: Value, F: Fn(Option<V::Item>, V::Item) -> U + Value> View for A
 impl<V: View, U: Value, F: Fn(Option<V::Item>, V::Item) -> U + Value> Source for Adjacent<V, F> {
     type Item = U;
     type Cursor = V::Cursor;
-    const PROFILE: Profile =
-        Profile { computes: true, loaded: max(V::PROFILE.loaded, 4) * 3 / 2, ..V::PROFILE }.yielding::<U>();
+    const PROFILE: Profile = Profile {
+        computes: true,
+        shuffles: true,
+        is_two_loops: false,
+        walks_rows: false,
+        loaded: max(V::PROFILE.loaded, 4) * 3 / 2,
+        ..V::PROFILE
+    }
+    .yielding::<U>();
 
     inputs!([0]: V);
     same_positions_as!(0);

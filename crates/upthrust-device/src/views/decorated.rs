@@ -9,7 +9,7 @@ use crate::protocol::{Context, Place, Profile, Schedule, Source, Stop, View};
 use crate::views::expand::segments::Segments;
 
 /// What a [`Decorated`] view changes. By default it changes nothing.
-pub trait Decoration<V: View>: Value {
+pub trait Decoration<V: Source>: Value {
     const PROFILE: Profile = V::PROFILE;
     const IS_PADDED: bool = false;
     /// Whether the view has been prepared already.
@@ -64,7 +64,7 @@ pub fn padded<V: View<Item: Number>>(view: V, identity: V::Item) -> Decorated<V,
 #[derive(Clone, Copy)]
 pub struct Fence;
 
-impl<V: View> Decoration<V> for Fence {
+impl<V: Source> Decoration<V> for Fence {
     const PROFILE: Profile = Profile { is_overwritten: true, ..V::PROFILE };
 
     #[inline(always)]
@@ -74,8 +74,8 @@ impl<V: View> Decoration<V> for Fence {
 }
 
 /// Cuts a view into rows, whose total must be its extent.
-impl<V: View> Decoration<V> for Segments<'_> {
-    const PROFILE: Profile = Profile { has_rows: true, ..V::PROFILE };
+impl<V: Source> Decoration<V> for Segments<'_> {
+    const PROFILE: Profile = Profile { has_rows: true, is_two_loops: false, walks_rows: false, ..V::PROFILE };
 
     #[inline(always)]
     fn rows(&self) -> Option<Segments<'_>> {
@@ -87,7 +87,7 @@ impl<V: View> Decoration<V> for Segments<'_> {
 #[derive(Clone, Copy)]
 pub struct Prepared;
 
-impl<V: View> Decoration<V> for Prepared {
+impl<V: Source> Decoration<V> for Prepared {
     const PROFILE: Profile = Profile { kernels: 0, spills: 0, ..V::PROFILE };
     const IS_PREPARED: bool = true;
 }
@@ -99,7 +99,7 @@ pub struct Decorated<V, D>(pub(crate) V, pub(crate) D);
 impl<V, D> Sealed for Decorated<V, D> {}
 impl<V: View, D: Decoration<V>> View for Decorated<V, D> {}
 
-impl<V: View, D: Decoration<V>> Source for Decorated<V, D> {
+impl<V: Source, D: Decoration<V>> Source for Decorated<V, D> {
     type Item = V::Item;
     type Cursor = V::Cursor;
 
@@ -114,7 +114,7 @@ impl<V: View, D: Decoration<V>> Source for Decorated<V, D> {
     #[inline(always)]
     fn check(&self) -> Result<(), Fault> {
         self.0.check()?;
-        self.1.rows().map_or(Ok(()), |rows| Fault::unless_equal(self.0.extent(), rows.total()))
+        self.1.rows().map_or(Ok(()), |rows| Fault::unless_equal(self.0.extent(), rows.total()).and(rows.check()))
     }
 
     #[inline(always)]

@@ -42,7 +42,7 @@ impl<H: Number> Source for Heads<'_, H> {
     type Item = bool;
     type Cursor = ();
     /// The kernels' shapes were tuned with this, for flags as for keys.
-    const PROFILE: Profile = Profile { computes: true, ..Profile::contiguous(size_of::<u32>()) };
+    const PROFILE: Profile = Profile { computes: true, shuffles: true, ..Profile::contiguous(size_of::<u32>()) };
 
     inputs!();
     flat_positions!();

@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
+use super::stage::passing_on;
 use crate::base::{Fault, Faults, Sealed, TileLayout, Value};
 use crate::coop::{Batch, Span};
 use crate::protocol::{Context, Place, Profile, Ready, Schedule, Source, Stop, View, inputs, same_positions_as};
@@ -107,17 +108,19 @@ impl<T: Tables, N: View, Q: Query<T, N>> Source for Lookup<T, N, Q> {
     }
 
     #[inline(always)]
-    unsafe fn walk(&self, range: Range<usize>, mut visit: impl FnMut(usize, Q::Answer)) -> Faults {
+    unsafe fn walk(&self, range: Range<usize>, visit: impl FnMut(usize, Q::Answer)) -> Faults {
         let mut faults = Faults::default();
         // SAFETY: as in `read`.
-        let of_questions = unsafe {
-            self.questions.walk(range, |position, question| {
-                if let Some(Some(answer)) = faults.ok(self.answer(position, question)) {
-                    visit(position, answer);
-                }
-            })
-        };
-        of_questions.and(faults)
+        unsafe { self.questions.walk(range, passing_on(|at, asked| self.answer(at, asked), &mut faults, visit)) }
+            .and(faults)
+    }
+
+    #[inline(always)]
+    unsafe fn walk_row(&self, row: usize, visit: impl FnMut(usize, Q::Answer)) -> Faults {
+        let mut faults = Faults::default();
+        // SAFETY: the questions have the same rows.
+        unsafe { self.questions.walk_row(row, passing_on(|at, asked| self.answer(at, asked), &mut faults, visit)) }
+            .and(faults)
     }
 
     #[inline(always)]

@@ -15,6 +15,7 @@ pub mod loops;
 pub mod merge;
 pub mod output;
 pub mod parts;
+pub mod prefix;
 pub mod search;
 pub mod slice;
 pub mod stage;

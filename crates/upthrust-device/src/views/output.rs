@@ -140,7 +140,7 @@ impl<T: Value> Sink<T> for SliceMut<'_, T> {
     #[inline(always)]
     unsafe fn put(&self, position: usize, item: T) -> Result<(), Fault> {
         // SAFETY: the position is within the slice, and this thread's.
-        unsafe { arch::write(self.items.wrapping_add(position), item) };
+        unsafe { arch::write_item(self.items.wrapping_add(position), item) };
         Ok(())
     }
 
@@ -174,6 +174,7 @@ impl<A: Output, B: Output> Output for Zip<A, B> {
 
 impl<T: Copy, U: Copy, A: Sink<T>, B: Sink<U>> Sink<(T, U)> for Zip<A, B> {
     const STREAM: usize = max(A::STREAM, B::STREAM);
+    const COLUMNS: usize = A::COLUMNS + B::COLUMNS;
 
     #[inline(always)]
     unsafe fn put(&self, position: usize, (left, right): (T, U)) -> Result<(), Fault> {
@@ -241,7 +242,7 @@ impl<A: Value> Member<A> {
     /// The stage must accept only [`Accepts::Memory`], so that its output is one of those two.
     #[inline(always)]
     pub unsafe fn halves<B: Value>(launch: &Launch, role: Role) -> (Self, Member<B>) {
-        let [first, second, ..] = launch.columns[0];
+        let [first, second, ..] = launch.columns;
         let member = |offset| first.wrapping_add(offset);
         let (places, strides) = match role {
             Role::Items(..) => {

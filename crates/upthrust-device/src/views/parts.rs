@@ -31,7 +31,7 @@ impl<V: View, U: Value, F: Fn(V::Item, usize) -> U + Value> View for InParts<V, 
 impl<V: View, U: Value, F: Fn(V::Item, usize) -> U + Value> Source for InParts<V, F> {
     type Item = U;
     type Cursor = V::Cursor;
-    const PROFILE: Profile = V::PROFILE.yielding::<U>();
+    const PROFILE: Profile = Profile { is_two_loops: false, walks_rows: false, ..V::PROFILE }.yielding::<U>();
 
     inputs!([view]: V; |this| Fault::unless_countable(this.extent()));
     flat_positions!();

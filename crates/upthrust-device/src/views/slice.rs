@@ -41,7 +41,8 @@ pub struct ReadOutsideClosure;
 
 impl<'a, T: Value> Slice<'a, T> {
     /// # Safety
-    /// Wherever the slice is read, `items` must be valid for `len` items that nothing else writes.
+    /// Wherever the slice is read, `items` must be valid for `len` items that nothing else writes. It must be
+    /// aligned for the widest access that divides an item's size, as every buffer is.
     #[doc(hidden)]
     #[inline(always)]
     pub unsafe fn from_raw_parts(items: *const T, len: usize) -> Self {
@@ -87,7 +88,13 @@ impl<'a, T: Value> Slice<'a, T> {
     #[inline(always)]
     pub fn get(self, index: usize) -> Option<T> {
         // SAFETY: the index is in range.
-        if index < self.len { Some(unsafe { arch::read(self.readable().add(index)) }) } else { None }
+        if index < self.len { Some(unsafe { arch::read_item(self.readable().add(index)) }) } else { None }
+    }
+
+    /// Like `get`, for the body of a plan. The host also builds that before there are items, and then it gives none.
+    #[inline(always)]
+    pub(crate) fn get_if_written(self, index: usize) -> Option<T> {
+        if self.items.is_null() { None } else { self.get(index) }
     }
 
     /// Like `get`, for a wide item of which only some fields are needed.
@@ -102,7 +109,7 @@ impl<'a, T: Value> Slice<'a, T> {
     #[inline(always)]
     pub(crate) unsafe fn get_unchecked(self, index: usize) -> T {
         // SAFETY: the caller's promise.
-        unsafe { arch::read(self.readable().add(index)) }
+        unsafe { arch::read_item(self.readable().add(index)) }
     }
 
     /// The item at an index of any integer type, or the cause for [`try_map`](crate::prelude::Stages::try_map) to fail with.
@@ -141,7 +148,7 @@ impl<'a, T: Value> Slice<'a, T> {
     #[inline(always)]
     pub fn iter(self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator + use<'a, T> {
         // SAFETY: the index is in range.
-        (0..self.len).map(move |index| unsafe { arch::read(self.readable().add(index)) })
+        (0..self.len).map(move |index| unsafe { arch::read_item(self.readable().add(index)) })
     }
 }
 
@@ -155,6 +162,25 @@ impl<T: Item> Index<usize> for Slice<'_, T> {
         assert!(index < self.len, "the index is out of range");
         // SAFETY: the index is in range.
         unsafe { &*self.readable().add(index) }
+    }
+}
+
+impl<'a, T: Item> Slice<'a, T> {
+    /// The items as one of Rust's own slices, for a closure to index by a range, or to call `windows` or `chunks` on.
+    ///
+    /// ```
+    /// use upthrust::prelude::*;
+    ///
+    /// let numbers = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[1u32, 2, 4])?;
+    /// let sums = gpu!(|numbers: Slice<u32>| tabulate(2, move |at| numbers.as_slice()[at..at + 2].iter().sum::<u32>()));
+    /// assert_eq!(sums.collect()?.to_vec()?, [3, 6]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    // Were ranges indices of a `Slice` itself, closures such as `|at| numbers[at].abs()` would need a type for `at`.
+    #[inline(always)]
+    pub fn as_slice(self) -> &'a [T] {
+        // SAFETY: the items are valid, and nothing writes them. An empty slice may have any address.
+        if self.len == 0 { &[] } else { unsafe { core::slice::from_raw_parts(self.readable(), self.len) } }
     }
 }
 
@@ -183,7 +209,7 @@ impl<T: Value> Source for Slice<'_, T> {
     #[inline(always)]
     unsafe fn read(&self, position: usize) -> Result<Option<T>, Fault> {
         // SAFETY: the position is within the slice.
-        Ok(Some(unsafe { arch::read(self.items.add(position)) }))
+        Ok(Some(unsafe { arch::read_item(self.items.add(position)) }))
     }
 
     #[inline(always)]
@@ -199,7 +225,7 @@ impl<T: Value> Source for Slice<'_, T> {
             for item in 0..L::ITEMS {
                 if span.covers(item) {
                     // SAFETY: a covered position is within the slice.
-                    batch.set(item, unsafe { arch::read(first.add(Span::<L>::distance(item))) });
+                    batch.set(item, unsafe { arch::read_item(first.add(Span::<L>::distance(item))) });
                 }
             }
         }

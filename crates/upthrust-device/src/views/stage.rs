@@ -37,9 +37,12 @@ impl<S: View, F: Step<S::Item> + OneToOne> View for Stage<S, F> {}
 impl<S: Source, F: Step<S::Item>> Source for Stage<S, F> {
     type Item = F::Out;
     type Cursor = S::Cursor;
-    const PROFILE: Profile = S::PROFILE
-        .and(Profile { fallible: F::FALLIBLE, filters: F::FILTERS, computes: true, ..Profile::GENERATED })
-        .yielding::<F::Out>();
+    const PROFILE: Profile = Profile {
+        is_two_loops: S::PROFILE.is_two_loops && !F::USES_POSITION,
+        walks_rows: S::PROFILE.walks_rows,
+        ..S::PROFILE.and(Profile { fallible: F::FALLIBLE, filters: F::FILTERS, computes: true, ..Profile::GENERATED })
+    }
+    .yielding::<F::Out>();
     const PLAN: Option<OwnPlan> = match S::PLAN {
         // A plan that counts its items may run in pieces, and then knows an item's rank only within its piece.
         Some(OwnPlan { length: Length::Counted, .. }) if F::USES_POSITION => None,
@@ -69,15 +72,18 @@ impl<S: Source, F: Step<S::Item>> Source for Stage<S, F> {
     }
 
     #[inline(always)]
-    unsafe fn walk(&self, range: Range<usize>, mut visit: impl FnMut(usize, F::Out)) -> Faults {
+    unsafe fn walk(&self, range: Range<usize>, visit: impl FnMut(usize, F::Out)) -> Faults {
         let mut faults = Faults::default();
-        let apply = |position, item| {
-            if let Some(Some(item)) = faults.ok(self.apply(position, item)) {
-                visit(position, item);
-            }
-        };
         // SAFETY: as in `read`.
-        unsafe { self.source.walk(range, apply) }.and(faults)
+        unsafe { self.source.walk(range, passing_on(|at, item| self.apply(at, item), &mut faults, visit)) }.and(faults)
+    }
+
+    #[inline(always)]
+    unsafe fn walk_row(&self, row: usize, visit: impl FnMut(usize, F::Out)) -> Faults {
+        let mut faults = Faults::default();
+        // SAFETY: the inner source has the same rows.
+        unsafe { self.source.walk_row(row, passing_on(|at, item| self.apply(at, item), &mut faults, visit)) }
+            .and(faults)
     }
 
     #[inline(always)]
@@ -170,5 +176,20 @@ unsafe impl<S: Source, F: Step<S::Item>> KeepsPositions<S> for Stepping<F> {
     #[inline(always)]
     fn wrap(self, source: S) -> Stage<S, F> {
         Stage::new(source, self.0)
+    }
+}
+
+/// The visitor of a walk that takes each item through a step, notes its fault, and visits what is left of it.
+#[inline(always)]
+pub(super) fn passing_on<T, U>(
+    step: impl Fn(usize, T) -> Result<Option<U>, Fault>,
+    faults: &mut Faults,
+    mut visit: impl FnMut(usize, U),
+) -> impl FnMut(usize, T) {
+    #[inline(always)]
+    move |position, item| {
+        if let Some(Some(item)) = faults.ok(step(position, item)) {
+            visit(position, item);
+        }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use upthrust_device::internal::{Format, Order};
+use upthrust_device::internal::{Combine, Format, Order};
 
-use super::with_type;
-use crate::kernels::{self, Interval, NOWHERE};
+use super::{with_bits, with_float_or_bits, with_type};
+use crate::kernels::{self, Interval};
 use crate::{DeviceSlice, DeviceVec, Error, Max, Min, Number, Result, Sum};
 
 /// Questions about numbers. Each waits for its answer. Floats are equal, and within a range, as by `==` and `<`; they
@@ -40,29 +40,25 @@ impl<T: Number> DeviceSlice<T> {
 
     /// The least item and the greatest.
     pub fn min_max(&self) -> Result<Option<(T, T)>> {
-        Ok(self.min()?.zip(self.max()?))
+        let bits = extremes(self.cast(), Combine::of::<Min, T>(), Combine::of::<Max, T>())?;
+        Ok(bits.map(|(min, max)| (T::from_bits(min), T::from_bits(max))))
     }
 
     /// The first position of the least item.
     #[doc(alias("argmin", "min_element"))]
     pub fn position_of_min(&self) -> Result<Option<usize>> {
-        self.position_of_equal(self.min()?)
+        extreme_position(self.cast(), T::FORMAT, false)
     }
 
     /// The first position of the greatest item.
     #[doc(alias("argmax", "max_element"))]
     pub fn position_of_max(&self) -> Result<Option<usize>> {
-        self.position_of_equal(self.max()?)
+        extreme_position(self.cast(), T::FORMAT, true)
     }
 
     /// Both of those positions.
     pub fn positions_of_min_max(&self) -> Result<Option<(usize, usize)>> {
-        Ok(self.position_of_min()?.zip(self.position_of_max()?))
-    }
-
-    fn position_of_equal(&self, item: Option<T>) -> Result<Option<usize>> {
-        let Some(rank) = item.map(rank_of) else { return Ok(None) };
-        first_within(self.cast(), Interval { low: rank, high: rank, order: Order::ascending(T::FORMAT) })
+        extreme_positions(self.cast(), Combine::of::<Min, T>(), Combine::of::<Max, T>())
     }
 
     /// The number of items that equal `value`.
@@ -181,8 +177,27 @@ pub(super) fn interval<T: Number>(range: impl RangeBounds<T>) -> Interval {
     Interval { low, high, order }
 }
 
-fn found(position: Option<usize>) -> Option<usize> {
-    position.filter(|&position| position != NOWHERE)
+fn extremes(numbers: &DeviceSlice<u8>, min: Combine, max: Combine) -> Result<Option<(u64, u64)>> {
+    with_bits!(min.format().bytes(), T => {
+        let ranks = kernels::extreme_ranks::<T>(numbers.cast(), min, max).get()?;
+        Ok(ranks.map(|[least, greatest]| (min.unrank(least).to_bits(), max.unrank(greatest).to_bits())))
+    })
+}
+
+fn extreme_position(numbers: &DeviceSlice<u8>, format: Format, is_greatest: bool) -> Result<Option<usize>> {
+    let sign = 1 << (8 * format.bytes() - 1);
+    let (to_least, reversal) = match format.is_float() {
+        true => (0, sign),
+        false => (if format.is_signed() { sign } else { 0 }, sign | (sign - 1)),
+    };
+    let flipped = to_least ^ if is_greatest { reversal } else { 0 };
+    let found = with_float_or_bits!(format, T => kernels::least_position::<T>(numbers.cast(), flipped).get())?;
+    Ok(found.map(|[_, position]| position as usize))
+}
+
+fn extreme_positions(numbers: &DeviceSlice<u8>, min: Combine, max: Combine) -> Result<Option<(usize, usize)>> {
+    let found = with_bits!(min.format().bytes(), T => kernels::extreme_positions::<T>(numbers.cast(), min, max).get())?;
+    Ok(found.map(|[[_, of_min], [_, of_max]]| (of_min as usize, of_max as usize)))
 }
 
 fn count_within(numbers: &DeviceSlice<u8>, interval: Interval) -> Result<usize> {
@@ -190,7 +205,7 @@ fn count_within(numbers: &DeviceSlice<u8>, interval: Interval) -> Result<usize> 
 }
 
 fn first_within(numbers: &DeviceSlice<u8>, interval: Interval) -> Result<Option<usize>> {
-    kernels::first_within(numbers, interval).get().map(found)
+    with_bits!(interval.order.format().bytes(), T => kernels::first_within::<T>(numbers.cast(), interval).get())
 }
 
 fn flag_within(numbers: &DeviceSlice<u8>, interval: Interval) -> Result<DeviceVec<bool>> {
@@ -198,11 +213,11 @@ fn flag_within(numbers: &DeviceSlice<u8>, interval: Interval) -> Result<DeviceVe
 }
 
 fn first_descent(numbers: &DeviceSlice<u8>, order: Order) -> Result<Option<usize>> {
-    kernels::first_descent(numbers, order).get().map(found)
+    kernels::first_descent(numbers, order).get()
 }
 
 fn first_mismatch(left: &DeviceSlice<u8>, right: &DeviceSlice<u8>, format: Format) -> Result<Option<usize>> {
-    kernels::first_mismatch(left, right, format).get().map(found)
+    kernels::first_mismatch(left, right, format).get()
 }
 
 fn dot(left: &DeviceSlice<u8>, right: &DeviceSlice<u8>, format: Format) -> Result<u64> {

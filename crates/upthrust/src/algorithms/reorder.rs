@@ -27,9 +27,9 @@ impl<T: Item> DeviceSlice<T> {
         DeviceVec::written_by(self.device(), self.len(), |output| reverse(self.erased(), output.cast_mut()))
     }
 
-    /// Reverses the items, by way of a copy.
+    /// Reverses the items.
     pub fn reverse(&mut self) -> Result<()> {
-        self.copy_from(&*self.reversed()?)
+        reverse_in_place(self.cast_mut(), size_of::<T>())
     }
 
     /// Sets the items whose flag is set to `value`.
@@ -109,6 +109,10 @@ impl<T: Number> DeviceSlice<T> {
 fn reverse(Erased { bytes, item_size }: Erased, output: &mut DeviceSlice<u8>) -> Result<()> {
     with_unit!(item_size, U => kernels::reverse::<U>(bytes.cast(), parts(item_size)).write_to(output.cast_mut()))
         .map(drop)
+}
+
+fn reverse_in_place(bytes: &mut DeviceSlice<u8>, item_size: usize) -> Result<()> {
+    with_unit!(item_size, U => kernels::reverse_in_place::<U>(bytes.cast_mut(), parts(item_size)).run()).map(drop)
 }
 
 fn fill_where(

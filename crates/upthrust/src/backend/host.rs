@@ -92,6 +92,10 @@ impl Backend for Host {
         Ok(())
     }
 
+    fn cache_bytes(&self) -> usize {
+        0
+    }
+
     fn runs_grids(&self) -> bool {
         !matches!(self, Self::Cpu(_))
     }

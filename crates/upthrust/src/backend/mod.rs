@@ -99,6 +99,8 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Whether launches need the scratch memory of their grid.
     fn runs_grids(&self) -> bool;
+    /// The size of a GPU's L2 cache. Other back ends have no use for it.
+    fn cache_bytes(&self) -> usize;
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch, grid: Grid) -> Result<()>;
 
     /// A handle with which to replay operations that have all run before.

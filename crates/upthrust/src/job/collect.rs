@@ -1,6 +1,6 @@
 //! The host's side of a plan's outputs: a vector for an item, or one for each member of a tuple.
 
-use upthrust_device::internal::{Tuple, Whole};
+use upthrust_device::internal::{MAX_COLUMNS, Whole};
 
 use crate::runtime::{HostBuffer, Region};
 use crate::{DeviceSlice, DeviceVec, Item, Jagged, Offsets, Result};
@@ -66,14 +66,29 @@ impl<T: Item> Collect<Whole> for T {
     }
 }
 
+/// The sizes of a tuple's columns, and how many of them there are.
+const fn end_to_end(members: &[&[usize]]) -> ([usize; MAX_COLUMNS], usize) {
+    let (mut sizes, mut len, mut member) = ([0; MAX_COLUMNS], 0, 0);
+    while member < members.len() {
+        let own = members[member];
+        assert!(len + own.len() <= MAX_COLUMNS, "a result can have at most twelve columns");
+        sizes.split_at_mut(len).1.split_at_mut(own.len()).0.copy_from_slice(own);
+        (len, member) = (len + own.len(), member + 1);
+    }
+    (sizes, len)
+}
+
 macro_rules! tuples {
-    ($(($($member:ident $index:tt),*))*) => {$(
-        impl<$($member: Item),*> Collect<Tuple> for ($($member,)*) {
-            type Vecs = ($(DeviceVec<$member>,)*);
-            type Slices<'a> = ($(&'a mut DeviceSlice<$member>,)*);
-            type Rows = ($(Jagged<$member>,)*);
-            type HostSlices<'a> = ($(&'a [$member],)*);
-            const SIZES: &[usize] = &[$(DeviceSlice::<$member>::ITEM_SIZE),*];
+    ($($member:ident $marker:ident $index:tt)*) => {
+        impl<$($member: Collect<$marker>, $marker),*> Collect<($($marker,)*)> for ($($member,)*) {
+            type Vecs = ($($member::Vecs,)*);
+            type Slices<'a> = ($($member::Slices<'a>,)*);
+            type Rows = ($($member::Rows,)*);
+            type HostSlices<'a> = ($($member::HostSlices<'a>,)*);
+            const SIZES: &[usize] = {
+                let (sizes, len) = &const { end_to_end(&[$($member::SIZES),*]) };
+                sizes.split_at(*len).0
+            };
 
             unsafe fn into_vecs(columns: &mut dyn Iterator<Item = Region>, len: usize) -> Self::Vecs {
                 // SAFETY: the caller's promise.
@@ -81,23 +96,24 @@ macro_rules! tuples {
             }
 
             fn into_columns(slices: Self::Slices<'_>) -> Vec<Region> {
-                vec![$(slices.$index.region().clone()),*]
+                [$($member::into_columns(slices.$index)),*].concat()
             }
 
             fn first(vecs: &Self::Vecs) -> Result<Self> {
-                Ok(($(vecs.$index.get(0)?,)*))
+                Ok(($($member::first(&vecs.$index)?,)*))
             }
 
             fn into_rows(vecs: Self::Vecs, offsets: &Offsets) -> Result<Self::Rows> {
                 Ok(($($member::into_rows(vecs.$index, offsets)?,)*))
             }
 
-            unsafe fn host_slices(columns: &[HostBuffer], len: usize) -> Self::HostSlices<'_> {
+            unsafe fn host_slices(mut columns: &[HostBuffer], len: usize) -> Self::HostSlices<'_> {
+                let mut next = |count| columns.split_off(..count).expect("there is a buffer for each size");
                 // SAFETY: the caller's promise.
-                unsafe { ($(columns[$index].items::<$member>(len),)*) }
+                unsafe { ($($member::host_slices(next($member::SIZES.len()), len),)*) }
             }
         }
-    )*};
+    };
 }
 
 upthrust_device::for_each_tuple!(tuples);

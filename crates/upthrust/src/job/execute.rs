@@ -1,7 +1,7 @@
 //! Queues the launches of a stage, each of which inherits the faults of those before, and notes for errors and for a
 //! recording what they wrote.
 
-use upthrust_device::internal::{Fault, Launch, Length, POSITIONS_COLUMN, Role};
+use upthrust_device::internal::{Fault, Launch, Length, POSITIONS_COLUMN, Role, SECOND_OUTPUT_COLUMN};
 
 use super::Run;
 use super::script::{Script, Step};
@@ -68,14 +68,14 @@ impl Run<'_> {
 
     /// Gives the launch its outputs, if their lengths suit the stage.
     fn aim_at(&mut self, destinations: [Destination; 2]) -> Result<()> {
-        for (side, destination) in destinations.iter().enumerate() {
-            for (address, column) in self.launch.columns[side].iter_mut().zip(destination.columns) {
+        for (destination, start) in destinations.iter().zip([0, SECOND_OUTPUT_COLUMN]) {
+            for (address, column) in self.launch.columns[start..].iter_mut().zip(destination.columns) {
                 *address = column.address();
             }
-            // A stage that wants positions is given one more column than its items have.
-            self.launch.columns[side][POSITIONS_COLUMN] =
-                destination.columns.last().map_or(std::ptr::null_mut(), Region::address);
         }
+        // A stage that wants positions is given one more column than its items have.
+        self.launch.columns[POSITIONS_COLUMN] =
+            destinations[0].columns.last().map_or(std::ptr::null_mut(), Region::address);
         let (length, capacity) = (self.length(), self.capacity(&destinations));
         self.launch.capacities = [capacity, destinations[1].capacity];
         self.launch.first = if length == Length::PerPosition { self.launch.start } else { 0 };
@@ -102,7 +102,9 @@ impl Run<'_> {
         let (looking, writing) = script.steps.split_at(script.looking_steps);
 
         looking.iter().try_for_each(|step| self.queue_step(step, has_status, false))?;
-        let check = self.upstream.clone().filter(|_| has_status && !looking.is_empty());
+        // A fault in an earlier stage, too, shows before anything is written.
+        let has_looked = has_status && !looking.is_empty() || !self.spills.0.is_empty();
+        let check = self.upstream.clone().filter(|_| has_looked);
 
         // Once a launch has written to the output, none after it may fail for lack of memory.
         let most_scratch = writing.iter().map(|step| scratch_bytes(self.device, step.grid)).max().unwrap_or(0);

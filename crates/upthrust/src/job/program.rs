@@ -42,9 +42,10 @@ pub(super) struct Typed<A, F, Marker> {
 }
 
 impl<A: Arguments, F, Marker> Typed<A, F, Marker> {
+    #[inline(always)]
     fn arguments(&self) -> A {
         // SAFETY: arguments are plain bits, and the kernels keep the users of a mutable slice apart.
-        unsafe { ptr::read(&self.arguments) }
+        unsafe { ptr::read(&self.arguments) }.received()
     }
 }
 

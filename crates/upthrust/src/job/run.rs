@@ -160,8 +160,8 @@ impl<'a> Run<'a> {
         self.launch.end - self.launch.start
     }
 
-    /// The most items that it yields, unless it counts them.
+    /// The most items that it yields.
     pub fn output_len(&self) -> usize {
-        if self.length() == Length::PerRow { self.stage.rows } else { self.len() }
+        if self.length() == Length::PerRow { self.stage.rows } else { self.stage.most_counted.unwrap_or(self.len()) }
     }
 }

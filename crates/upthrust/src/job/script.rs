@@ -1,6 +1,7 @@
 //! The launches of one stage, and their buffers. All are listed before any is queued, so a lack of memory shows before
 //! anything has been written.
 
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::ptr;
 
@@ -75,6 +76,8 @@ impl<'a> Script<'a> {
 }
 
 impl Launches for Script<'_> {
+    const IS_HOST: bool = true;
+
     fn buffer<T>(&mut self, len: usize) -> *mut T {
         self.allocate(len.saturating_mul(size_of::<T>()), false).cast()
     }
@@ -85,6 +88,14 @@ impl Launches for Script<'_> {
 
     fn runs_grids(&self) -> bool {
         self.device.backend().runs_grids()
+    }
+
+    fn room(&self) -> usize {
+        self.device.pool().room()
+    }
+
+    fn random_seed(&self) -> u64 {
+        RandomState::new().hash_one(())
     }
 
     fn rounds(&self, count: u32) -> Range<u32> {

@@ -130,7 +130,7 @@ impl Run<'_> {
 
     /// Whether a stage that counts its items may have room for one at each position.
     fn affords_bound(&self) -> bool {
-        let bytes = self.len().saturating_mul(self.spill_sizes().iter().sum());
+        let bytes = self.output_len().saturating_mul(self.spill_sizes().iter().sum());
         let justified = MOST_BYTES_FOR_A_BOUND.max(self.bytes_read().saturating_mul(SPILL_BOUND_PER_BYTE_READ));
         bytes <= justified.min(self.device.pool().room() / 3)
     }
@@ -147,7 +147,17 @@ impl Run<'_> {
             let [count, _] =
                 self.execute([Destination { columns: &columns, capacity: rows }, Destination::default()], false)?;
             (Written { columns, len: Launch::UNREAD, unread: None, origins: Origins { rows } }, count)
-        } else if is_counted && (lengths == Lengths::Awaited || !self.affords_bound() && !self.is_unread()) {
+        } else if self.len() == 0 && self.length() != Length::PerRow && !self.is_unread() {
+            // A plan may give one of two ways no items, and that way should cost no launch.
+            return Ok(Written::known(
+                Filled { columns: Region::columns(self.device, 0, &sizes)?, len: 0 },
+                is_placed,
+                0,
+            ));
+        } else if is_counted
+            && self.stage.most_counted.is_none()
+            && (lengths == Lengths::Awaited || !self.affords_bound() && !self.is_unread())
+        {
             return self.collect_counted(&sizes).map(|[filled]| Written::known(filled, is_placed, 0));
         } else {
             let len = self.output_len();

@@ -17,6 +17,7 @@ pub(crate) struct Outline {
     pub profile: Profile,
     pub extent: usize,
     pub rows: usize,
+    pub most_counted: Option<usize>,
     /// What is wrong with the shapes of its source and its output.
     pub shapes: Result<(), Fault>,
     /// The number of an earlier stage of which it is a copy.
@@ -68,6 +69,7 @@ unsafe impl Schedule for Survey<'_, '_> {
             profile: S::PROFILE,
             extent: source.extent(),
             rows: source.row_count(),
+            most_counted: algorithm.most_counted(),
             shapes: role.check(source, A::TERMS.length),
             copy_of: self.stamps.iter().position(|&stamp| stamp.is_some() && stamp == role.stamp()),
         });

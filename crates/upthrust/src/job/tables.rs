@@ -3,8 +3,8 @@
 use std::convert::Infallible;
 use std::slice;
 
+use upthrust_device::internal::Whole;
 use upthrust_device::internal::table::{Convert, Fields, InPipeline, Nothing};
-use upthrust_device::internal::{Tuple, Whole};
 
 use crate::job::{Bindings, Collect};
 use crate::memory::table::{DeviceTable, JaggedTable, OnDevice, OnHost};
@@ -43,7 +43,7 @@ impl<'a, R> Convert<R> for Bind<'a, '_> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<R: Record<Tuple: Collect<Tuple>>> Collect<Fields> for R {
+impl<R: Record<Tuple: Collect<M>>, M> Collect<Fields<M>> for R {
     type Vecs = DeviceTable<R>;
     type Slices<'a> = &'a mut DeviceTable<R>;
     type Rows = JaggedTable<R>;

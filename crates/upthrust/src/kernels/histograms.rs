@@ -3,7 +3,10 @@
 use upthrust::internal::{Counting, Divisor, Format, Integers, effect};
 use upthrust::prelude::*;
 
-use super::{Interval, NOWHERE, ranks};
+use super::{Interval, ranks};
+
+/// A bin beyond any histogram.
+const NOWHERE: usize = usize::MAX;
 
 /// The share of a bin, on either side of an edge, in which rounding could have put a float on the wrong side. An estimate
 /// is out by a few parts in 2^53 of the number of bins, which is far less for as many as fit in memory.

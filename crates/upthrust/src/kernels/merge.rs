@@ -68,12 +68,16 @@ pub fn guide<T: Number>(items: Slice<T>) -> impl View<Item = T> {
 #[inline(always)]
 fn count_passing<T: Number>(levels: [Slice<T>; 3], passes: impl Fn(&T) -> bool) -> usize {
     let (mut count, mut guide_len) = (0, 0);
-    for level in levels {
+    // An iterator would keep the levels in local memory.
+    let mut descend = |level: Slice<T>| {
         let start = count * GROUP;
         let end = if count == guide_len { level.len() } else { start + GROUP - 1 };
         (count, guide_len) =
             (start + level.slice(start..end).map_or(0, |group| group.partition_point(&passes)), level.len());
-    }
+    };
+    descend(levels[0]);
+    descend(levels[1]);
+    descend(levels[2]);
     count
 }
 

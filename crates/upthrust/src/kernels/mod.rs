@@ -15,6 +15,7 @@ mod queries;
 pub mod radix;
 mod rows;
 mod runs;
+pub mod selection;
 
 pub use bookkeeping::*;
 pub use edges::*;

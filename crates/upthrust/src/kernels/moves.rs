@@ -1,6 +1,6 @@
 //! Pipelines that move items of any type.
 
-use upthrust::internal::{Divisor, Format, Integers, in_parts};
+use upthrust::internal::{Divisor, Format, Integers, Reversal, effect_alone, in_parts};
 use upthrust::prelude::*;
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]
@@ -27,10 +27,15 @@ pub fn gather<U: Item>(values: Slice<U>, parts: Divisor, indices: Slice<u8>, for
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]
 pub fn reverse<U: Item + Default>(values: Slice<U>, parts: Divisor) -> impl View<Item = U> {
-    tabulate(values.len(), move |position| {
-        let part = parts.divide(position).1;
-        values.get(values.len() + 2 * part - position - parts.get()).unwrap_or_default()
+    let len = parts.divide(values.len()).0;
+    in_parts(counting(0..len), parts, move |item, part| {
+        values.get((len - 1 - item) * parts.get() + part).unwrap_or_default()
     })
+}
+
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub fn reverse_in_place<U: Item>(units: SliceMut<U>, parts: Divisor) -> impl Store {
+    effect_alone(Reversal { units, parts })
 }
 
 /// # Safety

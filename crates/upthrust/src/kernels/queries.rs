@@ -1,12 +1,9 @@
-//! Pipelines that ask questions of numbers, and give small answers. Each reads its numbers at a width that is known
+//! Pipelines that ask questions of numbers, and give small answers. Most read their numbers at a width that is known
 //! only at run time.
 
 use bytemuck::{Pod, Zeroable};
-use upthrust::internal::{ExactSum, Format, Integers, Least, OfProducts, Order, Plus, Reduction, Totalling};
+use upthrust::internal::{Combine, ExactSum, Format, Integers, OfProducts, Order, Plus, Reduction, Totalling};
 use upthrust::prelude::*;
-
-/// A position beyond any sequence.
-pub const NOWHERE: usize = usize::MAX;
 
 /// The rank of each number.
 #[inline(always)]
@@ -35,22 +32,48 @@ impl Interval {
     }
 }
 
-#[inline(always)]
-fn first_set(flags: impl View<Item = bool>) -> impl Reduce<Item = usize> {
-    Totalling(
-        flags.enumerate().map(|(position, is_set)| if is_set { position } else { NOWHERE }),
-        Reduction { initial: None, operation: Least },
-    )
-}
-
 #[pipeline]
 pub fn count_within(numbers: Slice<u8>, interval: Interval) -> impl Reduce<Item = usize> {
     Totalling(interval.test(numbers).map(usize::from), Reduction { initial: None, operation: Plus })
 }
 
-#[pipeline]
-pub fn first_within(numbers: Slice<u8>, interval: Interval) -> impl Reduce<Item = usize> {
-    first_set(interval.test(numbers))
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn first_within<T: Number>(numbers: Slice<T>, interval: Interval) -> impl Reduce<Item = usize> {
+    numbers.position(move |number| interval.holds(interval.order.rank(number.to_bits())))
+}
+
+/// The least rank under `Min`, and that under `Max`.
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn extreme_ranks<T: Number + Ord>(numbers: Slice<T>, min: Combine, max: Combine) -> impl Reduce<Item = [T; 2]> {
+    numbers
+        .map(move |number| [min.rank(number), max.rank(number)])
+        .reduce(|left, right| [left[0].min(right[0]), left[1].min(right[1])])
+}
+
+/// The same ranks, each with its first position, of numbers among which those that are equal have been given the same bits.
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn extreme_positions<T: Number>(
+    numbers: Slice<T>,
+    min: Combine,
+    max: Combine,
+) -> impl Reduce<Item = [[u64; 2]; 2]> {
+    let first = |left: [u64; 2], right: [u64; 2]| if right[0] < left[0] { right } else { left };
+    let ranked = move |(position, number): (usize, T)| {
+        let number = min.format().canonical(number);
+        [[min.rank(number).to_bits(), position as u64], [max.rank(number).to_bits(), position as u64]]
+    };
+    numbers.enumerate().map(ranked).reduce(move |left, right| [first(left[0], right[0]), first(left[1], right[1])])
+}
+
+/// The first of the least numbers, as its bits and its position, once these bits have been flipped in each. A NaN is less
+/// than all others. An unsigned `T` stands for any integer of its size.
+#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+pub fn least_position<T: Number>(numbers: Slice<T>, flipped: u64) -> impl Reduce<Item = [u64; 2]> {
+    let placed = numbers.enumerate().map(move |(position, number)| [number.to_bits() ^ flipped, position as u64]);
+    placed.reduce(|left, right| {
+        let (least, next) = (T::from_bits(left[0]), T::from_bits(right[0]));
+        if (least <= next) | least.partial_cmp(&least).is_none() { left } else { right }
+    })
 }
 
 #[pipeline]
@@ -60,13 +83,13 @@ pub fn flag_within(numbers: Slice<u8>, interval: Interval) -> impl View<Item = b
 
 #[pipeline]
 pub fn first_descent(numbers: Slice<u8>, order: Order) -> impl Reduce<Item = usize> {
-    first_set(ranks(numbers, order).map_adjacent(|previous, rank| previous.unwrap_or(0) > rank))
+    ranks(numbers, order).map_adjacent(|previous, rank| previous.unwrap_or(0) > rank).position(|descends| descends)
 }
 
 #[pipeline]
 pub fn first_mismatch(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl Reduce<Item = usize> {
     let pairs = Integers::new(left, format).zip(Integers::new(right, format));
-    first_set(pairs.map(move |(left, right)| !format.are_equal(left, right)))
+    pairs.position(move |(left, right)| !format.are_equal(left, right))
 }
 
 #[pipeline]

@@ -1,5 +1,7 @@
 //! Pipelines for sorting by digits, and for what is built on that. An unsigned `K` stands for any integer of its size.
 
+#![allow(clippy::too_many_arguments, reason = "each slice must be an argument of its own")]
+
 use core::mem::MaybeUninit;
 
 use upthrust::internal::radix::{

@@ -1,6 +1,6 @@
 //! Queues one launch.
 
-use upthrust_device::internal::{Grid, Launch, MAX_LEN};
+use upthrust_device::internal::{Grid, Launch, MAX_LEN, prefetch_distance};
 
 use super::{Purpose, Tally, Zeroed};
 use crate::backend::Program;
@@ -21,7 +21,7 @@ pub(crate) unsafe fn queue(device: &Device, program: &dyn Program, launch: &mut 
     }
     let scratch = (scratch_bytes > 0).then(|| Zeroed::new(device, Purpose::Scratch, scratch_bytes)).transpose()?;
     launch.scratch = scratch.as_ref().map_or(std::ptr::null_mut(), |scratch| scratch.address().cast());
-    launch.spans_per_warp = grid.spans_per_warp;
+    (launch.spans_per_warp, launch.prefetch_distance) = (grid.spans_per_warp, prefetch_distance(backend.cache_bytes()));
     device.tally(Tally::Launches, 1);
     // SAFETY: the caller's promise. Whoever gets the scratch next is queued behind it.
     unsafe { backend.launch(program, launch, grid) }

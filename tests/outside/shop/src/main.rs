@@ -22,7 +22,7 @@ fn main() -> Result<()> {
     assert_eq!(units.get(0)?, on_host.iter().map(|order| order.count).sum());
 
     let takings = gpu!(|orders: Slice<Order>| {
-        stock::bills::plan(orders).map(|bill| u64::from(bill)).reduce(|a, b| (Cents(a) + Cents(b)).0)
+        stock::bills::plan(orders).map(u64::from).reduce(|a, b| (Cents(a) + Cents(b)).0)
     });
     assert_eq!(takings.get()?, Some(bills.iter().copied().map(u64::from).sum()));
 

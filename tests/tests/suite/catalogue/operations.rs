@@ -10,6 +10,7 @@ use upthrust_tests::pipelines::{self, merging, trees};
 
 use super::answer::OnHost;
 use super::{Answer, Arguments};
+use crate::{aggregates, matrices, selections};
 
 /// What an operation needs of the host.
 #[derive(Clone, Copy, PartialEq)]
@@ -192,6 +193,14 @@ pub fn operations() -> &'static [Operation] {
             Product::of(a.few_rows).and(&a.rows()?)?.and(a.few_rows)?.rows(1..8);
 
             Graph::from_labelled_edges(a.len, &a.indices, &a.numbers, &a.sorted);
+            a.numbers.top_k(5);
+            a.floats.positions_of_bottom_k(a.len / 2);
+            a.floats.nth_least(2).map(OnHost);
+            aggregates::grouped(&a.floats, &DeviceVec::filled(a.device, 9, a.len)?).collect();
+            selections::best(&a.numbers, 5).collect();
+            matrices::transposed(&DeviceVec::filled(a.device, [1, 2], a.len)?, 1, a.len).collect();
+            matrices::column_totals(&DeviceVec::filled(a.device, [1, 2], a.len)?, a.len, 1).collect();
+
             a.graph.transpose();
             a.graph.layers(LayerRule::All);
             a.graph.split_by_leaves(&DeviceVec::filled(a.device, 1, 1)?, &a.graph.edge_sources()?);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::iter;
 
+use upthrust::Number;
 use upthrust::custom::AtomicInteger;
 use upthrust::{Device, DeviceSlice, DeviceVec, KernelJob, Max, Min, Offsets, Operator, Result, WrappingSum};
 use upthrust_tests::pipelines::Joinable;
@@ -74,6 +75,14 @@ fn check_atomics<T: AtomicInteger + Plain + Ord>(device: &Device, fold: Fold<T>)
     Ok(())
 }
 
+fn check_float_atomics<T: Number + Plain + From<f32>>(device: &Device, add: Fold<T>) -> Result<()> {
+    let (mut total, mut tickets) = (upload(device, &[0.25.into()]), DeviceVec::zeroed(device, 300)?);
+    add(&upload(device, &[0.5.into(); 300]), &mut total, &mut tickets).launch(5)?;
+    assert_holds(&total, &[150.25.into()]);
+    assert_holds(&tickets.sorted()?, &Vec::from_iter((0..300).map(|turn| (0.25 + 0.5 * turn as f32).into())));
+    Ok(())
+}
+
 on_every_grid! {
     fn scans_and_reductions_keep_the_order_of_threads(device) {
         check_survey(device, 32, survey_one_warp)?;
@@ -119,5 +128,7 @@ on_every_grid! {
         check_atomics(device, fold_atomically::<i32>)?;
         check_atomics(device, fold_atomically::<u64>)?;
         check_atomics(device, fold_atomically::<i64>)?;
+        check_float_atomics(device, add_floats::<f32>)?;
+        check_float_atomics(device, add_floats::<f64>)?;
     }
 }

@@ -2,18 +2,27 @@
 
 use super::memory::{Global, global};
 use crate::arch;
-use crate::base::{Combine, Integer, Operator};
+use crate::base::{Combine, Integer, Number, Operator};
 use crate::views::output::SliceMut;
 
-/// A primitive integer of 32 or 64 bits, which [`Atomics`] can hold.
-pub trait AtomicInteger: Integer {}
+/// A number of 32 or 64 bits, which [`Atomics`] can hold.
+pub trait AtomicNumber: Number {}
+
+impl AtomicNumber for f32 {}
+impl AtomicNumber for f64 {}
+
+/// Such a number that is an integer.
+pub trait AtomicInteger: AtomicNumber + Integer {}
 
 macro_rules! atomic_integers {
-    ($($integer:ty),*) => {$(impl AtomicInteger for $integer {})*};
+    ($($integer:ty),*) => {$(
+        impl AtomicNumber for $integer {}
+        impl AtomicInteger for $integer {}
+    )*};
 }
 atomic_integers!(u32, u64, usize, i32, i64, isize);
 
-/// A device slice of integers that any of a kernel's threads can update at any time. The caller passes a
+/// A device slice of numbers that any of a kernel's threads can update at any time. The caller passes a
 /// `&mut DeviceSlice<T>`.
 ///
 /// The operations are relaxed: they order no other memory. A thread must not wait for another to change an item, since
@@ -36,7 +45,7 @@ pub struct Atomics<'a, T>(Global<'a, T>);
 /// # Safety
 /// The slice must be the argument of a kernel that is running, which uses it in no other way.
 #[inline(always)]
-pub unsafe fn atomics<'a, T: AtomicInteger>(slice: &'a SliceMut<T>) -> Atomics<'a, T> {
+pub unsafe fn atomics<'a, T: AtomicNumber>(slice: &'a SliceMut<T>) -> Atomics<'a, T> {
     // SAFETY: the caller's promise.
     Atomics(unsafe { global(slice) })
 }
@@ -55,7 +64,7 @@ macro_rules! by_width {
     }};
 }
 
-impl<T: AtomicInteger> Atomics<'_, T> {
+impl<T: AtomicNumber> Atomics<'_, T> {
     /// The number of items.
     #[inline(always)]
     pub fn len(self) -> usize {
@@ -75,13 +84,20 @@ impl<T: AtomicInteger> Atomics<'_, T> {
         by_width!(load_relaxed_u32 | load_relaxed(self.0.address(index).cast_const()))
     }
 
-    /// Adds to the item at `index`, wrapping, and returns the old item.
+    /// Adds to the item at `index`, and returns the old item. Integers wrap. The last bits of a float's total depend on the
+    /// order in which threads come, and on a GPU a subnormal `f32` counts as zero.
     #[inline(always)]
     #[track_caller]
     pub fn fetch_add(self, index: usize, amount: T) -> T {
+        if T::FORMAT.is_float() {
+            // SAFETY: as in `by_width`.
+            return unsafe { arch::atomic_fetch_add_float(self.0.address(index), amount) };
+        }
         by_width!(atomic_fetch_add_u32 | atomic_fetch_add(self.0.address(index), amount))
     }
+}
 
+impl<T: AtomicInteger> Atomics<'_, T> {
     /// Replaces the item at `index` if it is the expected one. It returns the old item, as an error if it is not.
     #[inline(always)]
     #[track_caller]

@@ -16,7 +16,7 @@ mod memory;
 mod plan;
 mod warp;
 
-pub use atomics::{AtomicInteger, Atomics};
+pub use atomics::{AtomicInteger, AtomicNumber, Atomics};
 pub use block::Block;
 pub use memory::{Global, Shared};
 pub use upthrust_macros::{device, kernel};

@@ -4,7 +4,7 @@ use core::arch::asm;
 use core::mem::MaybeUninit;
 
 use super::memory::shared_base;
-use crate::base::{Combine, Integer, WrappingSum};
+use crate::base::{Combine, Integer, Number, WrappingSum};
 
 #[inline(always)]
 pub unsafe fn or_shared(address: u32, bits: u32) {
@@ -20,6 +20,60 @@ pub unsafe fn add_shared(address: u32, amount: u32) -> u32 {
     unsafe {
         asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) old, in(reg32) shared_base() + address, in(reg32) amount,
             options(nostack));
+    }
+    old
+}
+
+/// Raises an integer of four or eight bytes to at least a value.
+#[inline(always)]
+pub unsafe fn max_shared(address: u32, value: u64, bytes: usize) {
+    let address = shared_base() + address;
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        match bytes {
+            4 => asm!("red.shared.max.u32 [{}], {};", in(reg32) address, in(reg32) value as u32, options(nostack)),
+            _ => asm!("red.shared.max.u64 [{}], {};", in(reg32) address, in(reg64) value, options(nostack)),
+        }
+    }
+}
+
+/// Loads two words through the multiprocessor's own cache, so either may be stale until this thread's next fence.
+#[inline(always)]
+pub unsafe fn load_cached(address: *const [u64; 2]) -> [u64; 2] {
+    let (first, second);
+    // SAFETY: the caller's address is valid, and aligned for both.
+    unsafe {
+        asm!("ld.global.ca.v2.u64 {{{}, {}}}, [{}];", out(reg64) first, out(reg64) second, in(reg64) address,
+            options(nostack, readonly));
+    }
+    [first, second]
+}
+
+/// Adds to a float, and returns the old one.
+#[inline(always)]
+pub unsafe fn atomic_fetch_add_float<T: Number>(address: *mut T, value: T) -> T {
+    let (narrow, wide): (u32, u64);
+    let bits = value.to_bits();
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        if size_of::<T>() == 4 {
+            asm!("atom.global.add.f32 {}, [{}], {};", out(reg32) narrow, in(reg64) address, in(reg32) bits as u32,
+                options(nostack));
+            T::from_bits(narrow.into())
+        } else {
+            asm!("atom.global.add.f64 {}, [{}], {};", out(reg64) wide, in(reg64) address, in(reg64) bits, options(nostack));
+            T::from_bits(wide)
+        }
+    }
+}
+
+/// Sets bits of a word, and returns the old one.
+#[inline(always)]
+pub unsafe fn atomic_fetch_or_u32(address: *mut u32, bits: u32) -> u32 {
+    let old;
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        asm!("atom.global.or.b32 {}, [{}], {};", out(reg32) old, in(reg64) address, in(reg32) bits, options(nostack));
     }
     old
 }

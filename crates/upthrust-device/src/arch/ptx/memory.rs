@@ -136,6 +136,23 @@ pub unsafe fn write<T: Copy>(address: *mut T, value: T) {
     unsafe { store_global(address as usize, (&raw const value).cast(), size_of::<T>(), access_width(align_of::<T>())) }
 }
 
+/// Reads an item of a buffer, which is aligned for the widest access that divides its size.
+#[inline(always)]
+pub unsafe fn read_item<T: Copy>(address: *const T) -> T {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        read_run(address, value.as_mut_ptr(), 1);
+        value.assume_init()
+    }
+}
+
+#[inline(always)]
+pub unsafe fn write_item<T: Copy>(address: *mut T, value: T) {
+    // SAFETY: as in `read_item`.
+    unsafe { write_run(address, &raw const value, 1) }
+}
+
 #[inline(always)]
 pub unsafe fn read_run<T: Copy>(global: *const T, registers: *mut T, count: usize) {
     let bytes = count * size_of::<T>();

@@ -131,6 +131,12 @@ fn shuffle_words<T: Copy, const UP: bool>(value: T, lane: u32) -> T {
         word: Word,
     }
     let mut padded = Padded { value };
+    if const { matches!(size_of::<T>(), 5..8) } {
+        // Unless the rest of its last word has a value, such an item is put together in local memory.
+        // SAFETY: a union may hold any bytes.
+        padded = unsafe { core::mem::zeroed() };
+        padded.value = value;
+    }
     let words = (&raw mut padded).cast::<Word>();
     for index in 0..trips(size_of::<T>(), 4) {
         // SAFETY: the union is padded to whole, aligned words.

@@ -39,8 +39,19 @@ pub trait SortKey: Value {
     #[doc(hidden)]
     fn rank(self) -> u64;
 
+    /// The canonical key whose rank is in the low bits, if keys of this type have ranks.
+    #[doc(hidden)]
+    fn from_rank(rank: u64) -> Option<Self>;
+
     #[doc(hidden)]
     fn compare(&self, other: &Self) -> Ordering;
+
+    /// The same bits for all keys that are equal: a float's zero is +0, and all its NaNs are one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn canonical(self) -> Self {
+        self
+    }
 }
 
 /// Makes a type a [`SortKey`], in the order of its `Ord`.
@@ -78,6 +89,11 @@ impl<K: OrdKey> SortKey for K {
     }
 
     #[inline(always)]
+    fn from_rank(_: u64) -> Option<Self> {
+        None
+    }
+
+    #[inline(always)]
     fn compare(&self, other: &Self) -> Ordering {
         self.cmp(other)
     }
@@ -100,8 +116,18 @@ macro_rules! numbers {
             }
 
             #[inline(always)]
+            fn from_rank(rank: u64) -> Option<Self> {
+                Some(Order::ascending(Self::FORMAT).number_at(rank))
+            }
+
+            #[inline(always)]
             fn compare(&self, other: &Self) -> Ordering {
                 self.sort_cmp(other)
+            }
+
+            #[inline(always)]
+            fn canonical(self) -> Self {
+                Self::FORMAT.canonical(self)
             }
         }
     )*};
@@ -109,15 +135,20 @@ macro_rules! numbers {
 
 numbers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
 
-/// The keys whose values, cast to integers, run from `$least` and fit in `$bits` bits.
+/// The keys whose values, cast to integers, run from `$least` and fit in `$bits` bits. `$make` undoes the cast.
 macro_rules! enumerations {
-    ($($key:ty: $bits:literal from $least:literal),*) => {$(
+    ($($key:ty: $bits:literal from $least:literal by $make:expr),*) => {$(
         impl SortKey for $key {
             const BITS: u32 = $bits;
 
             #[inline(always)]
             fn rank(self) -> u64 {
                 (self as i64).abs_diff($least)
+            }
+
+            #[inline(always)]
+            fn from_rank(rank: u64) -> Option<Self> {
+                $make((rank % (1 << $bits)) as i32 + $least)
             }
 
             #[inline(always)]
@@ -128,7 +159,11 @@ macro_rules! enumerations {
     )*};
 }
 
-enumerations!(bool: 1 from 0, char: 21 from 0, Ordering: 2 from -1);
+enumerations!(
+    bool: 1 from 0 by |value| Some(value == 1),
+    char: 21 from 0 by |value| char::from_u32(value as u32),
+    Ordering: 2 from -1 by |value: i32| Some(value.cmp(&0))
+);
 
 impl<K: SortKey> SortKey for Reverse<K> {
     const BITS: u32 = K::BITS;
@@ -139,8 +174,18 @@ impl<K: SortKey> SortKey for Reverse<K> {
     }
 
     #[inline(always)]
+    fn from_rank(rank: u64) -> Option<Self> {
+        K::from_rank(!rank).map(Reverse)
+    }
+
+    #[inline(always)]
     fn compare(&self, other: &Self) -> Ordering {
         other.0.compare(&self.0)
+    }
+
+    #[inline(always)]
+    fn canonical(self) -> Self {
+        Reverse(self.0.canonical())
     }
 }
 
@@ -153,11 +198,21 @@ impl<K: SortKey> SortKey for Option<K> {
     }
 
     #[inline(always)]
+    fn from_rank(rank: u64) -> Option<Self> {
+        if rank.unbounded_shr(K::BITS) & 1 == 0 { Some(None) } else { K::from_rank(rank).map(Some) }
+    }
+
+    #[inline(always)]
     fn compare(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Some(left), Some(right)) => left.compare(right),
             _ => self.is_some().cmp(&other.is_some()),
         }
+    }
+
+    #[inline(always)]
+    fn canonical(self) -> Self {
+        self.map(K::canonical)
     }
 }
 
@@ -174,6 +229,15 @@ impl<K: SortKey, const N: usize> SortKey for [K; N] {
     }
 
     #[inline(always)]
+    fn from_rank(rank: u64) -> Option<Self> {
+        let mut keys = [K::from_rank(rank)?; N];
+        for index in 0..N {
+            keys[index] = K::from_rank(rank.unbounded_shr((N - 1 - index) as u32 * K::BITS))?;
+        }
+        Some(keys)
+    }
+
+    #[inline(always)]
     fn compare(&self, other: &Self) -> Ordering {
         for index in 0..N {
             let order = self[index].compare(&other[index]);
@@ -182,6 +246,14 @@ impl<K: SortKey, const N: usize> SortKey for [K; N] {
             }
         }
         Ordering::Equal
+    }
+
+    #[inline(always)]
+    fn canonical(mut self) -> Self {
+        for index in 0..N {
+            self[index] = self[index].canonical();
+        }
+        self
     }
 }
 
@@ -204,8 +276,22 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
+            fn from_rank(rank: u64) -> Option<Self> {
+                let mut later_bits = Self::BITS;
+                Some(($({
+                    later_bits -= $member::BITS;
+                    $member::from_rank(rank.unbounded_shr(later_bits))?
+                },)*))
+            }
+
+            #[inline(always)]
             fn compare(&self, other: &Self) -> Ordering {
                 Ordering::Equal $(.then_with(|| self.$index.compare(&other.$index)))*
+            }
+
+            #[inline(always)]
+            fn canonical(self) -> Self {
+                ($(self.$index.canonical(),)*)
             }
         }
     };

@@ -125,6 +125,17 @@ impl Order {
         (if self.format.is_float() { rank_of_float(bits, bytes) } else { bits & all_bits(bytes) }) ^ self.flipped
     }
 
+    /// The canonical number that has a rank. The type must be the format's own.
+    #[inline(always)]
+    pub fn number_at<T: Number>(self, rank: u64) -> T {
+        let (bytes, rank) = (size_of::<T>(), (rank ^ self.flipped) & all_bits(size_of::<T>()));
+        if !T::FORMAT.is_float() {
+            return T::from_bits(rank);
+        }
+        let sign = if rank < infinity(bytes) { sign_bit(bytes) } else { 0 };
+        T::FORMAT.canonical(T::from_bits(rank.abs_diff(infinity(bytes)).min(sign_bit(bytes) - 1) | sign))
+    }
+
     /// The float that has a rank, which must not be a NaN's.
     #[inline(always)]
     pub fn float_at(self, rank: u64) -> f64 {
@@ -178,6 +189,24 @@ impl Precedence {
     #[inline(always)]
     fn nans<T>(self) -> u64 {
         if self.is_float::<T>() { sign_bit(size_of::<T>()) - 1 - infinity(size_of::<T>()) } else { 0 }
+    }
+}
+
+impl Format {
+    /// The same bits for all numbers that sort as equal: +0 for either zero, and one quiet NaN for them all. `T` need only
+    /// have the format's size.
+    #[inline(always)]
+    pub fn canonical<T: Number>(self, number: T) -> T {
+        let bytes = size_of::<T>();
+        if bytes < 4 || !self.is_float() {
+            return number;
+        }
+        let magnitude = number.to_bits() & !sign_bit(bytes);
+        match magnitude {
+            0 => T::from_bits(0),
+            _ if magnitude > infinity(bytes) => T::from_bits(infinity(bytes) | infinity(bytes) >> 1),
+            _ => number,
+        }
     }
 }
 

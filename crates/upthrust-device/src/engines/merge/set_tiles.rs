@@ -18,7 +18,11 @@ use crate::views::merge::sets::{Combining, balance};
 use crate::views::merge::staged::StagedRuns;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::views::stage::Stage;
+#[cfg(not(target_arch = "nvptx64"))]
 use crate::views::steps::Stages;
+
+/// What one thread makes of its steps through a tile.
+type Stretch<T, U> = Batch<U, Tiling<T, U>>;
 
 /// A tile leaves two slots spare: for a pair that its end would cut, and for a front that has reached its end.
 pub const fn tile_len<T, U>() -> usize {
@@ -59,7 +63,7 @@ where
         start: Split,
         runs: StagedRuns<T>,
         faults: &mut Faults,
-    ) -> (Batch<G::Out, Tiling<T, G::Out>>, u32) {
+    ) -> (Stretch<T, G::Out>, u32) {
         let (items, compare) = (Tiling::<T, G::Out>::ITEMS as u32, &self.work.source.inputs.compare);
         let (first, mut stretch, mut taken) = (arch::thread_idx_x() * items, Batch::blank(), [0; 2]);
         let mut dropped = 0u32;

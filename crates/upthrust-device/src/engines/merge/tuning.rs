@@ -27,9 +27,13 @@ pub const fn tile_merge(record: usize) -> Shape {
 }
 
 /// The one of those that merges two views. Of 32-bit items it needs few enough registers for a fifth block, but ptxas
-/// takes more unless it is told.
+/// takes more unless it is told. Of bytes it would spill in a fourth.
 pub const fn plain_merge(record: usize) -> Shape {
-    if record == 4 { Shape { resident_blocks: 5, ..tile_merge(record) } } else { tile_merge(record) }
+    match record {
+        1 => Shape { resident_blocks: 3, ..tile_merge(record) },
+        4 => Shape { resident_blocks: 5, ..tile_merge(record) },
+        _ => tile_merge(record),
+    }
 }
 
 /// The kernel that finds their splits. Its threads are few and wait long, so they are spread thinly.

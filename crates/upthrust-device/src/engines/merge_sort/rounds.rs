@@ -16,7 +16,9 @@ use crate::engines::merge::tiled::{drain_tile, merge_tile};
 use crate::engines::merge::tuning::{ENOUGH_MERGING_BLOCKS, MOST_TILES_PER_BLOCK};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Source, View};
+#[cfg(not(target_arch = "nvptx64"))]
+use crate::protocol::Source;
+use crate::protocol::{Grid, Kernel, Launch, View};
 use crate::views::generated::tabulate;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::views::merge::inputs::Pick;

@@ -4,11 +4,11 @@ use super::key::Key;
 use super::pieces::{Piece, Pieces};
 use super::{BINS, tuning};
 use crate::arch;
-use crate::base::{Combine, Order, Shape, TileLayout, WrappingSum};
+use crate::base::{Combine, Order, Shape, TileLayout, WARP_SIZE, WrappingSum};
 use crate::coop::block::Shared;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch};
+use crate::protocol::{Buffer, Grid, Kernel, Launch};
 use crate::views::output::SliceMut;
 use crate::views::slice::Slice;
 
@@ -29,6 +29,8 @@ pub struct CountDigits<'a, K> {
     pub pieces: Slice<'a, Piece>,
     /// [`counts_per_row`] zeros for each row.
     pub counts: SliceMut<'a, usize>,
+    /// A zero, in which it sets a bit for each place whose digit is not the same in all keys.
+    pub varied: Buffer<u32>,
 }
 
 impl<K> TileLayout for CountDigits<'_, K> {
@@ -96,15 +98,38 @@ impl<K: Key> Kernel for CountDigits<'_, K> {
                 position += BINS as usize;
             }
             arch::sync_threads();
+            let (first, mut varied) = (self.keys.get(0).map(|key| self.order.encode(key)), 0);
             for place in 0..Self::PLACES {
                 let counter = place * BINS + thread;
+                let differs =
+                    COUNTERS.read(counter) > 0 && first.is_some_and(|first| first.digit(self.order, place) != thread);
+                varied |= u32::from(arch::warp_vote_ballot(differs) != 0) << place;
                 let total = self.counts.items.add(piece.row * counts_per_row(size_of::<K>()) + counter as usize);
                 arch::atomic_combine(total, COUNTERS.read(counter) as usize, Combine::of::<WrappingSum, usize>());
+            }
+            if thread % WARP_SIZE == 0 && varied & !arch::load_relaxed_u32(self.varied.at(0)) != 0 {
+                arch::atomic_fetch_or_u32(self.varied.at(0), varied);
             }
         }
     }
 
     /// A sweep on the CPU counts for itself, because it needs the counts of each piece.
     #[cfg(not(target_arch = "nvptx64"))]
-    unsafe fn run_on_cpu(&self, _: &Launch, _: &dyn Cores) {}
+    unsafe fn run_on_cpu(&self, _: &Launch, cores: &dyn Cores) {
+        let rank = |key| self.order.rank_of_code::<K>(self.order.encode(key));
+        let Some(first) = self.keys.get(0).map(rank) else { return };
+        cores.for_each(self.keys.len().div_ceil(tuning::KEYS_PER_TASK), &|task| {
+            let keys = self
+                .keys
+                .slice_within(task * tuning::KEYS_PER_TASK..self.keys.len().min((task + 1) * tuning::KEYS_PER_TASK));
+            // SAFETY: the word is used only atomically.
+            unsafe {
+                if arch::load_relaxed_u32(self.varied.at(0)).count_ones() < Self::PLACES {
+                    let differences = keys.iter().fold(0, |bits, key| bits | rank(key) ^ first).to_le_bytes();
+                    let varied = (0..Self::PLACES).map(|place| u32::from(differences[place as usize] != 0) << place);
+                    arch::atomic_fetch_or_u32(self.varied.at(0), varied.sum());
+                }
+            }
+        });
+    }
 }

@@ -115,6 +115,16 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
     /// The values take the keys' place, once those are written.
     const STAGED_VALUES: Shared<V> = Shared::at(Self::SHIFTS.end(BINS));
 
+    /// The same sweep, by the digit at another place.
+    ///
+    /// # Safety
+    /// Only one of the two may be run.
+    #[inline(always)]
+    pub(crate) unsafe fn at_place(&self, place: usize) -> Self {
+        // SAFETY: the caller's promise keeps the outputs to one user.
+        Self { digit: Digit { place, ..self.digit }, ..unsafe { core::ptr::read(self) } }
+    }
+
     #[inline(always)]
     pub(crate) fn pieces_of(&self, piece_len: usize) -> Pieces<'_> {
         Pieces { listed: self.pieces, slice_len: self.keys.len(), piece_len }

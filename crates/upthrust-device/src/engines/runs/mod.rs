@@ -9,3 +9,4 @@ mod span;
 mod stage;
 mod tail;
 mod tally;
+pub mod walked_rows;

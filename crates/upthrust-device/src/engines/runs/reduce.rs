@@ -113,7 +113,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, H: Sink<usize>, K: Si
                     stage.fill_from::<V, Tiling<V, T>, F>(source, share, range.start, &mut context, operation);
                 (Batch::blank(), 0, tally, wraps)
             } else {
-                prefetch_ahead(source, span, range.end);
+                prefetch_ahead(source, span, range.end, launch);
                 let (mut batch, heads, reach, ends) = span.specialise_if(
                     loops || span.len == Span::<Tiling<V, T>>::CAPACITY,
                     #[inline(always)]

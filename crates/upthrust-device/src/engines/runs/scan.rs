@@ -184,7 +184,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value, K: Sink<T>> K
                     self.scan_share::<false>(share, None, &mut context, operator),
                 )
             } else {
-                prefetch_ahead(source, span, range.end);
+                prefetch_ahead(source, span, range.end, launch);
                 let (batch, heads, reach, ends) = span.specialise_if(
                     is_plain,
                     #[inline(always)]

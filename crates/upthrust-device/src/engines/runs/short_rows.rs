@@ -9,7 +9,9 @@ use crate::base::{Operation, Shape, TileLayout};
 use crate::coop::block;
 use crate::coop::block::Shared;
 use crate::engines::map::ForEach;
-use crate::engines::tuning::{LONGEST_MEAN_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_THREAD, ROW_ITEMS_AT_ONCE, SHORT_ROWS};
+use crate::engines::tuning::{
+    LONGEST_MEAN_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_THREAD, LONGEST_WALKED_MEAN, ROW_ITEMS_AT_ONCE, SHORT_ROWS,
+};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{Grid, Kernel, Launch, Sink, Source, Work};
@@ -36,8 +38,9 @@ impl LongRowFlag {
     /// # Safety
     /// The word must be valid.
     #[inline(always)]
-    pub unsafe fn all_are_short(self, source: &impl Source) -> bool {
-        let is_mean_short = source.extent() / LONGEST_MEAN_OF_ONE_THREAD < source.row_count();
+    pub unsafe fn all_are_short<S: Source>(self, source: &S) -> bool {
+        let longest_mean = if S::PROFILE.walks_rows { LONGEST_WALKED_MEAN } else { LONGEST_MEAN_OF_ONE_THREAD };
+        let is_mean_short = source.extent() / longest_mean < source.row_count();
         // SAFETY: the caller's promise.
         is_mean_short && unsafe { arch::load_relaxed(self.0) } == 0
     }

@@ -12,7 +12,7 @@ use crate::coop::block::Shared;
 use crate::coop::warp::LAST_LANE;
 use crate::coop::{COUNTER_WORDS, Span, block, warp};
 use crate::engines::loading::{context, specialise, workspace_bytes};
-use crate::engines::tuning::MOST_REDUCING_BLOCKS;
+use crate::engines::tuning::{LONGEST_THIN_REDUCTION, MOST_REDUCING_BLOCKS, THIN_REDUCTION_THREADS};
 use crate::protocol::{Grid, Source, Work};
 
 struct Tiling<S, T>(PhantomData<(S, T)>);
@@ -22,6 +22,8 @@ impl<S: Source, T> TileLayout for Tiling<S, T> {
 }
 
 impl<S: Source, T: Copy> Tiling<S, T> {
+    /// Whether a short input goes an item to a thread, so that costly closures fill the GPU. There are then no spans.
+    const MAY_BE_THIN: bool = S::PROFILE.computes && !S::PROFILE.steps;
     const WARP_TOTALS: Shared<T> = Shared::at(0);
     const WORKSPACES: u32 = Self::WARP_TOTALS.end(Self::SHAPE.warps);
 }
@@ -32,7 +34,11 @@ pub fn grid<S: Source, T: Pod>(len: usize) -> Grid {
     let shape = Tiling::<S, T>::SHAPE;
     let spans_per_warp = len.div_ceil(shape.tile() * MOST_REDUCING_BLOCKS).max(1);
     let shared_bytes = Tiling::<S, T>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S, T>>();
-    let grid = Grid::new(shape, len, spans_per_warp, shared_bytes);
+    let mut grid = Grid::new(shape, len, spans_per_warp, shared_bytes);
+    if Tiling::<S, T>::MAY_BE_THIN && len <= LONGEST_THIN_REDUCTION {
+        let blocks = len.clamp(1, THIN_REDUCTION_THREADS).div_ceil(shape.threads() as usize);
+        grid = Grid { blocks, spans_per_warp: 0, ..grid };
+    }
     Grid { scratch_bytes: if grid.blocks > 1 { 8 * (COUNTER_WORDS + size_of::<T>() / 4) } else { 0 }, ..grid }
 }
 
@@ -73,6 +79,14 @@ pub unsafe fn run<S: Source, Subtotal: Default + Into<T>, T: Pod + Add<Output = 
                 },
             );
             total = total + subtotal.into();
+        }
+        let mut position = range.start + (arch::block_idx_x() * warps * WARP_SIZE + arch::thread_idx_x()) as usize;
+        while Tiling::<S, T>::MAY_BE_THIN && spans == 0 && position < range.end {
+            arch::keep_rolled();
+            if let Some(Some(item)) = context.faults.ok(source.read(position)) {
+                total = total + add(Subtotal::default(), item).into();
+            }
+            position += THIN_REDUCTION_THREADS;
         }
         launch.report(context.faults);
         total = warp::scan(total, WARP_SIZE, T::add);

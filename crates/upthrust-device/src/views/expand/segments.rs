@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::ragged::over_segments;
 use crate::arch;
-use crate::base::{Cause, Fault, Integer, Item, Sealed, Value};
+use crate::base::{Cause, Fault, Integer, Item, MAX_LEN, Sealed, Value};
 use crate::protocol::{Arguments, Profile, Source, View, flat_positions, holds_items, inputs};
 use crate::views::slice::Slice;
 
@@ -28,7 +28,12 @@ pub struct Segments<'a> {
     pub(crate) offsets: Slice<'a, usize>,
     pub(crate) first: usize,
     pub(crate) total: usize,
+    /// The length of every row, or [`STORED`].
+    width: usize,
 }
+
+/// Stands for rows whose offsets are in memory.
+const STORED: usize = usize::MAX;
 
 impl<'a> Segments<'a> {
     /// # Safety
@@ -36,13 +41,29 @@ impl<'a> Segments<'a> {
     #[doc(hidden)]
     #[inline(always)]
     pub unsafe fn from_raw_parts(offsets: Slice<'a, usize>, first: usize, total: usize) -> Self {
-        Self { offsets, first, total }
+        Self { offsets, first, total, width: STORED }
+    }
+
+    /// That many rows of one length. They have no offsets in memory.
+    ///
+    /// ```
+    /// # use upthrust::prelude::*;
+    /// let items = upthrust::DeviceVec::from_slice(&upthrust::Device::cpu(), &[3u8, 1, 2, 9, 8, 7])?;
+    /// let sorted = gpu!(|items: Slice<u8>| items.in_rows(Segments::even(2, 3)).sort_by_key(|&item| item));
+    /// assert_eq!(sorted.collect()?.to_vec()?, [1, 2, 3, 7, 8, 9]);
+    /// # Ok::<(), upthrust::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn even(rows: usize, len: usize) -> Self {
+        // A shape that is too large stays so, and fails the check of whatever uses it.
+        let (rows, width) = (rows.min(MAX_LEN + 1), len.min(MAX_LEN + 1));
+        Self { offsets: Slice::hollow(rows + 1), first: 0, total: rows.saturating_mul(width), width }
     }
 
     /// No rows, in place of some that have not been found yet.
     #[inline(always)]
     pub(crate) fn hollow() -> Self {
-        Self { offsets: Slice::hollow(1), first: 0, total: 0 }
+        Self { offsets: Slice::hollow(1), first: 0, total: 0, width: STORED }
     }
 
     /// The number of rows.
@@ -66,6 +87,9 @@ impl<'a> Segments<'a> {
     /// The positions of a row's items, if there is such a row.
     #[inline(always)]
     pub fn get(self, row: usize) -> Option<Range<usize>> {
+        if self.width != STORED {
+            return (row < self.len()).then(|| row.saturating_mul(self.width)..(row + 1).saturating_mul(self.width));
+        }
         Some(self.offsets.get(row)? - self.first..self.offsets.get(row + 1)? - self.first)
     }
 
@@ -73,6 +97,9 @@ impl<'a> Segments<'a> {
     /// The row must be at most the number of rows, in this processor's memory.
     #[inline(always)]
     pub(crate) unsafe fn start(self, row: usize) -> usize {
+        if self.width != STORED {
+            return row.wrapping_mul(self.width);
+        }
         // SAFETY: the end has an offset too.
         unsafe { arch::read(self.offsets.items.add(row)) - self.first }
     }
@@ -95,7 +122,7 @@ impl Source for Segments<'_> {
     type Cursor = ();
     const PROFILE: Profile = Profile::contiguous(size_of::<Self::Item>()).scattered();
 
-    inputs!();
+    inputs!(; |this| if this.width == STORED { Ok(()) } else { Fault::unless_countable(this.len().max(this.total)) });
     flat_positions!();
 
     #[inline(always)]
@@ -105,7 +132,9 @@ impl Source for Segments<'_> {
 
     #[inline(always)]
     fn prefetch(&self, row: usize) {
-        self.offsets.prefetch(row);
+        if self.width == STORED {
+            self.offsets.prefetch(row);
+        }
     }
 
     #[inline(always)]
@@ -225,6 +254,11 @@ unsafe impl Arguments for Segments<'_> {
     fn concealed(self) -> Self {
         Self { offsets: self.offsets.concealed(), ..self }
     }
+
+    #[inline(always)]
+    fn received(self) -> Self {
+        Self { width: STORED, ..self }
+    }
 }
 
 // SAFETY: it is `repr(C)`, of segments and a slice.
@@ -233,5 +267,10 @@ unsafe impl<T: Item> Arguments for Rows<'_, T> {
 
     fn concealed(self) -> Self {
         Self { segments: self.segments.concealed(), values: self.values.concealed() }
+    }
+
+    #[inline(always)]
+    fn received(self) -> Self {
+        Self { segments: self.segments.received(), ..self }
     }
 }

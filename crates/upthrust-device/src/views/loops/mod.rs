@@ -4,6 +4,7 @@
 
 pub mod nest;
 pub mod pick;
+pub mod within;
 
 use core::ops::Range;
 
@@ -62,9 +63,15 @@ impl<N: Nest<K>, const K: usize> View for Indices<N, K> {}
 impl<N: Nest<K>, const K: usize> Source for Indices<N, K> {
     type Item = [usize; K];
     type Cursor = Cursor<K>;
-    const PROFILE: Profile =
-        Profile { steps: true, nests: true, has_rows: true, rows: RowTuning::LOOPS, ..Profile::GENERATED }
-            .yielding::<[usize; K]>();
+    const PROFILE: Profile = Profile {
+        steps: true,
+        nests: true,
+        has_rows: true,
+        is_two_loops: K == 2,
+        rows: RowTuning::LOOPS,
+        ..Profile::GENERATED
+    }
+    .yielding::<[usize; K]>();
 
     #[inline(always)]
     fn extent(&self) -> usize {
@@ -105,13 +112,9 @@ impl<N: Nest<K>, const K: usize> Source for Indices<N, K> {
     }
 
     #[inline(always)]
-    unsafe fn walk(&self, Range { mut start, end }: Range<usize>, mut visit: impl FnMut(usize, [usize; K])) -> Faults {
-        let mut last = None;
-        while start < end {
-            let indices = last.map_or_else(|| self.0.unrank(start), |last| self.0.advance(last, 1));
-            let len = self.0.left_in_inner_loop(indices).min(end - start);
-            (0..len).for_each(|step| visit(start + step, inward(indices, step)));
-            (start, last) = (start + len, Some(inward(indices, len - 1)));
+    unsafe fn walk(&self, range: Range<usize>, visit: impl FnMut(usize, [usize; K])) -> Faults {
+        if range.start < range.end {
+            self.0.walk(self.0.unrank(range.start), range, visit);
         }
         Faults::default()
     }
@@ -124,7 +127,11 @@ impl<N: Nest<K>, const K: usize> Source for Indices<N, K> {
         _: &mut Context,
     ) -> Batch<[usize; K], L> {
         let mut batch = Batch::for_span(span);
-        if span.known_full && self.approach(span.origin, span.len, cursor) {
+        if const { L::HOLDS_ROWS } {
+            let mut indices = [self.0.left_in_inner_loop([0; K]) - 1 - span.position(0); K];
+            indices[0] = span.origin;
+            batch.set(0, indices);
+        } else if span.known_full && self.approach(span.origin, span.len, cursor) {
             let first = inward(self.seek(span.origin, cursor), span.offset(0) as usize);
             for item in 0..L::ITEMS {
                 batch.set(item, inward(first, Span::<L>::distance(item)));

@@ -1,11 +1,16 @@
 //! The arithmetic between a position and the indices of nested loops. It is exact up to the longest sequence.
 
+use core::ops::Range;
+
 use super::inward;
 use crate::arch;
 use crate::base::{Value, bisect};
 
 /// `K` nested loops. A position that is given or reached must be below their length, which must be countable.
 pub trait Nest<const K: usize>: Value {
+    /// The indices at position zero.
+    const FIRST: [usize; K];
+
     /// The number of positions, or more than can be counted.
     fn len(&self) -> usize;
     /// The number of values of the outermost index.
@@ -17,6 +22,27 @@ pub trait Nest<const K: usize>: Value {
     fn unrank(&self, position: usize) -> [usize; K];
     /// The indices a few positions later.
     fn advance(&self, indices: [usize; K], steps: u32) -> [usize; K];
+
+    /// Visits some positions with their indices, given those of the first. There must be one.
+    #[inline(always)]
+    fn walk(
+        &self,
+        mut indices: [usize; K],
+        Range { mut start, end }: Range<usize>,
+        mut visit: impl FnMut(usize, [usize; K]),
+    ) {
+        loop {
+            let len = self.left_in_inner_loop(indices).min(end - start);
+            for step in 0..len {
+                visit(start + step, inward(indices, step));
+            }
+            start += len;
+            if start >= end {
+                return;
+            }
+            indices = self.advance(inward(indices, len - 1), 1);
+        }
+    }
 }
 
 /// Rising indices below a side.
@@ -65,7 +91,40 @@ fn most_items(ways: usize, k: usize, bound: usize) -> usize {
     }
 }
 
+/// Up to this side, each step of a binomial coefficient fits in 32 bits, and counting down is as quick as bisecting.
+const LONGEST_COUNTED_SIDE: usize = 32;
+
+/// The indices at a position of a small triangle.
+#[inline(always)]
+fn unrank_by_counting<const K: usize>(side: u32, position: u32) -> [usize; K] {
+    let choose = |n: u32, k: usize| {
+        let mut ways = 1;
+        for chosen in 0..k as u32 {
+            ways = ways * n.saturating_sub(chosen) / (chosen + 1);
+        }
+        ways
+    };
+    let (mut indices, mut later, mut items_after) = ([0; K], choose(side, K) - 1 - position, side);
+    for level in 0..K {
+        items_after = if level + 1 == K { later } else { items_after - 1 };
+        while choose(items_after, K - level) > later {
+            items_after -= 1;
+        }
+        later -= choose(items_after, K - level);
+        indices[level] = (side - 1 - items_after) as usize;
+    }
+    indices
+}
+
 impl<const K: usize> Nest<K> for Triangle {
+    const FIRST: [usize; K] = {
+        let (mut indices, mut level) = ([0; K], 0);
+        while level < K {
+            (indices[level], level) = (level, level + 1);
+        }
+        indices
+    };
+
     #[inline(always)]
     fn len(&self) -> usize {
         const { assert!(K >= 1 && K <= MOST_CHOSEN, "a combination has from 1 to 8 items") };
@@ -90,6 +149,9 @@ impl<const K: usize> Nest<K> for Triangle {
     /// Counted from the end, positions are written in the combinatorial number system.
     #[inline(always)]
     fn unrank(&self, position: usize) -> [usize; K] {
+        if K > 2 && self.0 <= LONGEST_COUNTED_SIDE {
+            return unrank_by_counting(self.0 as u32, position as u32);
+        }
         let (mut indices, mut later, mut items_after) = ([0; K], choose(self.0, K) - 1 - position, self.0);
         for level in 0..K {
             items_after = most_items(later, K - level, items_after);
@@ -126,6 +188,8 @@ impl<const K: usize> Nest<K> for Triangle {
 pub struct Rectangle(pub usize, pub usize);
 
 impl Nest<2> for Rectangle {
+    const FIRST: [usize; 2] = [0; 2];
+
     #[inline(always)]
     fn len(&self) -> usize {
         self.0.saturating_mul(self.1)

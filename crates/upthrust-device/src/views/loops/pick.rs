@@ -68,7 +68,12 @@ struct Pick<F, const K: usize>(F);
 impl<P: Picker<K>, I: View<Item = [usize; K]>, F: Fn(&P) -> I + Value, const K: usize> Query<P, I> for Pick<F, K> {
     type Answer = P::Item;
 
-    const PROFILE: Profile = I::PROFILE.and(P::PICKING.scattered()).yielding::<P::Item>();
+    const PROFILE: Profile = Profile {
+        is_two_loops: I::PROFILE.is_two_loops,
+        walks_rows: I::PROFILE.walks_rows,
+        ..I::PROFILE.and(P::PICKING.scattered())
+    }
+    .yielding::<P::Item>();
 
     #[inline(always)]
     fn renew(&self, picker: &P, _: I) -> I {

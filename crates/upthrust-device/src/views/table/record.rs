@@ -3,8 +3,8 @@
 use core::marker::PhantomData;
 
 use crate::base::{Item, Value};
-use crate::protocol::{MAX_COLUMNS, Sink, Step};
-use crate::views::columns::{Columns, Tuple};
+use crate::protocol::{ColumnAddresses, Sink, Step};
+use crate::views::columns::Columns;
 use crate::views::slice::Slice;
 use crate::views::steps::Mapping;
 
@@ -85,14 +85,16 @@ impl<'a> Storage for InPipeline<'a> {
     type Column<T: Item> = Slice<'a, T>;
 }
 
-/// Marks an item that is stored as a column for each of its fields.
-pub enum Fields {}
+/// Marks an item that is stored as a column for each of its fields. `M` is the marker of their tuple.
+pub struct Fields<M>(M);
 
 #[diagnostic::do_not_recommend]
-impl<R: Record<Tuple: Columns<Tuple>>> Columns<Fields> for R {
+impl<R: Record<Tuple: Columns<M>>, M> Columns<Fields<M>> for R {
+    const COUNT: usize = R::Tuple::COUNT;
+
     #[inline(always)]
-    unsafe fn sink(columns: [*mut u8; MAX_COLUMNS], first: usize) -> impl Sink<Self> {
+    unsafe fn sink(columns: &ColumnAddresses, at: usize, first: usize) -> impl Sink<Self> + use<R, M> {
         // SAFETY: the caller's promise, since the columns of a record are those of its tuple.
-        Mapping(R::into_tuple).before(unsafe { R::Tuple::sink(columns, first) })
+        Mapping(R::into_tuple).before(unsafe { R::Tuple::sink(columns, at, first) })
     }
 }

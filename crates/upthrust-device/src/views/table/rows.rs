@@ -103,6 +103,11 @@ unsafe impl<R: Record> Arguments for TableRows<'_, R> {
     }
 
     #[inline(always)]
+    fn received(self) -> Self {
+        Self { segments: self.segments.received(), ..self }
+    }
+
+    #[inline(always)]
     fn note_types(census: &mut impl Census) {
         Table::<R>::note_types(census);
     }

@@ -4,6 +4,7 @@ mod group;
 mod passes;
 mod route;
 mod rows;
+mod selection;
 mod shuffle;
 
 use passes::Sort;

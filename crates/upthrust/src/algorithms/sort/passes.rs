@@ -12,6 +12,9 @@ use crate::kernels::radix as kernels;
 use crate::runtime::Reserve;
 use crate::{DeviceSlice, DeviceVec, Error, Number, Offsets, Result};
 
+/// Below this, a launch to widen ranks costs more than narrow ones save.
+const FEWEST_NARROW_RANKS: usize = 1 << 16;
+
 /// How to sort. A lack of memory shows before any key has moved, so it cannot leave them encoded or parted from their
 /// values: buffers are allocated first, and a [`Reserve`] serves the launches.
 #[derive(Clone, Copy)]
@@ -60,9 +63,17 @@ impl<'a> Sort<'a> {
     /// For each sorted key, the rank in its row that it came from.
     pub fn ranks(self, keys: Erased) -> Result<DeviceVec<usize>> {
         let keys = Route::dead_end(keys)?;
-        let ranks = Route::fresh(keys.device(), keys.len(), size_of::<usize>())?;
+        // Sweeps move narrow ranks quicker, by more than it takes to widen those.
+        let is_narrow = self.rows.is_none() && (FEWEST_NARROW_RANKS..=u32::MAX as usize).contains(&keys.len());
+        let ranks =
+            Route::fresh(keys.device(), keys.len(), if is_narrow { size_of::<u32>() } else { size_of::<usize>() })?;
         self.with_ranks(&keys, &ranks)?;
-        Ok(ranks.to.into_vec())
+        if !is_narrow {
+            return Ok(ranks.to.into_vec());
+        }
+        DeviceVec::written_by(keys.device(), keys.len(), |wide| {
+            crate::kernels::widen(ranks.to.items(), u32::FORMAT).write_to(wide.cast_mut()).map(drop)
+        })
     }
 
     /// Sorts one row of keys, and moves their values.

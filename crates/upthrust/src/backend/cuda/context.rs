@@ -14,6 +14,7 @@ pub struct Context {
     device: sys::CUdevice,
     device_name: String,
     most_shared_bytes: u32,
+    cache_bytes: usize,
     handle: sys::CUcontext,
 }
 
@@ -36,11 +37,19 @@ impl Context {
             call!(cuDeviceGetAttribute(&mut minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))?;
             requirements::check_gpu(&device_name, (major as u32, minor as u32))?;
 
-            let mut shared = 0;
+            let (mut shared, mut cache) = (0, 0);
+            call!(cuDeviceGetAttribute(&mut cache, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device))?;
             call!(cuDeviceGetAttribute(&mut shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device))?;
 
             call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
-            Ok(Self { number, device, device_name, most_shared_bytes: shared as u32, handle })
+            Ok(Self {
+                number,
+                device,
+                device_name,
+                most_shared_bytes: shared as u32,
+                cache_bytes: cache as usize,
+                handle,
+            })
         }
     }
 
@@ -55,6 +64,10 @@ impl Context {
     /// The shared memory that one block can have, if its kernel asks for it.
     pub fn most_shared_bytes(&self) -> u32 {
         self.most_shared_bytes
+    }
+
+    pub fn cache_bytes(&self) -> usize {
+        self.cache_bytes
     }
 
     pub fn handle(&self) -> sys::CUcontext {

@@ -197,6 +197,10 @@ impl Backend for Cuda {
         self.enter(|| unsafe { call!(cuMemsetD8Async(address as u64, 0, bytes, self.stream)) })
     }
 
+    fn cache_bytes(&self) -> usize {
+        self.context.cache_bytes()
+    }
+
     fn runs_grids(&self) -> bool {
         true
     }

@@ -13,7 +13,7 @@ use crate::prelude::Record;
 use crate::{Device, Result};
 
 /// Records that are stored as one [`DeviceVec`](crate::DeviceVec) for each field. A pipeline takes it as a
-/// [`Table`](crate::prelude::Table), and a job whose items are records of two to six fields collects into one.
+/// [`Table`](crate::prelude::Table), and a job whose items are records of two to twelve fields collects into one.
 ///
 /// Each column can be read under its field's name.
 ///

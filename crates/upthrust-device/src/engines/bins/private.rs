@@ -1,0 +1,272 @@
+//! The kernel that fills a table of totals. A block is one warp.
+//!
+//! Where the bins are very few, each lane has totals of its own. Otherwise the warp shares them, and the lanes that have
+//! the same bin first combine their items by shuffles.
+
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use core::ops::Range;
+
+use super::table::BinTable;
+use super::{Binning, NO_BIN};
+use crate::arch;
+use crate::base::{Cause, Fault, Faults, Shape, TileLayout, Value, WARP_SIZE, max, min};
+use crate::coop::block::Shared;
+use crate::coop::{Batch, Span, warp};
+use crate::engines::loading::{context, specialise, workspace_bytes};
+use crate::engines::single_pass::prefetch_span;
+use crate::engines::tuning::{
+    BIN_SPANS_AHEAD, MOST_BINNED_ITEMS, MOST_LANE_BIN_BYTES, MOST_WARP_BIN_BYTES, SPANS_PER_POLL,
+};
+#[cfg(not(target_arch = "nvptx64"))]
+use crate::protocol::Cores;
+use crate::protocol::{Grid, Kernel, Launch, Source, Work};
+
+/// The most bins in which each lane can have a total of type `T`. Each has a bit in a word.
+pub const fn most_lane_bins<T>() -> usize {
+    min(MOST_LANE_BIN_BYTES / max(size_of::<T>(), 1), 32)
+}
+
+/// The most in which a warp can, with this much shared memory.
+pub const fn most_warp_bins<T>(bytes: usize) -> usize {
+    min(bytes, MOST_WARP_BIN_BYTES) / (size_of::<T>() + 1)
+}
+
+/// Totals a source of `(key, value)` into a table. There must be no more bins than a lane, or else a warp, can have.
+pub struct PrivateBins<'a, S, T, B, F, const BY_LANE: bool> {
+    pub work: Work<'a, S>,
+    pub binning: B,
+    pub operator: F,
+    pub table: BinTable<T>,
+}
+
+struct Tiling<S>(PhantomData<S>);
+
+impl<S: Source> TileLayout for Tiling<S> {
+    const SHAPE: Shape = Shape::bins(S::PROFILE, size_of::<S::Item>());
+}
+
+impl<K: Value, T: Value, S, B, F, const BY_LANE: bool> PrivateBins<'_, S, T, B, F, BY_LANE>
+where
+    S: Source<Item = (K, T)>,
+    B: Binning<K>,
+    F: Fn(T, T) -> T + Sync,
+{
+    const TOTALS: Shared<T> = Shared::at(workspace_bytes::<S, Tiling<S>>().next_multiple_of(16));
+
+    /// Which of the warp's totals exist. Lanes keep that in a register.
+    #[inline(always)]
+    fn flags(&self) -> Shared<bool> {
+        Shared::at(Self::TOTALS.end(self.table.bins as u32 * if BY_LANE { WARP_SIZE } else { 1 }))
+    }
+
+    /// The positions of a row of the table. They follow the true length, which the host may not know.
+    #[inline(always)]
+    fn stretch(&self, row: usize) -> Range<usize> {
+        let len = self.work.len().div_ceil(self.table.rows.max(1)).next_multiple_of(Tiling::<S>::SHAPE.span());
+        let start = self.work.range.end.min(self.work.range.start + row * len);
+        start..self.work.range.end.min(start + len)
+    }
+
+    /// The bin of a key, if it has one. Otherwise it notes a fault, or that the launch must give up.
+    #[inline(always)]
+    unsafe fn bin_of(&self, position: usize, key: K, faults: &mut Faults, is_lost: &mut bool) -> Option<u32> {
+        // SAFETY: the promise of the kernel's bodies.
+        let bin = if *is_lost { usize::MAX } else { unsafe { self.binning.bin_of(key) } };
+        if bin < self.table.bins {
+            return Some(bin as u32);
+        }
+        if B::IS_STRICT {
+            faults.ok::<()>(Err(Fault::new(Cause::OutOfRange, position)));
+        } else {
+            *is_lost = true;
+        }
+        None
+    }
+
+    /// For each item, the lanes that have the same bin for theirs. All lanes must call it.
+    ///
+    /// `warp_match_byte` would do, but beside some operators ptxas finds no predicate registers for it, and fails.
+    #[inline(always)]
+    fn peers(&self, bins: &[u32; MOST_BINNED_ITEMS]) -> [u32; MOST_BINNED_ITEMS] {
+        let (mut peers, mut bit) = ([0; MOST_BINNED_ITEMS], 1);
+        for item in 0..Tiling::<S>::ITEMS {
+            peers[item] = arch::warp_vote_ballot(bins[item] != NO_BIN);
+        }
+        while bit < self.table.bins as u32 {
+            arch::keep_rolled();
+            for item in 0..Tiling::<S>::ITEMS {
+                let is_set = bins[item] & bit != 0;
+                peers[item] &= arch::warp_vote_ballot(is_set) ^ if is_set { 0 } else { u32::MAX };
+            }
+            bit *= 2;
+        }
+        peers
+    }
+
+    /// Adds one value from each lane that has a bin to the warp's totals. All lanes must call it.
+    #[inline(always)]
+    unsafe fn add_together(&self, bin: Option<u32>, peers: u32, mut value: MaybeUninit<T>) {
+        let number = bin.unwrap_or(0);
+        let first_rank = warp::votes_before(peers);
+        let (mut rank, mut later) = (first_rank, if bin.is_some() { peers & !1 << warp::lane() } else { 0 });
+        // SAFETY: a peer has a value. Only the first of them touches their bin, and a barrier follows.
+        unsafe {
+            // In each round, the peers of even rank take in the next, and those of odd rank drop out.
+            while arch::warp_vote_ballot(later != 0) != 0 {
+                let next = arch::warp_shuffle_idx(value, later.trailing_zeros() % WARP_SIZE);
+                later = if rank % 2 == 0 { later } else { 0 };
+                if later != 0 {
+                    value = MaybeUninit::new((self.operator)(value.assume_init(), next.assume_init()));
+                }
+                (later, rank) = (later & arch::warp_vote_ballot(rank % 2 == 0), rank / 2);
+            }
+            if bin.is_some() && first_rank == 0 {
+                let mut total = value.assume_init();
+                if self.flags().read(number) {
+                    total = (self.operator)(Self::TOTALS.read(number), total);
+                } else {
+                    self.flags().write(number, true);
+                }
+                Self::TOTALS.write(number, total);
+            }
+        }
+        arch::sync_warp();
+    }
+
+    /// Adds a value to this lane's totals, of which those exist that have a bit in `filled`.
+    #[inline(always)]
+    unsafe fn add_alone(&self, bin: u32, mut value: T, filled: &mut u32) {
+        let cell = bin * WARP_SIZE + warp::lane();
+        // SAFETY: the cell is this lane's, and is read only once it has been written.
+        unsafe {
+            if *filled >> bin & 1 == 1 {
+                value = (self.operator)(Self::TOTALS.read(cell), value);
+            }
+            Self::TOTALS.write(cell, value);
+        }
+        *filled |= 1 << bin;
+    }
+
+    /// Copies the totals to a row of the table.
+    #[inline(always)]
+    unsafe fn write_row(&self, row: usize, filled: u32) {
+        let (bins, lane) = (self.table.bins as u32, warp::lane());
+        // SAFETY: the row is this warp's, and only the totals that exist are read.
+        unsafe {
+            for step in 0..if BY_LANE { bins } else { bins.div_ceil(WARP_SIZE) } {
+                arch::keep_rolled();
+                if BY_LANE {
+                    let own =
+                        if filled >> step & 1 == 1 { Some(Self::TOTALS.read(step * WARP_SIZE + lane)) } else { None };
+                    let total = warp::total_of_lanes(own, &self.operator);
+                    if lane == 0 {
+                        arch::write(self.table.at(row, step as usize), total);
+                    }
+                } else if let bin = step * WARP_SIZE + lane
+                    && bin < bins
+                {
+                    let total = if self.flags().read(bin) { Some(Self::TOTALS.read(bin)) } else { None };
+                    arch::write(self.table.at(row, bin as usize), total);
+                }
+            }
+        }
+    }
+}
+
+impl<K: Value, T: Value, S, B, F, const BY_LANE: bool> Kernel for PrivateBins<'_, S, T, B, F, BY_LANE>
+where
+    S: Source<Item = (K, T)>,
+    B: Binning<K>,
+    F: Fn(T, T) -> T + Sync,
+{
+    fn grid(&self) -> Grid {
+        let shared_bytes = self.flags().end(if BY_LANE { 0 } else { self.table.bins as u32 });
+        Grid { blocks: self.table.rows, threads: WARP_SIZE, shared_bytes, ..Grid::default() }
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, launch: &Launch) {
+        arch::launch_bounds::<Tiling<S>>();
+        let (source, row, span_len) = (&self.work.source, arch::block_idx_x() as usize, Tiling::<S>::SHAPE.span());
+        let (stretch, mut context, mut cursor) = (self.stretch(row), context(0, 0), S::Cursor::default());
+        let (mut filled, mut is_lost) = (0, false);
+        // SAFETY: the launch is as `grid` asked, the stretch is within the range, and each bin is below the table's.
+        unsafe {
+            if !BY_LANE {
+                for bin in (warp::lane()..self.table.bins as u32).step_by(WARP_SIZE as usize) {
+                    self.flags().write(bin, false);
+                }
+                arch::sync_warp();
+            }
+            for number in 0..(stretch.end - stretch.start).div_ceil(span_len) {
+                if !B::IS_STRICT {
+                    is_lost |= number % SPANS_PER_POLL == 0 && self.binning.exceeds(self.table.bins);
+                    // A source that can fail is read to its end, so that its first fault is the one that is reported.
+                    if arch::warp_vote_ballot(is_lost) != 0 && !S::PROFILE.fallible {
+                        return;
+                    }
+                }
+                let span = Span::<Tiling<S>>::nth(&stretch, number);
+                prefetch_span::<S, Tiling<S>>(source, span.origin + BIN_SPANS_AHEAD * span_len, stretch.end);
+                let batch: Batch<(K, T), _> = specialise(
+                    source,
+                    span,
+                    &mut cursor,
+                    #[inline(always)]
+                    |span, cursor| source.load(span, cursor, &mut context),
+                );
+                // The lookups are made together, so that they wait for memory only once.
+                let mut bins = [NO_BIN; MOST_BINNED_ITEMS];
+                for item in 0..Tiling::<S>::ITEMS {
+                    bins[item] = self
+                        .binning
+                        .known_bin_of(batch.get(span, item).map(|(key, _)| key), if BY_LANE { 1 } else { 2 });
+                }
+                for item in 0..Tiling::<S>::ITEMS {
+                    if bins[item] >= self.table.bins as u32
+                        && let Some((key, _)) = batch.get(span, item)
+                    {
+                        let bin = self.bin_of(span.position(item), key, &mut context.faults, &mut is_lost);
+                        bins[item] = bin.unwrap_or(NO_BIN);
+                    }
+                }
+                let peers = if const { BY_LANE } { [0; MOST_BINNED_ITEMS] } else { self.peers(&bins) };
+                for item in 0..Tiling::<S>::ITEMS {
+                    let bin = Some(bins[item]).filter(|&bin| bin != NO_BIN);
+                    let value = (&raw const (*batch.address(item)).1).cast::<MaybeUninit<T>>().read();
+                    if const { !BY_LANE } {
+                        self.add_together(bin, peers[item], value);
+                    } else if let Some(bin) = bin {
+                        self.add_alone(bin, value.assume_init(), &mut filled);
+                    }
+                }
+            }
+            self.write_row(row, filled);
+            launch.report(context.faults);
+        }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
+        // SAFETY: the stretches are parts of the range, each with a row of its own, and each bin is below the table's.
+        cores.for_each(self.table.rows, &|row| unsafe {
+            let (mut totals, mut refused, mut is_lost) = (vec![None; self.table.bins], Faults::default(), false);
+            let Range { start, end } = self.stretch(row);
+            for start in (start..end).step_by(crate::engines::tuning::CPU_CHUNK) {
+                if !S::PROFILE.fallible && self.binning.exceeds(self.table.bins) {
+                    return;
+                }
+                let chunk = start..end.min(start + crate::engines::tuning::CPU_CHUNK);
+                launch.report(self.work.source.walk(chunk, |position, (key, value)| {
+                    if let Some(bin) = self.bin_of(position, key, &mut refused, &mut is_lost) {
+                        let total = &mut totals[bin as usize];
+                        *total = crate::base::join(*total, Some(value), &self.operator);
+                    }
+                }));
+            }
+            launch.report(refused);
+            totals.into_iter().enumerate().for_each(|(bin, total)| self.table.at(row, bin).write(total));
+        });
+    }
+}

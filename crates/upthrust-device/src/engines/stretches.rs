@@ -1,0 +1,118 @@
+//! A warp's part in a reduction, where each thread folds a stretch of consecutive items by itself.
+//!
+//! That keeps the order, and the warp combines its totals once for each 32 stretches. Combining them for each run, as it
+//! does for narrow items, would spend all its time on the shuffles of a wide total.
+
+use core::marker::PhantomData;
+
+use super::loading::sized_for_gpu;
+use super::tuning::{
+    LONGEST_THIN_REDUCTION, MOST_PREFETCHED_LINES, PREFETCH_BYTES, THIN_REDUCTION_THREADS, WIDEST_KEPT_TOTAL,
+};
+use crate::arch;
+use crate::base::{Operation, Shape, TileLayout, WARP_SIZE, join};
+use crate::coop::{Span, warp};
+use crate::protocol::{Context, Source, Work};
+
+/// The stretches of a source.
+pub struct Stretches<S>(PhantomData<S>);
+
+impl<S: Source> TileLayout for Stretches<S> {
+    const SHAPE: Shape = Shape::stretch(S::PROFILE);
+}
+
+impl<S: Source> Stretches<S> {
+    const LEN: usize = Self::RUN * Self::SHAPE.runs_per_stretch(S::PROFILE, size_of::<S::Item>());
+
+    /// Whether the source is always reduced so. Where it is not contiguous, only a wide total makes up for the way in which
+    /// lanes that are far apart load it.
+    pub const ALWAYS: bool = !S::PROFILE.steps
+        && !S::PROFILE.shuffles
+        && if S::PROFILE.stream > 0 {
+            S::PROFILE.computes || size_of::<S::Item>() > 16
+        } else {
+            size_of::<S::Item>() >= 16
+        };
+    /// Whether a short input is, so that costly closures fill the GPU.
+    pub const IF_SHORT: bool = Self::ALWAYS || S::PROFILE.computes && !S::PROFILE.steps;
+
+    /// How many of that many items each thread takes, or zero if they do not go by stretches.
+    #[inline(always)]
+    pub fn items_per_thread(len: usize) -> usize {
+        let thin = len.div_ceil(THIN_REDUCTION_THREADS).max(1);
+        if Self::IF_SHORT && len <= LONGEST_THIN_REDUCTION {
+            thin
+        } else if Self::ALWAYS {
+            let blocks = Shape::most_stretching_blocks(size_of::<S::Item>());
+            let least = len.div_ceil(Self::SHAPE.threads() as usize * blocks);
+            if thin < Self::LEN { thin.next_multiple_of(Self::RUN) } else { least.next_multiple_of(Self::LEN) }
+        } else {
+            0
+        }
+    }
+
+    /// The total of the items of a warp of that number, in every lane.
+    ///
+    /// # Safety
+    /// As for `Source::load`, of the whole range.
+    #[inline(always)]
+    pub unsafe fn total(
+        Work { source, range, .. }: &Work<S>,
+        (warp, items_per_thread): (usize, usize),
+        operation: &impl Operation<S::Item>,
+        context: &mut Context,
+    ) -> Option<S::Item> {
+        let (len, lanes, lane) = (items_per_thread.min(Self::LEN), WARP_SIZE as usize, warp::lane() as usize);
+        let mut origin = range.start + warp * lanes * items_per_thread;
+        let (end, mut total) = (range.end.min(origin + lanes * items_per_thread), None);
+        while origin < end {
+            let mut position = origin + lane * len;
+            let stop = end.min(position + len);
+            Self::prefetch(source, position + lanes * len, end);
+            let hands_on = size_of::<S::Item>() > WIDEST_KEPT_TOTAL;
+            let mut own = if hands_on && lane == 0 { total } else { None };
+            // SAFETY: the positions are within the range.
+            unsafe {
+                while Self::ALWAYS && Self::RUN > 1 && position + Self::RUN <= stop {
+                    arch::keep_rolled();
+                    let span = Span::<Self>::of_one_thread(position);
+                    let batch = source.load(span, &mut S::Cursor::default(), context);
+                    for item in 0..Self::RUN {
+                        if let Some(item) = batch.get(span, item) {
+                            own = Some(pushed(own, item, operation));
+                        }
+                    }
+                    position += Self::RUN;
+                }
+                while position < stop {
+                    arch::keep_rolled();
+                    if let Some(Some(item)) = context.faults.ok(source.read(position)) {
+                        own = Some(pushed(own, item, operation));
+                    }
+                    position += 1;
+                }
+            }
+            let operator = &sized_for_gpu(operation);
+            let of_warp = warp::total_of_lanes(own, operator);
+            total = if hands_on { of_warp } else { join(total, of_warp, operator) };
+            origin += lanes * len;
+        }
+        total
+    }
+
+    /// Starts a thread's next stretch on its way to the cache.
+    #[inline(always)]
+    fn prefetch(source: &S, first: usize, end: usize) {
+        if S::PROFILE.stream > 0 && first + Self::LEN <= end {
+            let step = (PREFETCH_BYTES / S::PROFILE.stream).max(1);
+            for line in 0..Self::LEN.div_ceil(step).min(MOST_PREFETCHED_LINES) {
+                source.prefetch(first + line * step);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn pushed<T: Copy>(total: Option<T>, item: T, operation: &impl Operation<T>) -> T {
+    if let Some(total) = total { operation.apply(total, item) } else { item }
+}

@@ -20,7 +20,7 @@ pub type ColumnAddresses = [*mut u8; POSITIONS_COLUMN + 1];
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Status {
-    /// The foremost [`Fault`](crate::fault::Fault), or zero. It comes first for the same reason as [`Launch::status`].
+    /// The foremost [`Fault`], or zero. It comes first for the same reason as [`Launch::status`].
     pub fault: u64,
     /// The number of items meant for each output.
     pub counts: [usize; 2],

@@ -38,7 +38,7 @@ pub struct Stop;
 /// Runs the stages of a plan.
 ///
 /// # Safety
-/// It may give an algorithm only a [`Checked`] source and a [`Room`] that are as their constructors require. A spill
+/// It may give an algorithm only a `Checked` source and a `Room` that are as their constructors require. A spill
 /// that it returns must be what that stage wrote, if its items are going to be read.
 pub unsafe trait Schedule {
     /// The launch that is being run, or that the host is putting together.

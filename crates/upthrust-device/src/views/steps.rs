@@ -61,7 +61,7 @@ pub fn recode<S: Source, F: Fn(S::Item) -> S::Item + Value>(source: S, decode: F
 
 /// What any [`Source`] can do to each of its items. `Source` has an example.
 pub trait Stages: Source {
-    /// Transforms each item. Mapping a [`View`] gives a view.
+    /// Transforms each item. Mapping a [`View`](crate::prelude::View) gives a view.
     #[inline(always)]
     fn map<U: Value, F: Fn(Self::Item) -> U + Value>(self, transform: F) -> Stage<Self, Mapping<F>> {
         Stage::new(self, Mapping(transform))

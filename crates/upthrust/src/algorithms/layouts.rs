@@ -50,7 +50,7 @@ impl Route {
 /// Views of a [`Selection`] of the items. One that does not fit is an error.
 ///
 /// A view of one [`Layout`] takes no memory. Any other keeps an index for each item on the device, so keep the view if
-/// you need it again. In a pipeline, use [`View::at`](crate::prelude::View::at).
+/// you need it again. In a pipeline, use [`at`](crate::prelude::Adaptors::at).
 ///
 /// ```
 /// use upthrust::{DenseMatrix, Device, DeviceVec};

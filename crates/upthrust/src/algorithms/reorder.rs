@@ -68,7 +68,7 @@ impl<T: Item> DeviceSlice<T> {
 
 impl<T: Item> DeviceVec<T> {
     /// Keeps the items whose flag is set, in order, by way of a copy. It waits for their number. A pipeline's
-    /// [`retain`](crate::prelude::Output::retain) needs no copy.
+    /// [`retain`](crate::prelude::Updates::retain) needs no copy.
     pub fn retain(&mut self, mask: &DeviceSlice<bool>) -> Result<()> {
         *self = self.compact(mask)?;
         Ok(())

@@ -20,7 +20,7 @@ use crate::protocol::{
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::{Cores, map_on};
 
-/// The total of a source under a [`Summation`].
+/// The total of a source under a `Summation`.
 pub struct ExactSum<A>(pub A);
 
 impl<S: Source, A: Summation<S::Item>> Algorithm<S> for ExactSum<A> {

@@ -13,7 +13,8 @@ use self::curve::{Curve, Steps};
 
 use crate::base::{Cause, Fault, Faults, MAX_LEN, bisect};
 
-/// A sequence of distinct indices of a buffer: a stride, or a part of a [`DenseMatrix`] or a [`PackedTriangle`].
+/// A sequence of distinct indices of a buffer: a stride, or a part of a [`DenseMatrix`](dense::DenseMatrix) or a
+/// [`PackedTriangle`](packed::PackedTriangle).
 ///
 /// It is a plain value that holds no memory. The same one serves a copy to or from the host, a view of a device slice,
 /// and `at` in a pipeline. Making one cannot fail. One that is wrong, such as row 10 of 10, is empty, and its error

@@ -24,7 +24,7 @@ impl<'a> Keys<'a> {
 }
 
 /// Merging numbers that are in ascending order, that of [`sort_cmp`](Number::sort_cmp). Unsorted input gives
-/// unspecified items of it. Other orders need a pipeline, and [`OrderedView`](crate::prelude::OrderedView).
+/// unspecified items of it. Other orders need a pipeline, and [`Ordered`](crate::prelude::Ordered).
 ///
 /// ```
 /// use upthrust::{Device, DeviceVec};

@@ -6,7 +6,7 @@ use super::{Keys, items_at, kernels, with_float_or_bits};
 use crate::{Count, DeviceSlice, DeviceVec, Error, Item, Number, Result};
 
 /// Set operations on numbers that are in ascending order, that of [`sort_cmp`](Number::sort_cmp). Repeats are
-/// treated as [`OrderedView`](crate::prelude::OrderedView) says. Unsorted input gives unspecified items of it, or an error.
+/// treated as [`Ordered`](crate::prelude::Ordered) says. Unsorted input gives unspecified items of it, or an error.
 ///
 /// Each waits for the length of its result, but for the `_into` forms, which write to the front of an output that is
 /// long enough. The `_with_values` forms take a value for each key, and keep it with that key.

@@ -203,7 +203,7 @@ impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kern
     #[inline(always)]
     fn grid(&self) -> Grid {
         let len = self.work.len();
-        if const { Self::IS_SPARSE } { sparse_compact::grid::<T, S>(len, false) } else { grid::<T, S, SIDES>(len) }
+        if const { Self::IS_SPARSE } { sparse_compact::grid::<T, S>(len) } else { grid::<T, S, SIDES>(len) }
     }
 
     #[inline(always)]
@@ -246,7 +246,7 @@ pub struct Scouted<'a, S, K>(pub Compaction<'a, S, K, 1>, pub BusyMap);
 impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>> Kernel for Scouted<'_, S, K> {
     #[inline(always)]
     fn grid(&self) -> Grid {
-        sparse_compact::grid::<T, S>(self.0.work.len(), !self.1.is_empty())
+        self.0.grid()
     }
 
     #[inline(always)]

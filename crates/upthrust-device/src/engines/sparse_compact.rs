@@ -11,7 +11,7 @@ use core::marker::PhantomData;
 use super::loading::{context, spans_per_warp, workspace_bytes};
 use super::scout::BusyMap;
 use super::single_pass::Tile;
-use super::tuning::{FEWEST_SCOUTED_ROUNDS, SCOUTED_BLOCKS, SCOUTED_GRAIN, SIFT_STAGE_BYTES};
+use super::tuning::{SCOUTED_GRAIN, SIFT_STAGE_BYTES};
 use crate::arch;
 use crate::base::{Cause, Fault, Shape, TileLayout, Value, WARP_SIZE};
 use crate::coop::block::Shared;
@@ -35,12 +35,8 @@ impl<T, S: Source> TileLayout for Scouting<T, S> {
     const SHAPE: Shape = Tiling::<T, S>::SHAPE.scouting(S::PROFILE);
 }
 
-pub fn grid<T, S: Source>(len: usize, is_scouted: bool) -> Grid {
-    let mut spans = spans_per_warp(Scouting::<T, S>::SHAPE, len, S::PROFILE.rows.spans_to_sift);
-    if is_scouted {
-        // A tile that keeps nothing then costs little, and one that keeps much holds up those after it.
-        spans = spans.min((len / Scouting::<T, S>::SHAPE.tile() / SCOUTED_BLOCKS).max(FEWEST_SCOUTED_ROUNDS));
-    }
+pub fn grid<T, S: Source>(len: usize) -> Grid {
+    let spans = spans_per_warp(Scouting::<T, S>::SHAPE, len, S::PROFILE.rows.spans_to_sift);
     Tile::<[usize; 1], Scouting<T, S>>::grid(len, spans, Tiling::<T, S>::WARP_BYTES)
 }
 

@@ -181,9 +181,6 @@ pub(crate) const SCOUTED_COLUMNS: usize = 8192;
 /// The positions that a bit of its map stands for, at the least; and the most bits.
 pub(crate) const SCOUTED_GRAIN: usize = 128;
 pub(crate) const MOST_SCOUTED_GRAINS: usize = 1 << 26;
-/// The compaction after it is cut into this many blocks, unless that leaves a warp fewer rounds.
-pub(crate) const SCOUTED_BLOCKS: usize = 1 << 18;
-pub(crate) const FEWEST_SCOUTED_ROUNDS: usize = 4;
 /// It is worth a launch for this many positions, in rows that are at least this long.
 pub(crate) const FEWEST_SCOUTED: usize = 1 << 22;
 pub(crate) const SHORTEST_SCOUTED_ROW: usize = 2048;

@@ -79,7 +79,7 @@ fn candidates(numbers: &DeviceSlice<u8>, order: Order, k: usize) -> Result<Optio
     let ranks = kernels::sampled_ranks(numbers, order, sample).collect()?;
     let number = ranks.argsort()?.get(sample.cut)?;
     let (last, last_rank) = (sample.position(number), ranks.get(number)?);
-    let positions = with_bits!(order.format().bytes(), T => {
+    let (positions, _) = with_bits!(order.format().bytes(), T => {
         kernels::candidates::<T>(numbers.cast(), order, last, last_rank).collect()?
     });
     Ok((positions.len() >= k).then_some(positions))

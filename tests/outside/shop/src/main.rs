@@ -53,11 +53,9 @@ fn same_text_in_two_scopes(device: &Device) -> Result<()> {
 }
 
 fn a_panic_has_its_line(orders: &DeviceVec<Order>) -> Result<()> {
-    std::panic::set_hook(Box::new(|_| ()));
     let line = line!() + 1;
     let quotients = gpu!(|few: Slice<Order> = orders.slice(..1)?| few.map(|order| 1 / order.count)).collect();
     let error = quotients.and_then(|quotients| quotients.to_vec()).expect_err("the first order is of nothing");
-    drop(std::panic::take_hook());
     assert!(error.panic_place().is_some_and(|place| place.0.ends_with("main.rs") && place.1 == line), "{error}");
     Ok(())
 }

@@ -1,6 +1,10 @@
 //! Compiles the built-in pipelines, by the same route as a user's.
 
 fn main() {
+    // docs.rs builds no GPU code, so there the lack of it is no cause for a warning.
+    if std::env::var_os("DOCS_RS").is_some() {
+        println!("cargo::rustc-cfg=upthrust_docs_only");
+    }
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "cuda")]
     {

@@ -25,6 +25,7 @@
 //! | `cudarc` | `cuda`, and views of cudarc 0.19's slices as ours and of ours as its own, with no copy. |
 //! | `emulator` | `Device::emulator`, which runs the GPU's kernels on the CPU, for tests. |
 //! | `ndarray` | Copies to and from `ndarray`'s arrays and views. |
+#![cfg_attr(upthrust_docs_only, allow(deprecated))]
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 
 // Lets the built-in pipelines name this crate as a user's do.

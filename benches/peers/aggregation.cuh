@@ -3,6 +3,8 @@
 
 #include <thrust/sort.h>
 
+#include <cub/device/device_segmented_sort.cuh>
+
 #include "everyday.cuh"
 #if CUB_VERSION >= 300500
 #include <cub/device/device_topk.cuh>
@@ -93,6 +95,21 @@ inline void time_top(const char* row, int k) {
 #endif
 }
 
+// CUB has no top-k within rows, so this sorts them. The peer that selects is PyTorch's.
+inline void time_top_of_rows(const char* row, int width) {
+    const int k = 10, rows = EVERYDAY_COUNT / width;
+    auto scores = tabulated<float>(EVERYDAY_COUNT, [] __device__(u32 index) { return float(scramble(index)); });
+    auto offsets = tabulated<int>(rows + 1, [=] __device__(int number) { return number * width; });
+    DeviceArray<float> sorted(EVERYDAY_COUNT);
+    const float ms = cub_median_ms([&](void* scratch, size_t& bytes) {
+        return cub::DeviceSegmentedSort::SortKeysDescending(scratch, bytes, pointer_to(scores), pointer_to(sorted),
+                                                            EVERYDAY_COUNT, rows, pointer_to(offsets), pointer_to(offsets) + 1);
+    });
+    const u32* bits = reinterpret_cast<u32*>(pointer_to(sorted));
+    auto best = tabulated(rows * k, [=] __device__(int index) { return bits[index / k * width + index % k]; });
+    report(row, "CUB, sorting", ms, checksum(best));
+}
+
 const std::vector<Row> AGGREGATION_ROWS = {
     {"bins-8", [](const char* row) { time_bins<u32>(row, 8); }},
     {"bins-4096", [](const char* row) { time_bins<u32>(row, 4096); }},
@@ -107,4 +124,6 @@ const std::vector<Row> AGGREGATION_ROWS = {
     {"top-100", [](const char* row) { time_top(row, 100); }},
     {"top-10000", [](const char* row) { time_top(row, 10000); }},
     {"top-million", [](const char* row) { time_top(row, 1000000); }},
+    {"top-of-rows-64", [](const char* row) { time_top_of_rows(row, 64); }},
+    {"top-of-rows-100000", [](const char* row) { time_top_of_rows(row, 100000); }},
 };

@@ -3,7 +3,7 @@
 //     nvcc -O3 -std=c++17 -arch=sm_90 --extended-lambda main.cu -lcusparse -o peers
 //     ./peers [ROW...]
 //
-// Runs the named rows, or all of them, and prints a line for each peer:
+// `-DSWEEP` adds the sweep. It runs the named rows, or all of them, and prints a line for each peer:
 //
 //     {"row":"scan","peer":"CUB","ms":0.66,"checksum":123}
 
@@ -19,6 +19,7 @@
 #include "flat.cuh"
 #include "generality.cuh"
 #include "graphs.cuh"
+#include "halves.cuh"
 #include "mathematics.cuh"
 #include "matrices.cuh"
 #include "merging.cuh"
@@ -30,6 +31,11 @@
 #include "tiled_pairs.cuh"
 #include "transfers.cuh"
 #include "trees.cuh"
+#ifdef SWEEP
+#include "sweep.cuh"
+#else
+std::vector<Row> sweep_rows() { return {}; }
+#endif
 
 const std::vector<Row> BASIC_ROWS = {
     {"copy", time_copy},
@@ -60,7 +66,7 @@ const std::vector<Row> ROWS = [] {
     std::vector<Row> all;
     for (const auto& group : {BASIC_ROWS, RUN_ROWS, SPARSE_ROWS, SORTING_ROWS, MERGING_ROWS, GRAPH_ROWS, TREE_ROWS,
                               TRANSFER_ROWS, GENERALITY_ROWS, MATHEMATICS_ROWS, EVERYDAY_ROWS, AGGREGATION_ROWS,
-                              MATRIX_ROWS, APPLICATION_ROWS, size_rows()}) {
+                              MATRIX_ROWS, APPLICATION_ROWS, HALF_ROWS, size_rows(), sweep_rows()}) {
         all.insert(all.end(), group.begin(), group.end());
     }
     return all;

@@ -28,7 +28,7 @@ struct Arguments {
     /// Also write the results to this file, as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// A build of the peers' program; the quickest of all counts [default: `peers` and `peers-new-cub`, beside this one]
+    /// A program that times peers; the quickest of all counts [default: `peers`, `peers-new-cub` and `pytorch.py`, beside this one]
     #[arg(long, value_name = "FILE")]
     peers: Vec<PathBuf>,
     /// Time this row's call as the process's first, and print nothing else
@@ -54,7 +54,7 @@ fn main() -> Result<()> {
     let rows: Vec<_> = workloads::rows().filter(|(group, row)| is_wanted(group) || is_wanted(row.name)).collect();
     let (this_program, mut programs) = (env::current_exe()?, arguments.peers);
     if programs.is_empty() {
-        programs.extend(["peers", "peers-new-cub"].map(|name| this_program.with_file_name(name)));
+        programs.extend(["peers", "peers-new-cub", "pytorch.py"].map(|name| this_program.with_file_name(name)));
     }
 
     // Just after the peers' process has ended, a fill can be over a tenth slower.

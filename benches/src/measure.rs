@@ -85,6 +85,16 @@ pub fn median_wall_ms<T>(runs: usize, mut work: impl FnMut() -> Result<T>) -> Re
     }
 }
 
+fn checksum_term(position: u64, item: u64) -> u64 {
+    item.wrapping_add(1).wrapping_mul(2 * position + 1)
+}
+
+/// The checksum of `peers/checksum.cuh`, of an answer that has been checked already.
+#[cfg(feature = "sweep")]
+pub fn checksum(items: impl Iterator<Item = u64>) -> u64 {
+    (0..).zip(items).fold(0, |sum, (position, item)| checksum_term(position, item).wrapping_add(sum))
+}
+
 /// Compares an answer that comes in parts with the expected items, and takes the checksum of `peers/checksum.cuh`.
 pub struct Checker<I> {
     expected: I,
@@ -100,7 +110,7 @@ impl<T: Copy + Into<u64>, I: Iterator<Item = T>> Checker<I> {
     pub fn compare(&mut self, actual: &[T]) -> Result<()> {
         for item in actual.iter().map(|&item| item.into()) {
             ensure!(self.expected.next().map(T::into) == Some(item), "our answer is wrong at position {}", self.len);
-            self.checksum = self.checksum.wrapping_add(item.wrapping_add(1).wrapping_mul(2 * self.len + 1));
+            self.checksum = self.checksum.wrapping_add(checksum_term(self.len, item));
             self.len += 1;
         }
         Ok(())

@@ -112,7 +112,9 @@ impl fmt::Display for Report {
             out,
             "|-----------------------|---------:|--------------------|-------:|------:|-------:|---------------:|"
         )?;
-        for Comparison { name, ms, peers, ratio, target, share_of_floor, .. } in &self.rows {
+        let (mut cells, others): (Vec<_>, Vec<_>) = self.rows.iter().partition(|row| row.group == "sweep");
+        cells.sort_by(|left, right| left.ratio.total_cmp(&right.ratio));
+        for Comparison { name, ms, peers, ratio, target, share_of_floor, .. } in others.iter().chain(&cells) {
             let (PeerTime { peer, ms: peer_ms, .. }, percent) =
                 (&peers[0], share_of_floor.map(|share| format!("{:.0}%", 100.0 * share)).unwrap_or_default());
             let target = target.map(|target| format!("{target:.2}×")).unwrap_or_default();
@@ -121,6 +123,14 @@ impl fmt::Display for Report {
                 "| {name:21} | {ms:8.*} | {peer:18} | {peer_ms:6.*} | {ratio:4.2}× | {target:>6} | {percent:>14} |",
                 decimals(*ms),
                 decimals(*peer_ms)
+            )?;
+        }
+        if !cells.is_empty() {
+            let mean = (cells.iter().map(|cell| cell.ratio.ln()).sum::<f64>() / cells.len() as f64).exp();
+            writeln!(
+                out,
+                "The geometric mean of the sweep's {} ratios is {mean:.2}×, and its target 1.15×.",
+                cells.len()
             )?;
         }
         for Comparison { name, note, .. } in &self.rows {

@@ -23,6 +23,8 @@ pub const ROWS: &[Row] = &[
     row("top-100", 1.3, None, |device| top(device, 100)),
     row("top-10000", 1.0, None, |device| top(device, 10_000)),
     row("top-million", 1.0, None, |device| top(device, 1_000_000)),
+    row("top-of-rows-64", 1.0, None, |device| top_of_rows(device, 64)),
+    row("top-of-rows-100000", 1.0, None, |device| top_of_rows(device, 100_000)),
 ];
 
 #[device]
@@ -106,4 +108,19 @@ fn top(device: &Device, k: usize) -> Result<Measurement> {
         note,
         ..Measurement::new(ms, check_items(bits(best.to_vec()?), expected)?).moving(4 * LEN, 4 * k)
     })
+}
+
+fn top_of_rows(device: &Device, width: usize) -> Result<Measurement> {
+    const K: usize = 10;
+    let scores = gpu!(device, |len: usize = LEN| tabulate(len, score)).collect()?;
+    let (ms, best) = median_ms(device, || {
+        gpu!(|scores: Slice<f32>, width: usize, k: usize = K| scores.in_matrix(scores.len() / width, width).each_row().top_k(k))
+            .collect()
+    })?;
+    let mut host = Vec::from_iter((0..LEN).map(score));
+    host.par_chunks_mut(width).for_each(|row| row.sort_unstable_by(|left, right| right.total_cmp(left)));
+    let bits = |score: &f32| u64::from(score.to_bits());
+    let checksum =
+        check_items(best.to_vec()?.iter().map(bits), host.chunks(width).flat_map(|row| &row[..K]).map(bits))?;
+    Ok(Measurement::new(ms, checksum).moving(4 * LEN, 4 * best.len()))
 }

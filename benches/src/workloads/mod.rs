@@ -8,6 +8,7 @@ mod cpu;
 mod everyday;
 mod flat;
 mod graphs;
+mod halves;
 pub mod latency;
 mod mathematics;
 mod matrices;
@@ -15,6 +16,8 @@ mod merging;
 mod pairs;
 mod runs;
 mod sorting;
+#[cfg(feature = "sweep")]
+mod sweep;
 mod transfers;
 mod trees;
 
@@ -71,8 +74,10 @@ pub const GROUPS: &[(&str, &[&[Row]])] = &[
     ("algorithms", &[ROWS, runs::ROWS, sorting::ROWS, merging::ROWS]),
     ("generality", &[flat::GENERALITY]),
     ("sizes", &[flat::SIZES, flat::AWKWARD_SIZES]),
-    ("everyday", &[everyday::ROWS]),
+    ("everyday", &[everyday::ROWS, halves::ROWS]),
     ("aggregation", &[aggregation::ROWS, matrices::ROWS]),
+    #[cfg(feature = "sweep")]
+    ("sweep", sweep::ROWS),
     ("applications", &[applications::ROWS]),
     ("chains", &[chains::ROWS]),
     ("checked", &[checked::ROWS]),

@@ -20,8 +20,8 @@ use toolchain::Checks;
 /// use. It looks in the library, the binaries, the examples, the tests and the benchmarks. It does nothing unless
 /// `upthrust` has its `cuda` feature on. Call it once.
 ///
-/// GPU code can use `core`, `upthrust::prelude`, `bytemuck` and `num_traits`; [`Pipelines`] adds other crates. It has
-/// the package's features, the `--cfg`s of `RUSTFLAGS`, and the profile's debug assertions and overflow checks. A site
+/// GPU code can use `core`, `upthrust::prelude`, `bytemuck` and `num_traits`, and `half` under upthrust's feature of that
+/// name; [`Pipelines`] adds other crates. It has the package's features, the `--cfg`s of `RUSTFLAGS`, and the profile's debug assertions and overflow checks. A site
 /// is compiled again only when it changes, or something that it uses does. If one does not compile for the GPU, that is
 /// an error of the crate that it is in.
 ///

@@ -1,5 +1,6 @@
 //! What upthrust's own crates and generated code share. It may change in any release.
 
+pub use crate::algorithms::aggregate::{FewBins, FewGroups};
 pub use crate::algorithms::histogram::Counting;
 pub use crate::algorithms::reverse::Reversal;
 pub use crate::algorithms::row_totals::TotallingRows;
@@ -7,6 +8,7 @@ pub use crate::algorithms::run_totals::TotallingRuns;
 pub use crate::algorithms::scan::Scanning;
 pub use crate::algorithms::scatter::{Scatter, ScatterIndices};
 pub use crate::algorithms::scatter_reduce::ScatterReduce;
+pub use crate::algorithms::sum::Accumulating;
 pub use crate::arch::access_width;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use crate::arch::{Collective, Machine, for_emulator_tests as arch, set_machine};
@@ -30,9 +32,10 @@ pub use crate::plans::unnamed::{Unnamed, gpu_closure, unnamed};
 #[cfg(target_arch = "nvptx64")]
 pub use crate::protocol::InPtx;
 pub use crate::protocol::{
-    Algorithm, Arguments, Census, Checked, Cores, Division, Grid, Kernel, Launch, Launches, Length, MAX_COLUMNS,
-    MAX_KERNELS, MAX_SPILLS, Nth, Origins, POSITIONS_COLUMN, Pack, Place, Plan, Profile, Role, SECOND_OUTPUT_COLUMN,
-    Schedule, Sink, Spill, Stamp, State, Status, Stop, Target, Terms, Work, kind, place_of_definition, take_census,
+    Algorithm, Arguments, Census, Checked, Cores, Division, GpuSize, Grid, Kernel, Launch, Launches, Length,
+    MAX_COLUMNS, MAX_KERNELS, MAX_SPILLS, Nth, Origins, POSITIONS_COLUMN, Pack, Place, Plan, Profile, Role,
+    SECOND_OUTPUT_COLUMN, Schedule, Sink, Spill, Stamp, State, Status, Stop, Target, Terms, Work, kind,
+    place_of_definition, take_census,
 };
 pub use crate::views::columns::{Columns, Whole};
 pub use crate::views::decorated::padded;

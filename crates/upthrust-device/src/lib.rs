@@ -3,6 +3,7 @@
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, link_llvm_intrinsics), allow(internal_features))]
+#![cfg_attr(all(target_arch = "nvptx64", feature = "half"), feature(f16))]
 // An index loop unrolls into registers, where an iterator over an array can leave it in local memory.
 #![allow(clippy::needless_range_loop)]
 

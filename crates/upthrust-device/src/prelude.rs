@@ -1,5 +1,8 @@
 //! All that a pipeline needs: `use upthrust::prelude::*;`.
 
+#[cfg(feature = "half")]
+#[doc(no_inline)]
+pub use half::{bf16, f16};
 #[doc(no_inline)]
 pub use num_traits::Float;
 pub use upthrust_macros::{Record, device, gpu, pipeline};

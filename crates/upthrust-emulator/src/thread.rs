@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::ptr;
 use std::rc::Rc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
@@ -19,11 +20,13 @@ use crate::{Dimensions, Hazard};
 
 /// Enough for items of 1 KiB in an unoptimised build. Pages that are never touched cost nothing.
 const STACK_BYTES: usize = 1 << 20;
-/// Stacks beyond this many are unmapped, since a process may have only about 65,000 mappings.
-const SPARE_STACKS: usize = 1024;
+/// Stacks beyond this many are unmapped, since each takes two of the 65,000 or so mappings that a process may have.
+const MOST_SPARE_STACKS: usize = 12_288;
 
-thread_local! {
-    static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+/// Mapping a stack costs more than most kernels' threads do, so all launches of the process share the used ones.
+fn spare_stacks() -> MutexGuard<'static, Vec<DefaultStack>> {
+    static STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
+    STACKS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Why a thread is not running.
@@ -168,7 +171,7 @@ pub struct Thread<'kernel> {
 
 impl<'kernel> Thread<'kernel> {
     pub fn new(number: u32, common: Rc<Common>, kernel: &'kernel dyn Fn()) -> Self {
-        let stack = STACKS.with_borrow_mut(Vec::pop);
+        let stack = spare_stacks().pop();
         let stack =
             stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a GPU thread's stack"));
         let seat = Rc::new(Seat { number, common, yielder: Cell::new(ptr::null()) });
@@ -207,8 +210,10 @@ impl<'kernel> Thread<'kernel> {
 impl Drop for Thread<'_> {
     fn drop(&mut self) {
         if let Some(coroutine) = self.coroutine.take().filter(Coroutine::done) {
-            STACKS
-                .with_borrow_mut(|stacks| stacks.extend((stacks.len() < SPARE_STACKS).then(|| coroutine.into_stack())));
+            let mut stacks = spare_stacks();
+            if stacks.len() < MOST_SPARE_STACKS {
+                stacks.push(coroutine.into_stack());
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use syn::{Error, Expr, Result, Token, Type, parse_quote, parse_quote_spanned};
 
 use crate::emit;
 use crate::listing::listed;
-use crate::pipeline::{Choices, Kind, Pipeline, Role};
+use crate::pipeline::{Choices, Instance, Kind, Pipeline, Role};
 
 const FORM: &str = "`gpu!` takes a closure whose parameters have names and types, as in `|items: Slice<u32>| ...`";
 
@@ -151,7 +151,7 @@ impl Closure {
         let (pipeline, generics) = (&self.pipeline, emit::type_parameters(&self.pipeline));
         let kernels = Ident::new("kernels", Span::mixed_site());
         let choices = listed(pipeline.function.sig.ident.span()).into_iter().map(|listed| {
-            let instances = pipeline.instances.iter().enumerate().map(|(number, types)| {
+            let instances = pipeline.instances.iter().enumerate().map(|(number, Instance { types, .. })| {
                 let built = emit::kernels(pipeline, quote!("gpu!"), number, &listed);
                 quote!((::core::any::TypeId::of::<(#(#types,)*)>(), #built))
             });

@@ -7,18 +7,19 @@ use syn::{FnArg, Ident, parse_quote};
 
 use crate::entries::entries;
 use crate::listing::{Listed, built, listed};
-use crate::pipeline::{Kind, Pipeline, Role};
+use crate::pipeline::{Instance, Kind, Pipeline, Role};
 
 pub fn all(pipeline: &Pipeline, source: &TokenStream) -> TokenStream {
     let (body, launcher) = (body(pipeline), launcher(pipeline, source));
     let (name, entry_points, same_cfgs) = (&pipeline.function.sig.ident, entry_points(pipeline, pipeline), same_cfgs());
     let mut built_for = TokenStream::new();
     for listed in listed(name.span()) {
-        for (number, types) in pipeline.instances.iter().enumerate() {
+        for (number, Instance { types, conditions }) in pipeline.instances.iter().enumerate() {
             let (condition, label) = (&listed.condition, quote!(::core::stringify!(#name)));
             let kernels = kernels(pipeline, label, number, &listed);
             built_for.extend(quote! {
                 #[cfg(all(#condition, not(target_arch = "nvptx64")))]
+                #(#conditions)*
                 unsafe impl ::upthrust::internal::BuiltFor<(#(#types,)*)> for #name {
                     const KERNELS: ::upthrust::internal::Kernels = #kernels;
                 }
@@ -32,9 +33,9 @@ pub fn all(pipeline: &Pipeline, source: &TokenStream) -> TokenStream {
 pub fn entry_points(pipeline: &Pipeline, as_written: &Pipeline) -> TokenStream {
     let mut all = TokenStream::new();
     for listed in listed(pipeline.function.sig.ident.span()).into_iter().filter(Listed::is_wanted) {
-        for (number, types) in pipeline.instances.iter().enumerate() {
+        for (number, Instance { types, conditions }) in pipeline.instances.iter().enumerate() {
             let entries = entries(pipeline, &as_written.key(number, listed.tag.as_deref()), types);
-            all.extend(quote!(const _: () = { #entries };));
+            all.extend(quote!(#(#conditions)* const _: () = { #entries };));
         }
     }
     all
@@ -50,11 +51,13 @@ pub fn plan(pipeline: &Pipeline) -> TokenStream {
 /// Statements that tell the user why a site has no GPU code: an error if it did not compile, and a warning under `cuda`
 /// if no build script tried.
 pub fn checks(pipeline: &Pipeline, source: &TokenStream) -> TokenStream {
-    let start = pipeline.function.sig.ident.span();
+    let (start, is_for_docs_rs) = (pipeline.function.sig.ident.span(), std::env::var_os("DOCS_RS").is_some());
     let check = |listed: Listed| {
         let (condition, warning) = (&listed.condition, quote_spanned!(start=> ::upthrust::internal::NO_GPU_CODE));
         let is_built = |instance| built(&pipeline.key(instance, listed.tag.as_deref()), "ptx").is_some();
-        let is_missing = !(0..pipeline.instances.len()).all(is_built);
+        let is_due = |&instance: &usize| pipeline.instances[instance].conditions.is_empty();
+        // The builder skips the GPU's code for documentation, so there its lack is no cause for a warning.
+        let is_missing = !(0..pipeline.instances.len()).filter(is_due).all(is_built) && !is_for_docs_rs;
         listed.failure(source.clone(), start).or(is_missing.then(|| quote!(#[cfg(#condition)] let () = #warning;)))
     };
     listed(start).into_iter().filter_map(check).collect()

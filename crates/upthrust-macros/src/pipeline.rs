@@ -8,7 +8,8 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{
-    Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat, PathArguments, Result, ReturnType, Token, Type,
+    Attribute, Error, FnArg, GenericArgument, GenericParam, Ident, ItemFn, Pat, PathArguments, Result, ReturnType,
+    Token, Type,
 };
 
 use crate::text;
@@ -35,10 +36,17 @@ pub struct Pipeline {
     pub function: ItemFn,
     pub parameters: Vec<Parameter>,
     pub plan_type: Type,
-    /// The type arguments of each copy that is built.
-    pub instances: Vec<Vec<Type>>,
+    pub instances: Vec<Instance>,
     /// Whether the function returns an `Unnamed` in place of its plan, as that of a `gpu!` closure does.
     pub is_unnamed: bool,
+}
+
+/// One of the copies that a pipeline is built in.
+#[derive(Clone, Default)]
+pub struct Instance {
+    pub types: Vec<Type>,
+    /// The `cfg`s of the lists that its types came from.
+    pub conditions: Vec<Attribute>,
 }
 
 #[derive(Clone)]
@@ -63,19 +71,20 @@ pub enum Role {
     Value,
 }
 
-/// `T = [u32, f32]`
+/// `T = [u32, f32]`, perhaps after a `#[cfg(...)]`.
 pub struct Choices {
+    conditions: Vec<Attribute>,
     pub parameter: Ident,
     types: Punctuated<Type, Token![,]>,
 }
 
 impl Parse for Choices {
     fn parse(input: ParseStream) -> Result<Self> {
-        let parameter = input.parse()?;
+        let (conditions, parameter) = (Attribute::parse_outer(input)?, input.parse()?);
         input.parse::<Token![=]>()?;
         let types;
         syn::bracketed!(types in input);
-        Ok(Self { parameter, types: Punctuated::parse_terminated(&types)? })
+        Ok(Self { conditions, parameter, types: Punctuated::parse_terminated(&types)? })
     }
 }
 
@@ -115,7 +124,7 @@ impl Pipeline {
 
     /// A hash of an instance's text: the function's tokens, and the types that it is built for.
     pub fn text_hash(&self, instance: usize) -> u64 {
-        let (ItemFn { sig, block, .. }, types) = (&self.function, &self.instances[instance]);
+        let (ItemFn { sig, block, .. }, types) = (&self.function, &self.instances[instance].types);
         text::hash(quote!(#sig #block #(#types),*))
     }
 
@@ -134,25 +143,30 @@ impl Pipeline {
     }
 }
 
-fn instances(kind: &str, function: &ItemFn, choices: &[Choices]) -> Result<Vec<Vec<Type>>> {
+fn instances(kind: &str, function: &ItemFn, choices: &[Choices]) -> Result<Vec<Instance>> {
     let generics = &function.sig.generics;
     if let Some(stray) = choices.iter().find(|listed| generics.type_params().all(|own| own.ident != listed.parameter)) {
         return Err(Error::new_spanned(&stray.parameter, format!("the {kind} has no such type parameter")));
     }
-    let mut instances = vec![Vec::new()];
+    let mut instances = vec![Instance::default()];
     for parameter in &generics.params {
         let GenericParam::Type(parameter) = parameter else {
             return Err(Error::new_spanned(parameter, format!("a {kind} can be generic only over types")));
         };
         let name = &parameter.ident;
-        let Some(listed) = choices.iter().find(|listed| listed.parameter == *name) else {
+        let lists = Vec::from_iter(choices.iter().filter(|listed| listed.parameter == *name));
+        if lists.is_empty() {
             let advice = format!("list the types to build this {kind} for: `#[{kind}({name} = [u32, f32])]`");
             return Err(Error::new_spanned(name, advice));
-        };
-        let extended = |earlier: Vec<Type>| {
-            listed.types.iter().map(move |next| [&earlier[..], std::slice::from_ref(next)].concat())
-        };
-        instances = instances.into_iter().flat_map(extended).collect();
+        }
+        for earlier in std::mem::take(&mut instances) {
+            for list in &lists {
+                instances.extend(list.types.iter().map(|next| Instance {
+                    types: [&earlier.types[..], std::slice::from_ref(next)].concat(),
+                    conditions: [&earlier.conditions[..], &list.conditions].concat(),
+                }));
+            }
+        }
     }
     Ok(instances)
 }

@@ -24,8 +24,8 @@
 //! | `cuda` | NVIDIA GPUs from sm_75 on. Without it, [`Device::best`] is the CPU. |
 //! | `cudarc` | `cuda`, and views of cudarc 0.19's slices as ours and of ours as its own, with no copy. |
 //! | `emulator` | `Device::emulator`, which runs the GPU's kernels on the CPU, for tests. |
+//! | `half` | The `f16` and `bf16` of half 2 as [`Number`]s, whose sums are taken in `f32`. |
 //! | `ndarray` | Copies to and from `ndarray`'s arrays and views. |
-#![cfg_attr(upthrust_docs_only, allow(deprecated))]
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 
 // Lets the built-in pipelines name this crate as a user's do.
@@ -52,7 +52,7 @@ cfg_if::cfg_if! {
         mod domains;
         mod open;
 
-        pub use algorithms::{DeviceView, DeviceViewMut, Product};
+        pub use algorithms::{DeviceMatrix, DeviceView, DeviceViewMut, Product};
         pub use backend::ForeignStream;
         pub use domains::graph::{Bisimulation, Graph, LayerRule, Layers};
         pub use domains::interop::{ExportScope, ImportScope};

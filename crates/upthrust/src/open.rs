@@ -1,5 +1,8 @@
 //! The ways to open a device, which put a back end together with the kernels that the runtime needs.
 
+#[cfg(feature = "emulator")]
+use upthrust_device::internal::GpuSize;
+
 use crate::backend::{self, Backend, Host};
 use crate::runtime::{Cpu, StatusKernels};
 use crate::{Device, Error, ForeignStream, Result, kernels};
@@ -34,10 +37,13 @@ impl Device {
     /// threads interleave.
     #[cfg(feature = "emulator")]
     pub fn emulator(seed: u64) -> Self {
-        Self::emulator_with_shared_memory(seed, u32::MAX)
+        Self::open(
+            Box::new(Host::Emulator { seed: seed.into(), most_shared_bytes: u32::MAX, size: GpuSize::H100 }),
+            None,
+        )
     }
 
-    /// An emulator of a GPU that gives one block at most this much shared memory. A kernel that needs more is
+    /// An emulator of a GPU with one multiprocessor, which gives one block at most this much shared memory. A kernel that needs more is
     /// [`Error::SharedMemory`], as it would be there. Every supported GPU gives at least 64 KiB.
     ///
     /// ```
@@ -47,7 +53,8 @@ impl Device {
     /// ```
     #[cfg(feature = "emulator")]
     pub fn emulator_with_shared_memory(seed: u64, most_shared_bytes: u32) -> Self {
-        Self::open(Box::new(Host::Emulator { seed: seed.into(), most_shared_bytes }), None)
+        let size = GpuSize { resident_threads: 1024 };
+        Self::open(Box::new(Host::Emulator { seed: seed.into(), most_shared_bytes, size }), None)
     }
 
     /// The GPU of that number, with its work queued on a stream of its primary context that other code owns. The two

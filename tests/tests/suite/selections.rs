@@ -29,6 +29,30 @@ fn check_best(device: &Device, scores: &[u32], ks: &[usize]) -> Result<()> {
     Ok(())
 }
 
+/// The positions of the best of each row, among all the scores.
+#[pipeline]
+pub fn best_of_rows(scores: Rows<u32>, k: usize) -> impl ByRow<Item = usize> {
+    let rows = scores.segments();
+    let best = scores.values().enumerate().in_rows(rows).top_k_by_key(k, |&(_, score)| score);
+    best.map(|(position, _)| position).by_row()
+}
+
+fn check_best_of_rows(device: &Device, host: &[Vec<u32>], k: usize) -> Result<()> {
+    let (rows, best) = (Jagged::from_rows(device, host)?, |row: &Vec<u32>| {
+        let mut ranks = Vec::from_iter(0..row.len());
+        ranks.sort_by_key(|&rank| Reverse(row[rank]));
+        ranks[..k.min(row.len())].to_vec()
+    });
+    let ranks = Vec::from_iter(host.iter().map(best));
+    assert_same(&rows.positions_of_top_k_within_rows(k)?.to_rows()?, &ranks);
+    let scores = zip(host, &ranks).map(|(row, ranks)| Vec::from_iter(ranks.iter().map(|&rank| row[rank])));
+    assert_same(&rows.top_k_within_rows(k)?.to_rows()?, &Vec::from_iter(scores));
+    let positions = zip(rows.offsets().to_vec()?, &ranks)
+        .map(|(start, ranks)| Vec::from_iter(ranks.iter().map(|rank| start + rank)));
+    assert_same(&best_of_rows(&rows, k).collect_rows()?.to_rows()?, &Vec::from_iter(positions));
+    Ok(())
+}
+
 on_every_device! {
     fn the_best_are_sorted_and_ties_go_to_the_earlier(device) {
         check_best(device, &[], &[0, 3])?;
@@ -52,6 +76,18 @@ on_every_device! {
         assert_holds(&*floats.positions_of_bottom_k(3)?, &[103, 101, 102]);
         assert_holds(&*floats.positions_of_top_k(2)?, &[100, 104]);
         assert_eq!((floats.nth_least(0)?, floats.nth_least(16_998)?, floats.nth_least(17_000)?), (Some(-2.0), Some(f32::INFINITY), None));
+    }
+
+    fn the_best_of_long_rows_are_found_by_a_sample(device) {
+        let uneven = rows_of::<u32>(&[0, 9000, 1, 0, 40, 12_001, 3], 1);
+        assert!(Sample::of_rows(21_045, 7, 5).len > 0 && Sample::of_rows(21_045, 7, 300).len == 0);
+        [0, 1, 5, 300, usize::MAX].into_iter().try_for_each(|k| check_best_of_rows(device, &uneven, k))?;
+        check_best_of_rows(device, &[vec![7; 9000], Vec::from_iter(0..9000), random_below(4, 5000, 2)], 4)?;
+        check_best_of_rows(device, &[], 2)?;
+
+        let (rows, host) = (Jagged::from_rows(device, &uneven)?, &uneven[1..6]);
+        let least = host.iter().map(|row| Vec::from_iter(row.iter().copied().min()));
+        assert_same(&rows.slice(1..6)?.bottom_k_within_rows(1)?.to_rows()?, &Vec::from_iter(least));
     }
 
     fn each_row_gives_its_extremes_and_its_best(device) {

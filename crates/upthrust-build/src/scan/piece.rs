@@ -55,6 +55,8 @@ pub struct Piece {
     pub place: Place,
     /// For a site, the place by which its macro looks it up.
     pub start: Option<Place>,
+    /// For a site, the number of types that it lists, or one. Its cost grows with that.
+    pub instances: usize,
     /// The modules and blocks that it is in, each followed by a slash.
     pub scope: String,
     /// The word that code must have in order to use it. An `impl`, or the import of a trait, needs none.

@@ -12,6 +12,7 @@ mod reach;
 mod store;
 mod watch;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -67,11 +68,23 @@ fn compile_stale(sites: &[Site], compiler: &Compiler, store: &Store) -> Result<B
     println!("upthrust-build: compiling {} of {} sites", stale.len(), seen.len());
     let mut batches = Vec::new();
     for of_one_crate in stale.chunk_by(|one, next| std::ptr::eq(one.of, next.of)) {
-        // Neighbours tend to be alike in cost, so each batch takes from all over the crate.
-        let count = (of_one_crate.len() / FEWEST_IN_A_BATCH).clamp(1, toolchain::jobs());
-        batches.extend((0..count).map(|first| Vec::from_iter(of_one_crate[first..].iter().copied().step_by(count))));
+        batches.extend(balanced(of_one_crate, (of_one_crate.len() / FEWEST_IN_A_BATCH).clamp(1, toolchain::jobs())));
     }
     Ok(in_parallel(&batches, |batch| batch::compile(batch, compiler, store))?.into_iter().flatten().collect())
+}
+
+/// Deals the sites into batches that should take about as long as each other, the costliest first.
+fn balanced<'a, 'b>(sites: &[&'a Site<'b>], count: usize) -> Vec<Vec<&'a Site<'b>>> {
+    let cost = |site: &Site| site.piece.map_or(1, |piece| piece.instances);
+    let (mut sites, mut batches) = (sites.to_vec(), vec![(0, Vec::new()); count]);
+    sites.sort_by_key(|site| Reverse(cost(site)));
+    for site in sites {
+        if let Some((load, batch)) = batches.iter_mut().min_by_key(|(load, _)| *load) {
+            *load += cost(site);
+            batch.push(site);
+        }
+    }
+    batches.into_iter().map(|(_, batch)| batch).collect()
 }
 
 /// One folder for all packages and profiles of a target directory, so that `core` and the dependencies build once.

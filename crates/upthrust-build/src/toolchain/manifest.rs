@@ -13,7 +13,8 @@ use crate::error::{Context, Error, Result};
 const DEVICE_CRATE: &str = "upthrust-device";
 const NUM_TRAITS: &str = "num-traits";
 /// The device crate and its dependencies.
-const LIBRARY_CRATES: [&str; 4] = [DEVICE_CRATE, "bytemuck", "libm", NUM_TRAITS];
+const LIBRARY_CRATES: [&str; 8] =
+    [DEVICE_CRATE, "bytemuck", "cfg-if", "half", "libm", NUM_TRAITS, "rand_core", "zerocopy"];
 
 /// The folder of the workspace that is being built, if it has a lock file and can be found.
 pub fn outer_workspace(cache: &Path, package: &Path) -> Option<PathBuf> {
@@ -67,11 +68,16 @@ pub fn generate(
         workspace = {}
         profile.release.package.num-traits.rustflags = [(floats.flag_for_num_traits())]
     };
-    let device_crate = Value::from(Table::from_iter([("path".into(), path_value(device_crate))]));
+    let mut device_crate = Table::from_iter([("path".into(), path_value(device_crate))]);
     if let Some(outer) = outer {
-        manifest.insert("patch".into(), patches(outer, &device_crate)?.into());
+        manifest.insert("patch".into(), patches(outer, &device_crate.clone().into())?.into());
     }
-    dependencies.insert(DEVICE_CRATE.into(), device_crate);
+    // The device crate sets this for upthrust's build script, which passes it on under the same name.
+    if env::var("DEP_UPTHRUST_DEVICE_HALF").is_ok_and(|is_on| is_on == "true") {
+        device_crate.extend(toml::toml! { features = ["half"] });
+        dependencies.insert("half".into(), toml::toml! { version = "2" default-features = false }.into());
+    }
+    dependencies.insert(DEVICE_CRATE.into(), device_crate.into());
     dependencies.entry("bytemuck").or_insert("1".into());
     let declared = dependencies.get(NUM_TRAITS).and_then(Value::as_table).cloned();
     let num_traits = inherit(toml::toml! { features = ["std"] }, declared.unwrap_or(toml::toml! { version = "0.2" }));

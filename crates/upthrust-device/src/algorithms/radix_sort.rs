@@ -14,8 +14,8 @@ use crate::engines::radix::sweep::{Cargo, Carried, Digit, Sweep};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{
-    Algorithm, Buffer, Checked, Division, Effect, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source,
-    Terms, Work,
+    Algorithm, Buffer, Checked, Division, Effect, GpuSize, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink,
+    Source, Terms, Work,
 };
 use crate::views::output::SliceMut;
 use crate::views::slice::Slice;
@@ -173,8 +173,8 @@ impl<K: Key, V: Carried> Skippable<'_, K, V> {
 
 impl<K: Key, V: Carried> Kernel for Skippable<'_, K, V> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
-        self.sweep.grid()
+    fn grid(&self, gpu: GpuSize) -> Grid {
+        self.sweep.grid(gpu)
     }
 
     #[inline(always)]

@@ -161,7 +161,7 @@ fn totals_of_runs<K: SortKey, T: Value, F: Fn(T, T) -> T + Value>(
     Planned::new(Zip(sorted.map(|(key, _)| key), sorted.map(|(_, value)| value)), TotallingKeys { same, operator })
 }
 
-/// A number that [`scatter_reduce`](crate::prelude::Endings::scatter_reduce) can combine: any integer, `f32` or `f64`.
+/// A number that [`scatter_reduce`](crate::prelude::Endings::scatter_reduce) can combine: any integer or float.
 pub trait Addend: Number {
     #[doc(hidden)]
     fn scatter_reduce<O: Operator>(items: impl Source<Item = (usize, Self)>, output: SliceMut<Self>) -> impl Store;
@@ -180,16 +180,14 @@ macro_rules! floats {
         impl Addend for $float {
             #[inline(always)]
             fn scatter_reduce<O: Operator>(items: impl Source<Item = (usize, Self)>, output: SliceMut<Self>) -> impl Store {
-                let identity = match O::KIND {
-                    Combine::MIN => Self::INFINITY,
-                    Combine::MAX => Self::NEG_INFINITY,
-                    _ => -0.0,
-                };
-                let totals = items.reduce_bins(output.len(), identity, O::apply);
-                output.update_with(totals, O::apply)
+                let identity = Number::from_bits(Combine::of::<O, <Self as Number>::Accumulator>().float_identity());
+                let totals = items.map(|(bin, value)| (bin, value.to_accumulator())).reduce_bins(output.len(), identity, O::apply);
+                output.update_with(totals, |old, total| Self::from_accumulator(O::apply(old.to_accumulator(), total)))
             }
         }
     )*};
 }
 
 floats!(f32, f64);
+#[cfg(feature = "half")]
+floats!(half::f16, half::bf16);

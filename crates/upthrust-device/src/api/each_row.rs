@@ -1,6 +1,6 @@
 //! A view that is cut into rows, and the work that stays within each.
 
-use core::cmp::{Ordering, Reverse};
+use core::cmp::Ordering;
 
 use super::adaptors::Adaptors;
 use super::filtered_rows::FilteredRows;
@@ -43,7 +43,7 @@ use crate::views::table::{Record, Table, TableRows};
 /// ```
 #[derive(Clone, Copy)]
 #[must_use = "a source does nothing until a pipeline returns it"]
-pub struct EachRow<'a, V: Source>(Segmented<'a, V>);
+pub struct EachRow<'a, V: Source>(pub(super) Segmented<'a, V>);
 
 /// A view whose rows are these segments.
 type Segmented<'a, V> = Decorated<Dense<V>, Segments<'a>>;
@@ -176,31 +176,6 @@ impl<'a, V: Source> EachRow<'a, V> {
                 gather(Decorated(view, segments), positions)
             },
         )
-    }
-
-    /// The `k` items of each row that have the greatest keys, from the greatest. Ties go to the earlier item. It sorts the
-    /// rows.
-    ///
-    /// ```
-    /// # use upthrust::prelude::*;
-    /// let rows = upthrust::Jagged::from_rows(&upthrust::Device::cpu(), [vec![5, 2, 7], vec![], vec![9]])?;
-    /// let best = gpu!(|rows: Rows<i32>| rows.each_row().top_k_by_key(2, |&item| item).by_row());
-    /// assert_eq!(best.collect_rows()?.to_rows()?, [vec![7, 5], vec![], vec![9]]);
-    /// # Ok::<(), upthrust::Error>(())
-    /// ```
-    #[inline(always)]
-    pub fn top_k_by_key<K: SortKey>(self, k: usize, key: impl Fn(&V::Item) -> K + Value) -> impl View<Item = V::Item> {
-        self.bottom_k_by_key(k, move |item| Reverse(key(item)))
-    }
-
-    /// The same, of the least keys.
-    #[inline(always)]
-    pub fn bottom_k_by_key<K: SortKey>(
-        self,
-        k: usize,
-        key: impl Fn(&V::Item) -> K + Value,
-    ) -> impl View<Item = V::Item> {
-        EachRow::new(self.sort_by_key(key), self.0.1).take(k)
     }
 
     /// The running totals within each row, end to end, each including its own item.

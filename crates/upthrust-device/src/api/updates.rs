@@ -38,6 +38,13 @@ pub trait Updates: Output {
         Decorated(unsafe { self.current() }, Fence).filter(keep).store(self)
     }
 
+    /// [`retain`](Self::retain), of the items whose flag is set.
+    #[inline(always)]
+    fn retain_by(self, mask: impl Source<Item = bool>) -> impl Store {
+        // SAFETY: as in `retain`.
+        Decorated(unsafe { self.current() }, Fence).compact(mask).store(self)
+    }
+
     /// [`inclusive_scan`](crate::prelude::Summaries::inclusive_scan), in place.
     #[inline(always)]
     fn inclusive_scan_in_place(self, operator: impl Fn(Self::Item, Self::Item) -> Self::Item + Value) -> impl Store {

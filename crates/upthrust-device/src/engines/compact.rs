@@ -20,7 +20,7 @@ use crate::engines::cpu::chunks::Chunks;
 use crate::engines::cpu::loops::{Sorted, put_items};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Context, Grid, Kernel, Launch, Sink, Source, Work};
+use crate::protocol::{Context, GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
 
 struct Tiling<T, S>(PhantomData<(T, S)>);
 
@@ -32,6 +32,8 @@ impl<T, S: Source> TileLayout for Tiling<T, S> {
 impl<T, S: Source> Tiling<T, S> {
     const IS_STAGED: bool = size_of::<T>() <= WIDEST_STAGED_ITEM;
     const STAGE_BYTES: usize = if Self::IS_STAGED { Self::SHAPE.span() * size_of::<T>() } else { 0 };
+    /// Even of a few wide items, a second unrolled copy of the loads would spill.
+    const LOOPS_OVER_PARTIAL_TILE: bool = Self::IS_STAGED && !S::PROFILE.steps && Self::ITEMS > Short::<Self>::ITEMS;
     /// The stage takes the place of the source's workspace.
     const WARP_BYTES: u32 = max(Self::STAGE_BYTES, workspace_bytes::<S, Self>() as usize) as u32;
 }
@@ -61,6 +63,13 @@ unsafe fn choose<T: Value, S: Source<Item = (T, bool)>, L: TileLayout>(
         }
     }
     (items, chosen)
+}
+
+/// The same bits. The compiler would otherwise see through the mask, and keep a register for each item's flag.
+#[inline(always)]
+fn as_one_mask<L: TileLayout>(chosen: u64) -> u64 {
+    let high = if L::ITEMS > 32 { arch::opaque((chosen >> 32) as u32) } else { 0 };
+    u64::from(high) << 32 | u64::from(arch::opaque(chosen as u32))
 }
 
 /// Where a warp lines up its items: those of the first side from the front, and those of the second from the back.
@@ -129,11 +138,13 @@ unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
     unsafe {
         let Some((tile, span)) = Tile::<[usize; SIDES], Tiling<T, S>>::draw(launch, &range, 1) else { return };
         let (mut items, mut chosen, mut counts) = (Batch::blank(), [0; 2], [0; SIDES]);
-        let loops = const { Tiling::<T, S>::IS_STAGED && partial_tile::suits::<S, Tiling<T, S>>() };
+        let loops = const { Tiling::<T, S>::LOOPS_OVER_PARTIAL_TILE };
         let share = if loops { partial_tile::share::<Tiling<T, S>>(&range, span) } else { None };
-        let is_partial = share.is_some();
-        if let Some(share) = share {
+        // Each branch publishes for itself. Were they to meet first, ptxas would keep registers for the blank items too.
+        let published = if let Some(share) = share {
             counts = stage.fill_from(&source, share, &mut context);
+            launch.report(context.faults);
+            tile.publish(Some(counts), &Counts)
         } else {
             let span = Span::<Tiling<T, S>>::nth(&range, span);
             prefetch_ahead(&source, span, range.end, launch);
@@ -143,17 +154,18 @@ unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
                 |span| choose(&source, span, &mut context),
             );
             for side in 0..SIDES {
+                chosen[side] = as_one_mask::<Tiling<T, S>>(chosen[side]);
                 counts[side] = warp::sum(chosen[side].count_ones()) as usize;
             }
-        }
-        launch.report(context.faults);
-        let published = tile.publish(Some(counts), &Counts);
-
-        for side in 0..SIDES {
-            if Tiling::<T, S>::IS_STAGED && !is_partial && counts[side] > 0 {
-                stage.append(side, 0, &items, chosen[side]);
+            launch.report(context.faults);
+            let published = tile.publish(Some(counts), &Counts);
+            for side in 0..SIDES {
+                if Tiling::<T, S>::IS_STAGED && counts[side] > 0 {
+                    stage.append(side, 0, &items, chosen[side]);
+                }
             }
-        }
+            published
+        };
         let finish = |totals: Option<[usize; SIDES]>| {
             for side in 0..SIDES {
                 launch.finish_count(side, totals.unwrap_or([0; SIDES])[side]);
@@ -201,9 +213,9 @@ impl<S: Source, K, const SIDES: usize> Compaction<'_, S, K, SIDES> {
 
 impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kernel for Compaction<'_, S, K, SIDES> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
+    fn grid(&self, gpu: GpuSize) -> Grid {
         let len = self.work.len();
-        if const { Self::IS_SPARSE } { sparse_compact::grid::<T, S>(len) } else { grid::<T, S, SIDES>(len) }
+        if const { Self::IS_SPARSE } { sparse_compact::grid::<T, S>(len, gpu) } else { grid::<T, S, SIDES>(len) }
     }
 
     #[inline(always)]
@@ -245,8 +257,8 @@ pub struct Scouted<'a, S, K>(pub Compaction<'a, S, K, 1>, pub BusyMap);
 
 impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>> Kernel for Scouted<'_, S, K> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
-        self.0.grid()
+    fn grid(&self, gpu: GpuSize) -> Grid {
+        self.0.grid(gpu)
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use crate::arch;
 use crate::base::{Shape, TileLayout};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch};
 
 /// Calls a closure with each index below a length.
 pub struct EachIndex<F>(pub usize, pub F);
@@ -14,7 +14,7 @@ impl<F> TileLayout for EachIndex<F> {
 }
 
 impl<F: Fn(usize) + Sync> Kernel for EachIndex<F> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Grid::new(Self::SHAPE, self.0, 1, 0)
     }
 

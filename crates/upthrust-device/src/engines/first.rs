@@ -16,7 +16,7 @@ use crate::coop::{COUNTER_WORDS, Span, block, warp};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{
-    Algorithm, Checked, Division, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source, Terms, Work,
+    Algorithm, Checked, Division, GpuSize, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source, Terms, Work,
 };
 
 /// The first item of a source, or else this one.
@@ -64,11 +64,11 @@ impl<S: Source, K: Sink<S::Item>> Search<'_, S, K> {
 }
 
 impl<S: Source, K: Sink<S::Item>> Kernel for Search<'_, S, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, gpu: GpuSize) -> Grid {
         let shape = Tiling::<S>::SHAPE;
         let grid =
             Grid::new(shape, self.work.len(), 1, TICKETS.end(2) + shape.warps * workspace_bytes::<S, Tiling<S>>());
-        Grid { blocks: grid.blocks.min(SEARCHING_BLOCKS), scratch_bytes: 3 * 8 * COUNTER_WORDS, ..grid }
+        Grid { blocks: grid.blocks.min(gpu.scale(SEARCHING_BLOCKS)), scratch_bytes: 3 * 8 * COUNTER_WORDS, ..grid }
     }
 
     #[inline(always)]

@@ -3,12 +3,12 @@
 use super::tuning::{ENOUGH_BLOCKS, WIDEST_INLINED_OPERAND};
 use crate::base::{Faults, Operation, Shape, TileLayout};
 use crate::coop::{Span, block};
-use crate::protocol::{Context, Source};
+use crate::protocol::{Context, GpuSize, Source};
 use crate::views::expand::locate;
 
 /// The spans for each warp, up to `most`, that leave enough blocks.
-pub(crate) fn spans_per_warp(shape: Shape, len: usize, most: usize) -> usize {
-    (len / shape.tile() / ENOUGH_BLOCKS).clamp(1, most)
+pub(crate) fn spans_per_warp(gpu: GpuSize, shape: Shape, len: usize, most: usize) -> usize {
+    (len / shape.tile() / gpu.scale(ENOUGH_BLOCKS)).clamp(1, most)
 }
 
 /// Calls `work` from one of two places, so that a full span that the source finds straight gets code of its own.

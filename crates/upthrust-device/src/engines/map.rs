@@ -14,7 +14,7 @@ use crate::engines::cpu::chunks::Chunks;
 use crate::engines::cpu::loops::put_chunk;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Context, Grid, Kernel, Launch, Sink, Source, Work};
+use crate::protocol::{Context, GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
 
 struct Tiling<S, K>(PhantomData<(S, K)>);
 
@@ -22,16 +22,19 @@ impl<S: Source, K: Sink<S::Item>> TileLayout for Tiling<S, K> {
     const SHAPE: Shape = Shape::map(S::PROFILE, size_of::<S::Item>(), K::STREAM);
 }
 
-fn grid<S: Source, K: Sink<S::Item>>(work: &Work<S>) -> Grid {
+fn grid<S: Source, K: Sink<S::Item>>(work: &Work<S>, gpu: GpuSize) -> Grid {
     let (shape, len) = (Tiling::<S, K>::SHAPE, work.len());
     if S::PROFILE.steps {
-        let spans = spans_per_warp(shape, len, work.source.spans_per_warp());
+        let spans = spans_per_warp(gpu, shape, len, work.source.spans_per_warp());
         return Grid::new(shape, len, spans, shape.warps * workspace_bytes::<S, Tiling<S, K>>());
     }
     // Nothing says what a closure costs, so a short input is spread over as many threads as the GPU has.
     let is_thin = S::PROFILE.computes && len <= LONGEST_THIN_MAP;
-    let warps =
-        if is_thin { (len / WARP_SIZE as usize).min(MOST_THIN_WARPS) } else { len / shape.span() + shape.items };
+    let warps = if is_thin {
+        (len / WARP_SIZE as usize).min(gpu.scale(MOST_THIN_WARPS))
+    } else {
+        len / shape.span() + shape.items
+    };
     Grid {
         blocks: warps / shape.warps as usize + 1,
         threads: shape.threads(),
@@ -105,8 +108,8 @@ pub struct ForEach<'a, S, K> {
 
 impl<S: Source, K: Sink<S::Item>> Kernel for ForEach<'_, S, K> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
-        grid::<S, K>(&self.work)
+    fn grid(&self, gpu: GpuSize) -> Grid {
+        grid::<S, K>(&self.work, gpu)
     }
 
     #[inline(always)]

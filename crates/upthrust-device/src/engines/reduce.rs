@@ -20,7 +20,7 @@ use crate::engines::cpu::totals::total_chunk;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{
-    Algorithm, Checked, Division, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source, Terms, Work,
+    Algorithm, Checked, Division, GpuSize, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source, Terms, Work,
 };
 
 struct Tiling<S>(PhantomData<S>);
@@ -191,7 +191,7 @@ impl<S: Source, O: Operation<S::Item>, K: Sink<S::Item>> Reducing<'_, S, O, K> {
 
 impl<S: Source, O: Operation<S::Item>, K: Sink<S::Item>> Kernel for Reducing<'_, S, O, K> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         grid::<S>(self.work.len(), self.items_per_thread)
     }
 

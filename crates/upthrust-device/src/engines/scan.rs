@@ -20,7 +20,7 @@ use crate::engines::cpu::totals::{ChunkScan, Scanned};
 use crate::engines::sums::steps::Steps;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Context, Grid, Kernel, Launch, Sink, Source, Work};
+use crate::protocol::{Context, GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
 
 struct Tiling<S>(PhantomData<S>);
 
@@ -204,7 +204,7 @@ pub struct PrefixScan<'a, S: Source, O, K, F> {
 
 impl<S: Source, O: Operation<S::Item>, K: Sink<S::Item>, F: Fn(Option<S::Item>)> Kernel for PrefixScan<'_, S, O, K, F> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         let len = Head::of::<_, Tiling<S>>(&self.sink, &self.work.range).padded_len::<Tiling<S>>(&self.work.range);
         Tile::<S::Item, Tiling<S>>::grid(len, 1, workspace_bytes::<S, Tiling<S>>())
     }

@@ -11,7 +11,7 @@ use crate::base::{Faults, Shape, TileLayout, WARP_SIZE, bisect};
 use crate::coop::{BATCH_BYTES, Span, block, warp};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Buffer, Context, Grid, Kernel, Launch, Launches, Source, Work};
+use crate::protocol::{Buffer, Context, GpuSize, Grid, Kernel, Launch, Launches, Source, Work};
 
 /// Whether a source can be scouted so. The position of a fault would be lost.
 pub const fn can_scout<S: Source>() -> bool {
@@ -168,7 +168,7 @@ impl<S: Source> Scouting<S> {
 }
 
 impl<S: Source> Kernel for Scouting<S> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         let (shape, warps) = (Held::SHAPE, self.1.groups * self.1.warps_per_group);
         Grid { blocks: warps.div_ceil(shape.warps as usize).max(1), threads: shape.threads(), ..Grid::default() }
     }

@@ -16,7 +16,7 @@ use crate::arch;
 use crate::base::{Cause, Fault, Shape, TileLayout, Value, WARP_SIZE};
 use crate::coop::block::Shared;
 use crate::coop::{Batch, Counts, Span, warp};
-use crate::protocol::{Context, Grid, Sink, Source, Work};
+use crate::protocol::{Context, GpuSize, Grid, Sink, Source, Work};
 
 struct Tiling<T, S>(PhantomData<(T, S)>);
 
@@ -35,8 +35,8 @@ impl<T, S: Source> TileLayout for Scouting<T, S> {
     const SHAPE: Shape = Tiling::<T, S>::SHAPE.scouting(S::PROFILE);
 }
 
-pub fn grid<T, S: Source>(len: usize) -> Grid {
-    let spans = spans_per_warp(Scouting::<T, S>::SHAPE, len, S::PROFILE.rows.spans_to_sift);
+pub fn grid<T, S: Source>(len: usize, gpu: GpuSize) -> Grid {
+    let spans = spans_per_warp(gpu, Scouting::<T, S>::SHAPE, len, S::PROFILE.rows.spans_to_sift);
     Tile::<[usize; 1], Scouting<T, S>>::grid(len, spans, Tiling::<T, S>::WARP_BYTES)
 }
 

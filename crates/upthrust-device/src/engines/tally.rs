@@ -13,7 +13,7 @@ use crate::coop::block::Shared;
 use crate::coop::{Batch, Span, block, warp};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Source, Work};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Source, Work};
 
 /// The bins' words. Those of one significance lie together, so that neighbouring cells are in different banks.
 const WORDS: Shared<u32> = Shared::at(0);
@@ -189,11 +189,11 @@ impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) 
 }
 
 impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) + Sync> Kernel for Tally<'_, S, M, D> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, gpu: GpuSize) -> Grid {
         let (shape, len) = (Tiling::<S>::SHAPE, self.work.len());
         let blocks = if self.copies > 0 && self.bins > TALLY_BLOCKS { TALLY_BLOCKS / 2 } else { TALLY_BLOCKS };
         // A block should have more items than bins to hand on, and few enough that its totals fit their words.
-        let spans = len.div_ceil(blocks).max(2 * self.cells() as usize).div_ceil(shape.tile());
+        let spans = len.div_ceil(gpu.scale(blocks)).max(2 * self.cells() as usize).div_ceil(shape.tile());
         let shared_bytes = WORDS.end(self.cells() * M::WORDS) + shape.warps * workspace_bytes::<S, Tiling<S>>();
         Grid::new(shape, len, spans.clamp(1, i32::MAX as usize / shape.tile()), shared_bytes)
     }

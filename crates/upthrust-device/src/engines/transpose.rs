@@ -8,8 +8,8 @@ use crate::coop::{block, warp};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{
-    Accepts, Algorithm, Checked, Division, Fusing, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Terms,
-    View, Work,
+    Accepts, Algorithm, Checked, Division, Fusing, GpuSize, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink,
+    Terms, View, Work,
 };
 
 /// The transpose of a view that has this many rows, end to end, of this many columns.
@@ -95,7 +95,7 @@ impl<V: View, K: Sink<V::Item>> Transposition<'_, V, K> {
 }
 
 impl<V: View, K: Sink<V::Item>> Kernel for Transposition<'_, V, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         let shared_bytes = if Self::IS_STAGED { Self::TILE.end(Self::PITCH * SIDE as u32) } else { 0 };
         Grid { blocks: self.tiles().max(1), threads: Self::SHAPE.threads(), shared_bytes, ..Grid::default() }
     }

@@ -2,8 +2,13 @@
 //!
 //! A sorted sample gives an item that nearly always has enough items before it, and few more. One pass keeps those, and
 //! only they are sorted. Should they be too few after all, everything is.
+//!
+//! Within rows the cut is each row's `k`-th sample, which has enough items before it for certain.
 
 use crate::base::hash_64;
+use crate::protocol::{Profile, Source};
+use crate::views::decorated::Decoration;
+use crate::views::expand::segments::Segments;
 
 /// The positions that are looked at, among `len`, in order to find the least `k` items.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -30,9 +35,51 @@ impl Sample {
         Self { len: if k > 0 && stride >= 4 && cut < Self::LEN / 2 { Self::LEN } else { 0 }, cut, stride }
     }
 
+    /// The sample for `k` items of each of some rows, which have `len` between them.
+    #[inline(always)]
+    pub fn of_rows(len: usize, rows: usize, k: usize) -> Self {
+        // The samples are `len / stride`, and about `rows * k * stride` items are kept. Both are sorted, and their sum is
+        // least where they are equal.
+        let log = |number: usize| number.max(1).ilog2();
+        let shift = log(len).saturating_sub(log(rows) + log(k)) / 2;
+        let is_worthwhile = k > 0 && shift >= 4 && len >= 4 * Self::LEN;
+        Self { len: if is_worthwhile { len >> shift } else { 0 }, cut: k.saturating_sub(1), stride: 1 << shift }
+    }
+
+    /// How many positions of a sample of rows lie before this one.
+    #[inline(always)]
+    pub fn count_before(self, position: usize) -> usize {
+        let number = position.wrapping_shr(self.stride.trailing_zeros());
+        (number + usize::from(self.position(number) < position)).min(self.len)
+    }
+
+    /// The number of a row's cut among the sorted samples of all rows, unless the row has too few.
+    #[inline(always)]
+    pub fn cut_of_row(self, (start, end): (usize, usize)) -> Option<usize> {
+        Some(self.count_before(start).saturating_add(self.cut)).filter(|&cut| cut < self.count_before(end))
+    }
+
     /// The position of the sample of that number. It rises with the number, but has no period for the data to share.
     #[inline(always)]
     pub fn position(self, number: usize) -> usize {
         number * self.stride + ((u128::from(hash_64(number as u64)) * self.stride as u128) >> 64) as usize
+    }
+}
+
+/// Gives the items of a sample the rows that they were drawn from.
+#[derive(Clone, Copy)]
+pub struct SampledRows<'a>(pub Sample, pub Segments<'a>);
+
+impl<V: Source> Decoration<V> for SampledRows<'_> {
+    const PROFILE: Profile = <Segments as Decoration<V>>::PROFILE;
+
+    #[inline(always)]
+    fn rows(&self) -> Option<Segments<'_>> {
+        Some(self.1)
+    }
+
+    #[inline(always)]
+    fn position_of(&self, offset: usize) -> usize {
+        self.0.count_before(offset)
     }
 }

@@ -87,6 +87,17 @@ impl<V: Source> Ready<'_, V> {
         if position < self.0.extent() { Some(unsafe { self.0.read(position) }) } else { None }
     }
 
+    /// The same, where a position that is out of range is this fault. Unwrapping `get`'s answer would cost a kernel the
+    /// registers in which the compiler packs its layers.
+    #[inline(always)]
+    pub fn get_or(self, position: usize, fault: impl FnOnce() -> Fault) -> Result<Option<V::Item>, Fault> {
+        if position >= self.0.extent() {
+            return Err(fault());
+        }
+        // SAFETY: as in `get`.
+        unsafe { self.0.read(position) }
+    }
+
     /// The first position of a row, or the extent for any row after the last.
     #[inline(always)]
     pub fn row_start(self, row: usize) -> usize {

@@ -13,7 +13,7 @@ use crate::base::Shape;
 #[allow(clippy::missing_safety_doc)]
 pub trait Kernel {
     /// What a GPU's launch needs. It must read no items.
-    fn grid(&self) -> Grid;
+    fn grid(&self, gpu: GpuSize) -> Grid;
 
     /// One GPU thread's part.
     unsafe fn run_thread(&self, launch: &Launch);
@@ -25,8 +25,8 @@ pub trait Kernel {
 
 impl<K: Kernel> Kernel for &K {
     #[inline(always)]
-    fn grid(&self) -> Grid {
-        K::grid(self)
+    fn grid(&self, gpu: GpuSize) -> Grid {
+        K::grid(self, gpu)
     }
 
     #[inline(always)]
@@ -47,8 +47,8 @@ pub struct Unless<F, K>(pub F, pub K);
 
 impl<F: Fn() -> bool, K: Kernel> Kernel for Unless<F, K> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
-        self.1.grid()
+    fn grid(&self, gpu: GpuSize) -> Grid {
+        self.1.grid(gpu)
     }
 
     #[inline(always)]
@@ -112,6 +112,24 @@ impl<'a, S> Work<'a, S> {
         // A range of trillions gets longer parts, to keep the list short.
         let len = len.max(self.range.len() >> 16);
         self.range.clone().step_by(len).map(|start| start..self.range.end.min(start + len)).collect()
+    }
+}
+
+/// How much work a GPU has under way at once. Limits on blocks follow it, unless they decide the order in which floats are
+/// added, which is the same on every GPU.
+#[derive(Clone, Copy, Debug)]
+pub struct GpuSize {
+    /// The threads that its multiprocessors hold between them.
+    pub resident_threads: usize,
+}
+
+impl GpuSize {
+    /// The GPU for which the limits were chosen.
+    pub const H100: Self = Self { resident_threads: 132 * 2048 };
+
+    /// A number of blocks or warps that is to this GPU what `on_h100` is to that one.
+    pub(crate) fn scale(self, on_h100: usize) -> usize {
+        (on_h100 * self.resident_threads / Self::H100.resident_threads).max(2)
     }
 }
 

@@ -21,6 +21,12 @@ pub trait Decoration<V: Source>: Value {
         None
     }
 
+    /// The view's position for an offset of those rows. It must start at zero, and never fall.
+    #[inline(always)]
+    fn position_of(&self, offset: usize) -> usize {
+        offset
+    }
+
     #[inline(always)]
     fn exact_identity(&self) -> Option<V::Item> {
         None
@@ -114,7 +120,9 @@ impl<V: Source, D: Decoration<V>> Source for Decorated<V, D> {
     #[inline(always)]
     fn check(&self) -> Result<(), Fault> {
         self.0.check()?;
-        self.1.rows().map_or(Ok(()), |rows| Fault::unless_equal(self.0.extent(), rows.total()).and(rows.check()))
+        self.1.rows().map_or(Ok(()), |rows| {
+            Fault::unless_equal(self.0.extent(), self.1.position_of(rows.total())).and(rows.check())
+        })
     }
 
     #[inline(always)]
@@ -130,7 +138,9 @@ impl<V: Source, D: Decoration<V>> Source for Decorated<V, D> {
     #[inline(always)]
     unsafe fn row_start(&self, row: usize) -> usize {
         // SAFETY: the caller's promise, for whichever has the rows.
-        unsafe { if let Some(rows) = self.1.rows() { rows.start(row) } else { self.0.row_start(row) } }
+        unsafe {
+            if let Some(rows) = self.1.rows() { self.1.position_of(rows.start(row)) } else { self.0.row_start(row) }
+        }
     }
 
     #[inline(always)]

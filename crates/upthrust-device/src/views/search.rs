@@ -24,10 +24,7 @@ impl<V: View, I: View<Item: Integer>> Query<One<V>, I> for Gather {
 
     #[inline(always)]
     fn answer(&self, values: Ready<One<V>>, position: usize, index: I::Item) -> Result<Option<V::Item>, Fault> {
-        match values.only().get(I::Item::FORMAT.extend(index) as usize) {
-            Some(item) => item,
-            None => Err(Fault::new(Cause::OutOfRange, position)),
-        }
+        values.only().get_or(I::Item::FORMAT.extend(index) as usize, || Fault::new(Cause::OutOfRange, position))
     }
 }
 

@@ -55,7 +55,7 @@ impl<F> OneToOne for TryMapping<F> {}
 
 /// A map for the built-in pipelines, which turns the totals of a scan or of rows back into numbers as they are stored.
 #[inline(always)]
-pub fn recode<S: Source, F: Fn(S::Item) -> S::Item + Value>(source: S, decode: F) -> Stage<S, Recoding<F>> {
+pub fn recode<S: Source, U: Value, F: Fn(S::Item) -> U + Value>(source: S, decode: F) -> Stage<S, Recoding<F>> {
     Stage::new(source, Recoding(decode))
 }
 

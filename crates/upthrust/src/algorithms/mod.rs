@@ -2,9 +2,11 @@
 //!
 //! Each method erases its types and calls a plain function, so the kernels' host code is compiled here, once.
 
+mod aggregates;
 mod histogram;
 mod jagged;
 mod layouts;
+mod matrix;
 mod merge;
 mod moves;
 mod numbers;
@@ -18,6 +20,7 @@ mod untyped;
 
 pub use jagged::Product;
 pub use layouts::{DeviceView, DeviceViewMut};
+pub use matrix::DeviceMatrix;
 
 use untyped::{Erased, Indices};
 use upthrust_device::internal::{Divisor, access_width};
@@ -30,9 +33,9 @@ pub(crate) fn parts(item_size: usize) -> Divisor {
 
 /// Evaluates an expression with a type alias set to the first type whose pattern matches.
 macro_rules! with_type {
-    ($key:expr, $alias:ident in [$($pattern:pat => $chosen:ty),*] => $work:expr) => {
+    ($key:expr, $alias:ident in [$($(#[$condition:meta])? $pattern:pat => $chosen:ty),*] => $work:expr) => {
         match $key {
-            $($pattern => {
+            $($(#[$condition])? $pattern => {
                 type $alias = $chosen;
                 $work
             })*
@@ -57,14 +60,26 @@ macro_rules! with_bits {
     };
 }
 
+/// Evaluates an expression with a type alias set to the float of a format.
+macro_rules! with_float {
+    ($format:expr, $alias:ident => $work:expr) => {
+        $crate::algorithms::with_type!(($format.bytes(), $format.is_brain_float()), $alias in [
+            #[cfg(feature = "half")] (2, false) => $crate::prelude::f16,
+            #[cfg(feature = "half")] (2, true) => $crate::prelude::bf16,
+            (4, _) => f32,
+            _ => f64
+        ] => $work)
+    };
+}
+
 /// Like `with_bits`, of a format, but floats keep their types.
 macro_rules! with_float_or_bits {
     ($format:expr, $alias:ident => $work:expr) => {
         match $format.is_float() {
-            true => $crate::algorithms::with_type!($format.bytes(), $alias in [4 => f32, _ => f64] => $work),
+            true => $crate::algorithms::with_float!($format, $alias => $work),
             false => $crate::algorithms::with_bits!($format.bytes(), $alias => $work),
         }
     };
 }
 
-pub(crate) use {with_bits, with_float_or_bits, with_type, with_unit};
+pub(crate) use {with_bits, with_float, with_float_or_bits, with_type, with_unit};

@@ -2,9 +2,11 @@
 
 use upthrust_device::internal::{Combine, Format, Start};
 
-use super::{Indices, with_bits, with_float_or_bits, with_type};
+use super::{with_bits, with_float, with_float_or_bits, with_type};
 use crate::kernels::{self, Opening};
-use crate::{Cause, Device, DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, Sum, WrappingSum};
+#[cfg(feature = "half")]
+use crate::prelude::{bf16, f16};
+use crate::{Cause, Device, DeviceSlice, DeviceVec, Error, Number, Operator, Result, Sum, WrappingSum};
 
 /// Setting up a job takes a microsecond, which is as long as a core takes to total this many integers.
 const LONGEST_CPU_REDUCTION_WITHOUT_A_JOB: usize = 1 << 14;
@@ -34,15 +36,14 @@ impl<T: Number> DeviceSlice<T> {
     /// Waits for the total of the items, if there are any.
     pub fn reduce<O: Operator>(&self, _operator: O) -> Result<Option<T>> {
         // Floats keep to the job's order of additions, so that every way of summing them gives the same bits.
-        if !T::FORMAT.is_float() && self.len() <= LONGEST_CPU_REDUCTION_WITHOUT_A_JOB {
-            // SAFETY: the items are borrowed.
-            if let Some(bytes) = unsafe { self.region().on_cpu() }? {
-                let items: &[T] = bytemuck::cast_slice(bytes);
-                if !Combine::of::<O, T>().is_checked() || items.is_empty() {
-                    return Ok(items.iter().copied().reduce(O::apply));
-                }
-                return checked_sum(items).map(Some).ok_or(Error::at(Cause::Overflow, 0));
+        if !T::FORMAT.is_float()
+            && self.len() <= LONGEST_CPU_REDUCTION_WITHOUT_A_JOB
+            && let Some(items) = self.on_cpu()?
+        {
+            if !Combine::of::<O, T>().is_checked() || items.is_empty() {
+                return Ok(items.iter().copied().reduce(O::apply));
             }
+            return checked_sum(items).map(Some).ok_or(Error::at(Cause::Overflow, 0));
         }
         Ok(reduce(self.cast(), Combine::of::<O, T>())?.filter(|_| !self.is_empty()).map(T::from_bits))
     }
@@ -154,30 +155,6 @@ impl<T: Number> DeviceSlice<T> {
     }
 }
 
-impl<T: Integer> DeviceSlice<T> {
-    /// Combines each value into the item at its index. If an index is out of range, nothing is written. Under [`Sum`],
-    /// only each item's final total must fit, and an overflow's position is that item's.
-    ///
-    /// ```
-    /// use upthrust::{Device, DeviceVec, Sum};
-    ///
-    /// let device = Device::best()?;
-    /// let mut totals = DeviceVec::filled(&device, 100, 2)?;
-    /// totals.scatter_reduce(&DeviceVec::from_slice(&device, &[1, 0, 1])?, &DeviceVec::sequence(&device, 1, 1, 3)?, Sum)?;
-    /// assert_eq!(totals.to_vec()?, [102, 104]);
-    /// # Ok::<(), upthrust::Error>(())
-    /// ```
-    pub fn scatter_reduce<I: Integer, O: Operator>(
-        &mut self,
-        indices: &DeviceSlice<I>,
-        values: &Self,
-        _operator: O,
-    ) -> Result<()> {
-        Error::unless_equal(indices.len(), values.len())?;
-        scatter_reduce(values.cast(), indices.indices(), Combine::of::<O, T>(), self.cast_mut())
-    }
-}
-
 impl<T: Number> DeviceVec<T> {
     /// `len` numbers from `start` on, `step` apart; see [`DeviceSlice::fill_sequence`].
     pub fn sequence(device: &Device, start: T, step: T, len: usize) -> Result<Self> {
@@ -229,7 +206,7 @@ fn check_sequence<T: Number>(start: T, step: T, len: usize) -> Result<()> {
 fn sequence(format: Format, start: u64, step: u64, output: &mut DeviceSlice<u8>) -> Result<()> {
     let (device, len) = (output.device().clone(), output.len() / format.bytes());
     match format.is_float() {
-        true => with_type!(format.bytes(), T in [4 => f32, _ => f64] => {
+        true => with_float!(format, T => {
             kernels::float_sequence::<T>(&device, Number::from_bits(start), Number::from_bits(step), len).write_to(output.cast_mut())
         }),
         false => with_bits!(format.bytes(), T => kernels::integer_sequence::<T>(&device, start, step, len).write_to(output.cast_mut())),
@@ -273,14 +250,16 @@ fn widened_sum(items: &DeviceSlice<u8>, sum: Combine) -> Result<Option<u64>> {
     if format.bytes() == 8 {
         return reduce(items, sum);
     }
-    Ok(with_type!((format.is_float(), format.is_signed(), format.bytes()), T in [
-        (true, _, _) => f32,
-        (_, false, 1) => u8,
-        (_, false, 2) => u16,
-        (_, false, _) => u32,
-        (_, true, 1) => i8,
-        (_, true, 2) => i16,
-        (_, true, _) => i32
+    Ok(with_type!(format, T in [
+        #[cfg(feature = "half")] f16::FORMAT => f16,
+        #[cfg(feature = "half")] bf16::FORMAT => bf16,
+        u8::FORMAT => u8,
+        u16::FORMAT => u16,
+        u32::FORMAT => u32,
+        i8::FORMAT => i8,
+        i16::FORMAT => i16,
+        i32::FORMAT => i32,
+        _ => f32
     ] => kernels::widened_sum::<T>(items.cast()).get()?.map(Number::to_bits)))
 }
 
@@ -290,10 +269,18 @@ fn widen(items: &DeviceSlice<u8>, format: Format) -> Result<DeviceVec<u64>> {
 
 fn scan(items: &DeviceSlice<u8>, opening: Opening, combine: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {
     let format = combine.format();
+    #[cfg(feature = "half")]
+    if combine.is_sum() && format.is_half() {
+        return with_type!(format, T in [f16::FORMAT => f16, _ => bf16] => {
+            kernels::half_running_sum::<T>(items.cast(), opening).write_to(output.cast_mut()).map(drop)
+        });
+    }
     if combine.is_checked() {
         with_bits!(format.bytes(), T => kernels::checked_running_sum::<T>(items.cast(), format, opening).write_to(output.cast_mut()))
+    } else if combine.is_sum() && format.is_float() {
+        with_type!(format, T in [f32::FORMAT => f32, _ => f64] => kernels::wrapping_running_sum::<T>(items.cast(), opening).write_to(output.cast_mut()))
     } else if combine.is_sum() {
-        with_float_or_bits!(format, T => kernels::wrapping_running_sum::<T>(items.cast(), opening).write_to(output.cast_mut()))
+        with_bits!(format.bytes(), T => kernels::wrapping_running_sum::<T>(items.cast(), opening).write_to(output.cast_mut()))
     } else {
         with_bits!(format.bytes(), T => kernels::running_extreme::<T>(items.cast(), opening, combine).write_to(output.cast_mut()))
     }
@@ -304,23 +291,14 @@ fn widened_scan(items: &DeviceSlice<u8>, opening: Opening, sum: Combine, output:
     let format = sum.format();
     match format.bytes() {
         8 => return scan(items, opening, sum, output),
-        _ if format.is_float() => kernels::widened_running_float_sum(items.cast(), opening).write_to(output.cast_mut()),
+        _ if format.is_float() => with_type!(format, T in [
+            #[cfg(feature = "half")] f16::FORMAT => f16,
+            #[cfg(feature = "half")] bf16::FORMAT => bf16,
+            _ => f32
+        ] => kernels::widened_running_float_sum::<T>(items.cast(), opening).write_to(output.cast_mut())),
         bytes => with_type!(bytes, T in [1 => u8, 2 => u16, _ => u32] => {
             kernels::widened_running_sum::<T>(items.cast(), format, opening).write_to(output.cast_mut())
         }),
     }
-    .map(drop)
-}
-
-fn scatter_reduce(
-    values: &DeviceSlice<u8>,
-    Indices { bytes, format }: Indices,
-    combine: Combine,
-    output: &mut DeviceSlice<u8>,
-) -> Result<()> {
-    with_bits!(combine.format().bytes(), T => match combine.is_checked() {
-        true => kernels::scatter_sum::<T>(values.cast(), bytes, format, output.cast_mut(), combine).run(),
-        false => kernels::scatter_reduce::<T>(values.cast(), bytes, format, output.cast_mut(), combine).run(),
-    })
     .map(drop)
 }

@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds};
 
 use upthrust_device::internal::{Combine, Format, Order};
 
-use super::{with_bits, with_float_or_bits, with_type};
+use super::{with_bits, with_float, with_float_or_bits};
 use crate::kernels::{self, Interval};
 use crate::{DeviceSlice, DeviceVec, Error, Max, Min, Number, Result, Sum};
 
@@ -222,8 +222,8 @@ fn first_mismatch(left: &DeviceSlice<u8>, right: &DeviceSlice<u8>, format: Forma
 
 fn dot(left: &DeviceSlice<u8>, right: &DeviceSlice<u8>, format: Format) -> Result<u64> {
     let bits = match format.is_float() {
-        true => with_type!(format.bytes(), T in [4 => f32, _ => f64] => {
-            kernels::float_dot::<T>(left.cast(), right.cast()).get()?.map(Number::to_bits)
+        true => with_float!(format, T => {
+            kernels::float_dot::<T>(left.cast(), right.cast()).get()?.map(T::from_accumulator).map(Number::to_bits)
         }),
         false => kernels::integer_dot(left, right, format).get()?,
     };

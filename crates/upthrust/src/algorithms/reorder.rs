@@ -67,16 +67,24 @@ impl<T: Item> DeviceSlice<T> {
 }
 
 impl<T: Item> DeviceVec<T> {
-    /// Keeps the items whose flag is set, in order, by way of a copy. It waits for their number. A pipeline's
-    /// [`retain`](crate::prelude::Updates::retain) needs no copy.
+    /// Keeps the items whose flag is set, in order and in place. It waits for their number.
     pub fn retain(&mut self, mask: &DeviceSlice<bool>) -> Result<()> {
-        *self = self.compact(mask)?;
-        Ok(())
+        self.keep_where(mask, true)
     }
 
     /// Like [`retain`](Self::retain), but drops those items and keeps the rest.
     pub fn remove_if(&mut self, mask: &DeviceSlice<bool>) -> Result<()> {
-        self.retain(&mask.inverted()?)
+        self.keep_where(mask, false)
+    }
+
+    fn keep_where(&mut self, mask: &DeviceSlice<bool>, wanted: bool) -> Result<()> {
+        Error::unless_equal(self.len(), mask.len())?;
+        // A wait can fail, so both come before any item moves.
+        let set = mask.count_true()?;
+        self.verify()?;
+        retain(self.cast_mut(), size_of::<T>(), mask, wanted)?;
+        self.truncate(if wanted { set } else { mask.len() - set });
+        Ok(())
     }
 }
 
@@ -113,6 +121,12 @@ fn reverse(Erased { bytes, item_size }: Erased, output: &mut DeviceSlice<u8>) ->
 
 fn reverse_in_place(bytes: &mut DeviceSlice<u8>, item_size: usize) -> Result<()> {
     with_unit!(item_size, U => kernels::reverse_in_place::<U>(bytes.cast_mut(), parts(item_size)).run()).map(drop)
+}
+
+fn retain(bytes: &mut DeviceSlice<u8>, item_size: usize, mask: &DeviceSlice<bool>, wanted: bool) -> Result<()> {
+    let parts = parts(item_size);
+    with_unit!(item_size, U => kernels::retain::<U>(bytes.cast_mut(), parts, mask, wanted).in_parts(parts).run())
+        .map(drop)
 }
 
 fn fill_where(

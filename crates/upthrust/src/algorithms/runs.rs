@@ -2,7 +2,7 @@
 
 use upthrust_device::internal::{Combine, Format};
 
-use super::{with_bits, with_type};
+use super::{with_bits, with_float_or_bits, with_type};
 use crate::kernels::{self, Adding, Checking, Ranking};
 use crate::{Count, DeviceSlice, DeviceVec, Error, Integer, Item, Number, Offsets, Operator, Result, Sum};
 
@@ -93,22 +93,38 @@ impl<T: Number> DeviceSlice<T> {
     pub fn reduce_by_key_into<K: Number, O: Operator>(
         &self,
         keys: &DeviceSlice<K>,
+        operator: O,
+        first_keys: &mut DeviceSlice<K>,
+        totals: &mut Self,
+    ) -> Result<Count> {
+        self.reduce_runs_into(&keys.heads(self.len())?, keys, operator, first_keys, totals)
+    }
+
+    pub(super) fn reduce_runs_into<K: Number, O: Operator>(
+        &self,
+        heads: &Heads,
+        keys: &DeviceSlice<K>,
         _operator: O,
         first_keys: &mut DeviceSlice<K>,
         totals: &mut Self,
     ) -> Result<Count> {
+        Error::unless_equal(self.len(), keys.len())?;
         Error::unless_equal(first_keys.len(), totals.len())?;
-        let (heads, values) = (keys.heads(self.len())?, Some((self.cast(), Combine::of::<O, T>())));
+        let values = Some((self.cast(), Combine::of::<O, T>()));
         // SAFETY: the lengths are equal, and the bytes are those of whole numbers.
-        unsafe { reduce_runs(&heads, values, (keys.cast(), K::FORMAT, first_keys.cast_mut()), totals.cast_mut()) }
+        unsafe { reduce_runs(heads, values, (keys.cast(), K::FORMAT, first_keys.cast_mut()), totals.cast_mut()) }
     }
 
     /// Each run of equal items, as its first item and its length. It waits for their number.
     pub fn run_length_encode(&self) -> Result<(DeviceVec<T>, DeviceVec<usize>)> {
-        let heads = self.heads(self.len())?;
-        // SAFETY: as in `reduce_by_key_into`.
+        self.count_runs(&self.heads(self.len())?)
+    }
+
+    /// The heads must be of these items.
+    pub(super) fn count_runs(&self, heads: &Heads) -> Result<(DeviceVec<T>, DeviceVec<usize>)> {
+        // SAFETY: as in `reduce_runs_into`.
         self.for_each_run(|firsts, lengths| unsafe {
-            reduce_runs(&heads, None, (self.cast(), T::FORMAT, firsts.cast_mut()), lengths.cast_mut())
+            reduce_runs(heads, None, (self.cast(), T::FORMAT, firsts.cast_mut()), lengths.cast_mut())
         })
     }
 
@@ -124,7 +140,7 @@ impl<T: Number> DeviceSlice<T> {
     }
 
     /// Gives `write` two outputs as long as these keys, and keeps as much of them as it counts.
-    fn for_each_run<U: Item>(
+    pub(super) fn for_each_run<U: Item>(
         &self,
         write: impl FnOnce(&mut Self, &mut DeviceSlice<U>) -> Result<Count>,
     ) -> Result<(DeviceVec<T>, DeviceVec<U>)> {
@@ -135,7 +151,7 @@ impl<T: Number> DeviceSlice<T> {
     }
 
     /// The heads of these keys, of which there must be `len`.
-    fn heads(&self, len: usize) -> Result<Heads<'_>> {
+    pub(super) fn heads(&self, len: usize) -> Result<Heads<'_>> {
         Error::unless_equal(self.len(), len)?;
         Ok(if size_of::<T>() == 4 { Heads::Keys(self.cast(), T::FORMAT) } else { Heads::Flags(self.head_flags()?) })
     }
@@ -218,22 +234,13 @@ impl Heads<'_> {
 /// Evaluates an expression with a type alias set to the arithmetic that applies a `Combine`.
 macro_rules! with_arithmetic {
     ($combine:expr, $alias:ident => $work:expr) => {
-        with_type!(($combine.is_sum(), $combine.is_checked(), $combine.format().is_float(), $combine.format().bytes()), $alias in [
-            (false, _, _, 1) => Ranking<u8>,
-            (false, _, _, 2) => Ranking<u16>,
-            (false, _, _, 4) => Ranking<u32>,
-            (false, _, _, _) => Ranking<u64>,
-            (_, true, _, 1) => Checking<u8>,
-            (_, true, _, 2) => Checking<u16>,
-            (_, true, _, 4) => Checking<u32>,
-            (_, true, _, _) => Checking<u64>,
-            (_, _, false, 1) => Adding<u8>,
-            (_, _, false, 2) => Adding<u16>,
-            (_, _, false, 4) => Adding<u32>,
-            (_, _, false, _) => Adding<u64>,
-            (_, _, true, 4) => Adding<f32>,
-            (_, _, true, _) => Adding<f64>
-        ] => $work)
+        if $combine.is_checked() {
+            with_bits!($combine.format().bytes(), T => with_type!((), $alias in [() => Checking<T>] => $work))
+        } else if $combine.is_sum() {
+            with_float_or_bits!($combine.format(), T => with_type!((), $alias in [() => Adding<T>] => $work))
+        } else {
+            with_bits!($combine.format().bytes(), T => with_type!((), $alias in [() => Ranking<T>] => $work))
+        }
     };
 }
 

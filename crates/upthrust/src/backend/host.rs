@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use upthrust_device::internal::{Cores, Grid, Launch};
+use upthrust_device::internal::{Cores, GpuSize, Grid, Launch};
 
 use super::{ALIGNMENT, Backend, Direction, Operation, Place, Queue};
 use crate::Result;
@@ -21,6 +21,7 @@ pub(crate) enum Host {
         seed: AtomicU64,
         /// The shared memory that one block can have.
         most_shared_bytes: u32,
+        size: GpuSize,
     },
 }
 
@@ -92,6 +93,14 @@ impl Backend for Host {
         Ok(())
     }
 
+    fn size(&self) -> GpuSize {
+        match self {
+            Self::Cpu(_) => GpuSize::H100,
+            #[cfg(feature = "emulator")]
+            Self::Emulator { size, .. } => *size,
+        }
+    }
+
     fn cache_bytes(&self) -> usize {
         0
     }
@@ -106,7 +115,7 @@ impl Backend for Host {
             // SAFETY: the caller's promise.
             Self::Cpu(cores) => catch_panic(pipeline, || unsafe { program.run_on_cpu(launch, *cores) }),
             #[cfg(feature = "emulator")]
-            Self::Emulator { seed, most_shared_bytes } => {
+            Self::Emulator { seed, most_shared_bytes, .. } => {
                 let Grid { blocks, threads, shared_bytes, .. } = _grid;
                 crate::Error::unless_shared_memory_fits(pipeline, shared_bytes, *most_shared_bytes)?;
                 let entry = || program.kernels().entry(launch.kernel);

@@ -25,7 +25,7 @@ pub use program::Kernels;
 pub(crate) use program::Program;
 pub(crate) use sharing::{Order, Sharing};
 pub use stream::ForeignStream;
-use upthrust_device::internal::{Grid, Launch};
+use upthrust_device::internal::{GpuSize, Grid, Launch};
 
 use crate::{Error, Result};
 
@@ -101,6 +101,8 @@ pub(crate) trait Backend: Send + Sync {
     fn runs_grids(&self) -> bool;
     /// The size of a GPU's L2 cache. Other back ends have no use for it.
     fn cache_bytes(&self) -> usize;
+    /// What its grids are sized for.
+    fn size(&self) -> GpuSize;
     unsafe fn launch(&self, program: &dyn Program, launch: &Launch, grid: Grid) -> Result<()>;
 
     /// A handle with which to replay operations that have all run before.

@@ -108,7 +108,8 @@ impl Launches for Script<'_> {
 
     unsafe fn launch_with<const N: u32, T: Copy, K: Kernel>(&mut self, _: Nth<N>, state: T, make: impl FnOnce(T) -> K) {
         const { assert!(size_of::<T>() <= size_of::<State>() && align_of::<T>() <= align_of::<State>()) };
-        let mut step = Step { kernel: self.first_kernel + N, state: Launch::BLANK.state, grid: make(state).grid() };
+        let grid = make(state).grid(self.device.backend().size());
+        let mut step = Step { kernel: self.first_kernel + N, state: Launch::BLANK.state, grid };
         // SAFETY: the state fits, and is aligned.
         unsafe { step.state.as_mut_ptr().cast::<T>().write(state) };
         self.steps.push(step);

@@ -1,6 +1,6 @@
 //! Pipelines that the library runs for its own sake: to merge statuses, and to know a job's items again.
 
-use upthrust::internal::{GOLDEN_RATIO, StatusMerge, mix_64, standalone};
+use upthrust::internal::{GOLDEN_RATIO, Post, PostPanic, StatusMerge, mix_64, standalone};
 use upthrust::prelude::*;
 
 /// # Safety
@@ -27,4 +27,20 @@ pub fn hash_words<U: Item + Into<u64>>(units: Slice<U>, origin: u64) -> impl Red
         mix_64(word.wrapping_sub(origin) ^ (index as u64).wrapping_add(1).wrapping_mul(GOLDEN_RATIO))
     };
     tabulate(units.len().div_ceil(size_of::<u64>() / size_of::<U>()), mixed_word).reduce(u64::wrapping_add)
+}
+
+/// # Safety
+/// The addresses must be valid.
+#[pipeline]
+pub unsafe fn post_status(post: Post) -> impl Store {
+    // SAFETY: the caller's promise.
+    unsafe { standalone(post) }
+}
+
+/// # Safety
+/// The addresses must be valid.
+#[pipeline]
+pub unsafe fn post_panic(post: PostPanic) -> impl Store {
+    // SAFETY: the caller's promise.
+    unsafe { standalone(post) }
 }

@@ -74,9 +74,7 @@ pub fn float_bin_starts(interval: Interval, low: f64, high: f64, starts: SliceMu
     let (order, bins) = (interval.order, starts.len());
     fill_starts(starts, move |bin| {
         let share = bin as f64 / bins as f64;
-        let guess = low * (1.0 - share) + high * share;
-        let guess =
-            order.rank(if order.format().bytes() == 4 { (guess as f32).to_bits().into() } else { guess.to_bits() });
+        let guess = order.rank(order.format().float_bits(low * (1.0 - share) + high * share));
         // The edge is `(low * (bins - bin) + high * bin) / bins`.
         let (of_low, of_high) = (product(-low, bins - bin), product(-high, bin));
         let is_from_edge = |rank| is_at_least_zero(product(order.float_at(rank), bins), of_low, of_high);

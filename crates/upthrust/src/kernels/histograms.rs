@@ -42,7 +42,7 @@ pub fn count_in_float_bins(
 ) -> impl Store {
     let (order, format) = (interval.order, interval.order.format());
     let bin = move |bits: usize| {
-        let number = if format.bytes() == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) };
+        let number = format.float_value(bits as u64);
         if !(counted[0]..=counted[1]).contains(&number) {
             return NOWHERE;
         }

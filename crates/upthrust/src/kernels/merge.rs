@@ -10,18 +10,18 @@ fn codes<T: Number>(items: Slice<T>, order: Order) -> impl View<Item = T> {
     items.map(move |item| order.encode(item))
 }
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn merged<T: Number>(left: Slice<T>, right: Slice<T>, order: Order) -> impl View<Item = T> {
     merge(codes(left, order), codes(right, order), T::sort_cmp, move |pick| order.decode(pick.item))
 }
 
 /// Also each item's position in the two slices, end to end.
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn merged_with_origins<T: Number>(left: Slice<T>, right: Slice<T>, order: Order) -> impl View<Item = (T, usize)> {
     merge(codes(left, order), codes(right, order), T::sort_cmp, move |pick| (order.decode(pick.item), pick.origin))
 }
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn combined<T: Number>(
     left: Slice<T>,
     right: Slice<T>,
@@ -31,7 +31,7 @@ pub fn combined<T: Number>(
     combine_sets(codes(left, order), codes(right, order), T::sort_cmp, operation, move |pick| order.decode(pick.item))
 }
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn combined_origins<T: Number>(
     left: Slice<T>,
     right: Slice<T>,
@@ -59,7 +59,7 @@ pub fn gather_from_both<U: Item + Default>(
 /// A guide to sorted items holds the last of each group of this many.
 const GROUP: usize = 16;
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn guide<T: Number>(items: Slice<T>) -> impl View<Item = T> {
     items.stride(GROUP - 1, GROUP)
 }
@@ -81,7 +81,7 @@ fn count_passing<T: Number>(levels: [Slice<T>; 3], passes: impl Fn(&T) -> bool) 
     count
 }
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn bounds<T: Number>(
     coarse: Slice<T>,
     fine: Slice<T>,
@@ -102,7 +102,7 @@ pub fn bounds<T: Number>(
     )
 }
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn found<T: Number>(
     coarse: Slice<T>,
     fine: Slice<T>,
@@ -139,7 +139,7 @@ impl KeyBits {
     }
 }
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn inner_join<T: Number>(left: Slice<T>, right: Slice<T>, bits: KeyBits) -> impl View<Item = (usize, usize)> {
     let code = move |key: T| if T::FORMAT.is_float() { key } else { T::from_bits(key.to_bits() ^ bits.sign) };
     let (left, right) = (left.map(code).enumerate(), right.map(code).enumerate());

@@ -3,11 +3,14 @@
 //! To keep them few, items that are only moved go as units of 1, 2, 4, 8 or 16 bytes, `parts` to an item; indices and
 //! counts go as bytes with a `Format`; and signed and unsigned numbers share a kernel.
 
+pub mod aggregates;
+mod arithmetic;
 mod bookkeeping;
 mod edges;
 mod histograms;
 pub mod layouts;
 mod masked;
+pub mod matrices;
 pub mod merge;
 mod moves;
 mod numbers;
@@ -17,6 +20,7 @@ mod rows;
 mod runs;
 pub mod selection;
 
+pub use arithmetic::*;
 pub use bookkeeping::*;
 pub use edges::*;
 pub use histograms::*;
@@ -26,21 +30,3 @@ pub use numbers::*;
 pub use queries::*;
 pub use rows::*;
 pub use runs::*;
-use upthrust::internal::{Post, PostPanic, standalone};
-use upthrust::prelude::*;
-
-/// # Safety
-/// The addresses must be valid.
-#[pipeline]
-pub unsafe fn post_status(post: Post) -> impl Store {
-    // SAFETY: the caller's promise.
-    unsafe { standalone(post) }
-}
-
-/// # Safety
-/// The addresses must be valid.
-#[pipeline]
-pub unsafe fn post_panic(post: PostPanic) -> impl Store {
-    // SAFETY: the caller's promise.
-    unsafe { standalone(post) }
-}

@@ -58,6 +58,12 @@ pub fn compact<U: Item>(values: Slice<U>, parts: Divisor, mask: Slice<bool>) -> 
     values.compact(in_parts(mask, parts, |keep, _| keep))
 }
 
+/// Keeps the items whose flag is `wanted`.
+#[pipeline(U = [u8, u16, u32, u64, u128])]
+pub fn retain<U: Item>(units: SliceMut<U>, parts: Divisor, mask: Slice<bool>, wanted: bool) -> impl Store {
+    units.retain_by(in_parts(mask, parts, move |flag, _| flag == wanted))
+}
+
 #[pipeline(U = [u8, u16, u32, u64, u128])]
 pub fn partition<U: Item>(values: Slice<U>, parts: Divisor, mask: Slice<bool>) -> impl Partition<Item = U> {
     values.partition_by(in_parts(mask, parts, |is_first, _| is_first))

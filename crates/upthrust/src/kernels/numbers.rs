@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use num_traits::{AsPrimitive, Float};
 use upthrust::internal::{
-    CheckedSum, Combine, Format, Integers, Least, Operation, Planned, Plus, Reduction, Scanning, ScatterReduce, Start,
-    Totalling, effect, padded, recode,
+    Accumulating, CheckedSum, Combine, Format, Integers, Least, Operation, Planned, Plus, Reduction, Scanning,
+    ScatterReduce, Start, Totalling, effect, padded, recode,
 };
 use upthrust::prelude::*;
 
@@ -35,9 +35,9 @@ impl Opening {
     }
 }
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn wrapping_sum<T: Number>(items: Slice<T>) -> impl Reduce<Item = T> {
-    Totalling(items, Reduction { initial: None, operation: Plus })
+    Totalling(items, Accumulating { initial: None })
 }
 
 #[pipeline(T = [u8, u16, u32, u64, i8, i16, i32, i64])]
@@ -66,6 +66,13 @@ pub fn wrapping_running_sum<T: Number>(items: Slice<T>, opening: Opening) -> imp
     running_sums(items, opening, Plus)
 }
 
+#[cfg(feature = "half")]
+#[pipeline(T = [f16, bf16])]
+pub fn half_running_sum<T: Number>(items: Slice<T>, opening: Opening) -> impl Scan<Item = T> {
+    let opening = Opening { bits: T::from_bits(opening.bits).to_accumulator().to_bits(), ..opening };
+    running_sums(items.map(T::to_accumulator), opening, Plus).map(T::from_accumulator)
+}
+
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn checked_running_sum<T: Number + Default>(
     items: Slice<T>,
@@ -82,9 +89,11 @@ pub fn running_extreme<T: Number + Ord>(items: Slice<T>, opening: Opening, combi
     recode(Planned::new(ranks, Scanning { start: opening.start(), operation: Least }), move |rank| combine.unrank(rank))
 }
 
-#[pipeline(T = [u8, u16, u32, i8, i16, i32, f32])]
-pub fn widened_sum<T: Number + AsPrimitive<<T as Number>::Wide>>(items: Slice<T>) -> impl Reduce<Item = T::Wide> {
-    items.map(T::as_).sum()
+#[pipeline(T = [u8, u16, u32, i8, i16, i32, f32], #[cfg(feature = "half")] T = [f16, bf16])]
+pub fn widened_sum<T: Number<Accumulator: AsPrimitive<<T as Number>::Wide>>>(
+    items: Slice<T>,
+) -> impl Reduce<Item = T::Wide> {
+    items.map(|item| item.to_accumulator().as_()).sum()
 }
 
 /// An unsigned `T` stands for any integer of its size.
@@ -93,19 +102,22 @@ pub fn widened_running_sum<T: Number>(items: Slice<T>, format: Format, opening: 
     running_sums(items.map(move |item| format.extend(item)), opening, CheckedSum::new(format, 0))
 }
 
-#[pipeline]
-pub fn widened_running_float_sum(items: Slice<f32>, opening: Opening) -> impl Scan<Item = f64> {
-    running_sums(items.map(f64::from), opening, Plus)
+#[pipeline(T = [f32], #[cfg(feature = "half")] T = [f16, bf16])]
+pub fn widened_running_float_sum<T: Number<Accumulator = f32>>(
+    items: Slice<T>,
+    opening: Opening,
+) -> impl Scan<Item = f64> {
+    running_sums(items.map(|item| f64::from(item.to_accumulator())), opening, Plus)
 }
 
 /// The bits of each number, in the 64-bit type of its kind.
 #[pipeline]
 pub fn widen(numbers: Slice<u8>, format: Format) -> impl View<Item = u64> {
     Integers::new(numbers, format)
-        .map(move |bits| if format.is_float() { f64::from(f32::from_bits(bits as u32)).to_bits() } else { bits as u64 })
+        .map(move |bits| if format.is_float() { format.float_value(bits as u64).to_bits() } else { bits as u64 })
 }
 
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn wrapping_differences<T: Number>(items: Slice<T>) -> impl View<Item = T> {
     items.map_adjacent(|previous, item| previous.map_or(item, |previous| item.wrapping_difference(previous)))
 }
@@ -126,12 +138,12 @@ pub fn integer_sequence<T: Number>(start: u64, step: u64, len: usize) -> impl Vi
     tabulate(len, move |position| T::from_bits(start.wrapping_add(step.wrapping_mul(position as u64))))
 }
 
-#[pipeline(T = [f32, f64])]
-pub fn float_sequence<T: Number + Float>(start: T, step: T, len: usize) -> impl View<Item = T>
+#[pipeline(T = [f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
+pub fn float_sequence<T: Number<Accumulator: Float>>(start: T, step: T, len: usize) -> impl View<Item = T>
 where
-    usize: AsPrimitive<T>,
+    usize: AsPrimitive<T::Accumulator>,
 {
-    tabulate(len, move |position| start + step * position.as_())
+    tabulate(len, move |position| T::from_accumulator(start.to_accumulator() + step.to_accumulator() * position.as_()))
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]

@@ -67,11 +67,11 @@ pub fn extreme_positions<T: Number>(
 
 /// The first of the least numbers, as its bits and its position, once these bits have been flipped in each. A NaN is less
 /// than all others. An unsigned `T` stands for any integer of its size.
-#[pipeline(T = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn least_position<T: Number>(numbers: Slice<T>, flipped: u64) -> impl Reduce<Item = [u64; 2]> {
     let placed = numbers.enumerate().map(move |(position, number)| [number.to_bits() ^ flipped, position as u64]);
     placed.reduce(|left, right| {
-        let (least, next) = (T::from_bits(left[0]), T::from_bits(right[0]));
+        let (least, next) = (T::from_bits(left[0]).to_accumulator(), T::from_bits(right[0]).to_accumulator());
         if (least <= next) | least.partial_cmp(&least).is_none() { left } else { right }
     })
 }
@@ -97,7 +97,7 @@ pub fn integer_dot(left: Slice<u8>, right: Slice<u8>, format: Format) -> impl Re
     Totalling(Integers::new(left, format).zip(Integers::new(right, format)), ExactSum(OfProducts(format)))
 }
 
-#[pipeline(T = [f32, f64])]
-pub fn float_dot<T: Number + Float>(left: Slice<T>, right: Slice<T>) -> impl Reduce<Item = T> {
-    left.zip(right).map(|(left, right)| left * right).sum()
+#[pipeline(T = [f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
+pub fn float_dot<T: Number<Accumulator: Float>>(left: Slice<T>, right: Slice<T>) -> impl Reduce<Item = T::Accumulator> {
+    left.zip(right).map(|(left, right)| left.to_accumulator() * right.to_accumulator()).sum()
 }

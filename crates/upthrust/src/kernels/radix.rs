@@ -14,7 +14,11 @@ use upthrust::prelude::*;
 ///
 /// # Safety
 /// As for [`RadixSort::new`], with the addresses of these keys and values. The values go as bytes, and `V` may be `()`.
-#[pipeline(K = [u8, u16, u32, u64, f32, f64], V = [(), MaybeUninit<u32>, MaybeUninit<u64>])]
+#[pipeline(
+    K = [u8, u16, u32, u64, f32, f64],
+    #[cfg(feature = "half")] K = [f16, bf16],
+    V = [(), MaybeUninit<u32>, MaybeUninit<u64>],
+)]
 pub unsafe fn sort_long_rows<K: Key, V: Carried>(
     keys: Slice<K>,
     _values: Slice<u8>,
@@ -33,7 +37,7 @@ pub unsafe fn sort_long_rows<K: Key, V: Carried>(
 
 /// # Safety
 /// The arguments must be as the fields of [`SortShortRows`] say.
-#[pipeline(K = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(K = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] K = [f16, bf16])]
 pub unsafe fn sort_short_rows<K: Key>(
     keys: Slice<K>,
     order: Order,
@@ -47,7 +51,7 @@ pub unsafe fn sort_short_rows<K: Key>(
 
 /// # Safety
 /// The arguments must be as the fields of [`Ends`] say, with no more keys than [`SortLoneRow`] takes.
-#[pipeline(K = [u8, u16, u32, u64, f32, f64])]
+#[pipeline(K = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] K = [f16, bf16])]
 pub unsafe fn sort_lone_row<K: Key>(
     keys: Slice<K>,
     order: Order,

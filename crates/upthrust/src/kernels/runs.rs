@@ -1,146 +1,77 @@
 //! Pipelines on runs of equal keys, and on the rows of a jagged array.
 
-use core::marker::PhantomData;
-
 use upthrust::internal::{
-    CheckedSum, Combine, Format, Heads, Integers, Least, Operation, Planned, Plus, ScanningRuns, Scatter,
-    ScatterIndices, TotallingRows, TotallingRuns, effect, recode,
+    Combine, Format, Heads, Integers, Planned, Plus, ScanningRuns, Scatter, ScatterIndices, TotallingRows,
+    TotallingRuns, effect, recode,
 };
 use upthrust::prelude::*;
 
-/// How a kernel applies a `Combine`: to numbers that it has first brought into a form of its own.
-pub trait Arithmetic: 'static {
-    type Number: Number;
+use super::{Adding, Arithmetic, Checking, Ranking};
 
-    /// The operator on that form, for totals that will each be combined with `origin`.
-    fn operation(combine: Combine, origin: Self::Number) -> impl Operation<Self::Number> + Copy + Send;
-
-    #[inline(always)]
-    fn enter(_: Combine, number: Self::Number) -> Self::Number {
-        number
-    }
-
-    #[inline(always)]
-    fn leave(_: Combine, total: Self::Number) -> Self::Number {
-        total
-    }
+/// Unless the scan is exclusive, `initial` must be zero.
+#[pipeline(
+    A = [Adding<u8>, Adding<u16>, Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>],
+    #[cfg(feature = "half")] A = [Adding<f16>, Adding<bf16>],
+    A = [Checking<u8>, Checking<u16>, Checking<u32>, Checking<u64>],
+    A = [Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>],
+    H = [u8, u32],
+)]
+pub fn scan_runs<A: Arithmetic, H: Number>(
+    heads: Slice<H>,
+    format: Format,
+    values: Slice<<A as Arithmetic>::Number>,
+    combine: Combine,
+    initial: u64,
+    is_exclusive: bool,
+) -> impl Scan<Item = A::Number> {
+    let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
+    let initial = A::enter(combine, Number::from_bits(initial));
+    let scan =
+        ScanningRuns { exclusive_from: is_exclusive.then_some(initial), operator: A::operation(combine, initial) };
+    recode(Planned::new(items, scan), move |total| A::leave(combine, total))
 }
 
-/// Sums of floats, and wrapping sums. A kernel that also found extremes would take the driver much longer to compile.
-pub struct Adding<T>(PhantomData<T>);
-
-impl<T: Number> Arithmetic for Adding<T> {
-    type Number = T;
-
-    #[inline(always)]
-    fn operation(_: Combine, _: T) -> impl Operation<T> + Copy + Send {
-        Plus
-    }
+/// # Safety
+/// The keys must be as many as the values, and their output as long as the totals'. Both must be aligned.
+#[pipeline(
+    A = [Adding<u8>, Adding<u16>, Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>],
+    #[cfg(feature = "half")] A = [Adding<f16>, Adding<bf16>],
+    A = [Checking<u8>, Checking<u16>, Checking<u32>, Checking<u64>],
+    A = [Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>],
+    H = [u8, u32],
+)]
+pub unsafe fn reduce_runs<A: Arithmetic, H: Number>(
+    heads: Slice<H>,
+    format: Format,
+    values: Slice<<A as Arithmetic>::Number>,
+    combine: Combine,
+    keys: Slice<u8>,
+    key_format: Format,
+    first_keys: SliceMut<u8>,
+) -> impl Totals<Item = A::Number> {
+    let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
+    let operation = A::operation(combine, Number::from_bits(0));
+    // SAFETY: the caller's promise.
+    let totals = unsafe { TotallingRuns::new(operation, keys, key_format, first_keys) };
+    recode(Planned::new(items, totals), move |total| A::leave(combine, total))
 }
 
-/// The checked sums of any integers of this size.
-pub struct Checking<T>(PhantomData<T>);
-
-impl<T: Number + Default> Arithmetic for Checking<T> {
-    type Number = T;
-
-    #[inline(always)]
-    fn operation(combine: Combine, origin: T) -> impl Operation<T> + Copy + Send {
-        CheckedSum::new(combine.format(), origin)
-    }
-}
-
-/// The extremes of any numbers of this size.
-pub struct Ranking<T>(PhantomData<T>);
-
-impl<T: Number + Ord> Arithmetic for Ranking<T> {
-    type Number = T;
-
-    #[inline(always)]
-    fn enter(combine: Combine, number: T) -> T {
-        combine.rank(number)
-    }
-
-    #[inline(always)]
-    fn operation(_: Combine, _: T) -> impl Operation<T> + Copy + Send {
-        Least
-    }
-
-    #[inline(always)]
-    fn leave(combine: Combine, total: T) -> T {
-        combine.unrank(total)
-    }
-}
-
-/// Declares a pipeline that is built for every arithmetic, and for the types in the parentheses.
-macro_rules! for_every_arithmetic {
-    (($($more:tt)*) $function:item) => {
-        #[pipeline(
-            A = [
-                Adding<u8>, Adding<u16>, Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>,
-                Checking<u8>, Checking<u16>, Checking<u32>, Checking<u64>,
-                Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>
-            ],
-            $($more)*
-        )]
-        $function
-    };
-}
-
-for_every_arithmetic! {
-    (H = [u8, u32])
-    /// Unless the scan is exclusive, `initial` must be zero.
-    pub fn scan_runs<A: Arithmetic, H: Number>(
-        heads: Slice<H>,
-        format: Format,
-        values: Slice<<A as Arithmetic>::Number>,
-        combine: Combine,
-        initial: u64,
-        is_exclusive: bool,
-    ) -> impl Scan<Item = A::Number> {
-        let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
-        let scan = ScanningRuns {
-            exclusive_from: is_exclusive.then(|| A::enter(combine, Number::from_bits(initial))),
-            operator: A::operation(combine, Number::from_bits(initial)),
-        };
-        recode(Planned::new(items, scan), move |total| A::leave(combine, total))
-    }
-}
-
-for_every_arithmetic! {
-    (H = [u8, u32])
-    /// # Safety
-    /// The keys must be as many as the values, and their output as long as the totals'. Both must be aligned.
-    pub unsafe fn reduce_runs<A: Arithmetic, H: Number>(
-        heads: Slice<H>,
-        format: Format,
-        values: Slice<<A as Arithmetic>::Number>,
-        combine: Combine,
-        keys: Slice<u8>,
-        key_format: Format,
-        first_keys: SliceMut<u8>,
-    ) -> impl Totals<Item = A::Number> {
-        let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
-        let operation = A::operation(combine, Number::from_bits(0));
-        // SAFETY: the caller's promise.
-        let totals = unsafe { TotallingRuns::new(operation, keys, key_format, first_keys) };
-        recode(Planned::new(items, totals), move |total| A::leave(combine, total))
-    }
-}
-
-for_every_arithmetic! {
-    ()
-    pub fn reduce_rows<A: Arithmetic>(
-        values: Slice<<A as Arithmetic>::Number>,
-        segments: Segments,
-        combine: Combine,
-        initial: u64,
-    ) -> impl Totals<Item = A::Number> {
-        let rows = values.in_rows(segments).map(move |value| A::enter(combine, value));
-        let initial = A::enter(combine, Number::from_bits(initial));
-        let totals = TotallingRows { initial, operation: A::operation(combine, initial) };
-        recode(Planned::new(rows.items(), totals), move |total| A::leave(combine, total))
-    }
+#[pipeline(
+    A = [Adding<u8>, Adding<u16>, Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>],
+    #[cfg(feature = "half")] A = [Adding<f16>, Adding<bf16>],
+    A = [Checking<u8>, Checking<u16>, Checking<u32>, Checking<u64>],
+    A = [Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>],
+)]
+pub fn reduce_rows<A: Arithmetic>(
+    values: Slice<<A as Arithmetic>::Number>,
+    segments: Segments,
+    combine: Combine,
+    initial: u64,
+) -> impl Totals<Item = A::Number> {
+    let rows = values.in_rows(segments).map(move |value| A::enter(combine, value));
+    let initial = A::enter(combine, Number::from_bits(initial));
+    let totals = TotallingRows { initial, operation: A::operation(combine, initial) };
+    recode(Planned::new(rows.items(), totals), move |total| A::leave(combine, total))
 }
 
 /// # Safety

@@ -1,6 +1,6 @@
-//! The two passes by which the built-in selections narrow down what they must sort; see [`Sample`].
+//! The passes by which the built-in selections narrow down what they must sort; see [`Sample`].
 
-use upthrust::internal::{Order, Sample};
+use upthrust::internal::{Order, Sample, spread};
 use upthrust::prelude::*;
 
 use super::queries::ranks;
@@ -22,4 +22,37 @@ pub fn candidates<T: Number>(
         let rank = order.rank(number.to_bits());
         ((rank < last_rank) | (rank == last_rank) & (position <= last)).then_some((position, rank))
     })
+}
+
+/// The offsets of the samples of rows, whose own offsets count from `first`.
+#[pipeline]
+pub fn sampled_offsets(offsets: Slice<usize>, first: usize, sample: Sample) -> impl View<Item = usize> {
+    offsets.map(move |offset| sample.count_before(offset - first))
+}
+
+/// The positions, among all numbers and within their rows, of those that come no later than their row's cut. The samples
+/// have these ranks, and would be sorted by gathering them at `sorting` within each row.
+#[pipeline]
+pub fn candidates_in_rows(
+    numbers: Slice<u8>,
+    order: Order,
+    rows: Segments,
+    sample: Sample,
+    sampled: Slice<u64>,
+    sorting: Slice<usize>,
+) -> impl Source<Item = (usize, usize)> {
+    let cut_of = move |(start, end)| {
+        let number = sample.count_before(start) + sorting.get(sample.cut_of_row((start, end))?)?;
+        Some((sampled.get(number)?, sample.position(number)))
+    };
+    let cuts = spread(rows.map(move |row| (row.0, cut_of(row).unwrap_or((u64::MAX, usize::MAX)))), rows);
+    cuts.zip(ranks(numbers, order).enumerate()).filter_map(|((start, (last_rank, last)), (position, rank))| {
+        ((rank < last_rank) | (rank == last_rank) & (position <= last)).then_some((position, position - start))
+    })
+}
+
+/// The start of each row, and the number of its items up to `k`.
+#[pipeline]
+pub fn fronts(rows: Segments, k: usize) -> impl View<Item = (usize, usize)> {
+    rows.map(move |(start, end)| (start, k.min(end - start)))
 }

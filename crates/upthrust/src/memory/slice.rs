@@ -127,6 +127,15 @@ impl<T: Item> DeviceSlice<T> {
         Ok(unsafe { (SubSliceMut::new(self.part(..middle)?), SubSliceMut::new(self.part(middle..)?)) })
     }
 
+    /// The items themselves, if the device is the CPU. It counts as a wait.
+    pub(crate) fn on_cpu(&self) -> Result<Option<&[T]>>
+    where
+        T: bytemuck::Pod,
+    {
+        // SAFETY: the items are borrowed.
+        Ok(unsafe { self.region.on_cpu() }?.map(bytemuck::cast_slice))
+    }
+
     /// Waits for one item.
     pub fn get(&self, index: usize) -> Result<T> {
         Ok(self.slice(index..=index)?.to_vec()?[0])

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use upthrust::{
-    DeviceVec, FlatTree, Graph, Item, Jagged, LayerRule, Layout, Max, Min, Offsets, Pages, PinnedBuffer, Product,
-    Result, Sum, Transfer, WrappingSum,
+    DenseMatrix, DeviceSlice, DeviceVec, FlatTree, Graph, Integer, Item, Jagged, LayerRule, Layout, Max, Min, Offsets,
+    Pages, PinnedBuffer, Product, Result, Sum, Transfer, WrappingSum,
 };
 use upthrust_tests::pipelines::{self, merging, trees};
 
@@ -138,6 +138,10 @@ pub fn operations() -> &'static [Operation] {
             a.odd_items.at_mut(every_third(a.len))?.fill([4; 3]);
             a.words.copy_within(Layout::strided(0, 1, a.len / 3), every_third(a.len));
             a.graph.edge_sources();
+            a.triples.as_matrix(three_columns(a.len))?.transposed();
+            a.floats.as_matrix(three_columns(a.len))?.reduce_rows(0.5, Sum);
+            a.indices.as_matrix(three_columns(a.len))?.reduce_columns(1, Sum);
+            a.numbers.as_matrix(three_columns(a.len))?.scan_rows(Max);
 
             pipelines::split_bytes(&a.numbers).collect().map(|(low, high, _)| (low, high));
             pipelines::negate_every(&mut a.words, 0, 2).run();
@@ -196,6 +200,15 @@ pub fn operations() -> &'static [Operation] {
             a.numbers.top_k(5);
             a.floats.positions_of_bottom_k(a.len / 2);
             a.floats.nth_least(2).map(OnHost);
+            a.rows()?.top_k_within_rows(2);
+            a.offsets.over(&a.runs)?.positions_of_bottom_k_within_rows(1);
+            a.floats.reduce_groups(&a.counts, Sum);
+            a.numbers.reduce_groups(&a.indices, Max);
+            a.floats.counts();
+            a.numbers.distinct();
+            float_bins(a, 3, &a.counts);
+            float_bins(a, a.len + 9100, &a.indices);
+            a.indices.as_matrix(three_columns(a.len))?.scan_columns(Sum);
             aggregates::grouped(&a.floats, &DeviceVec::filled(a.device, 9, a.len)?).collect();
             selections::best(&a.numbers, 5).collect();
             matrices::transposed(&DeviceVec::filled(a.device, [1, 2], a.len)?, 1, a.len).collect();
@@ -234,6 +247,16 @@ pub fn operations() -> &'static [Operation] {
 
 fn every_third(len: usize) -> Layout {
     Layout::strided(0, 3, len / 3)
+}
+
+fn three_columns(len: usize) -> DenseMatrix {
+    DenseMatrix::row_major(len / 3, 3)
+}
+
+fn float_bins<I: Integer>(a: &Arguments, bins: usize, indices: &DeviceSlice<I>) -> Result<DeviceVec<f32>> {
+    let mut totals = DeviceVec::filled(a.device, 0.5, bins)?;
+    totals.scatter_reduce(indices, &a.floats, Sum)?;
+    totals.to_device_vec()
 }
 
 type Fold = fn(&FlatTree<u32, u16>, &mut DeviceVec<pipelines::Affine>) -> Result<()>;

@@ -1,10 +1,13 @@
 //! Decides what the GPU gets of each item: its text, a stand-in, or only the sites inside it.
 
+use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Ident, ImplItem, Item, ItemImpl, ItemUse, Meta, Visibility};
+use syn::{Attribute, Ident, ImplItem, Item, ItemImpl, ItemUse, Meta, Token, Type, Visibility};
 
 use super::{Kind, Marked, Piece, Place, StandIn, Walk, words};
 use crate::scan::imports;
@@ -26,9 +29,10 @@ impl Walk<'_> {
             Item::Use(import) => self.import(import),
             Item::Fn(function) if is_site => {
                 let start = Place::of(&self.at.file, function.sig.ident.span());
+                let instances = attributes.iter().map(listed_types).sum::<usize>().max(1);
                 let piece = self.add_marked(Kind::Pipeline, item, name, written);
                 piece.stand_in = Some(StandIn::for_pipeline(&function.sig.ident, &function.vis));
-                piece.start = Some(start);
+                (piece.start, piece.instances) = (Some(start), instances);
             }
             _ if is_marked => _ = self.add_marked(Kind::Item, item, name, written),
             Item::ExternCrate(_) => _ = self.add(Kind::Import, item.span(), source_of(item)),
@@ -168,4 +172,14 @@ fn name_and_attributes(item: &Item) -> (Option<&Ident>, &[Attribute]) {
         Item::Use(item) => (None, &item.attrs),
         _ => (None, &[]),
     }
+}
+
+/// How many types there are in the lists of an attribute such as `pipeline(T = [u32, f32])`.
+fn listed_types(attribute: &Meta) -> usize {
+    let Meta::List(attribute) = attribute else { return 0 };
+    let types = |token| match token {
+        TokenTree::Group(list) => Punctuated::<Type, Token![,]>::parse_terminated.parse2(list.stream()).ok(),
+        _ => None,
+    };
+    attribute.tokens.clone().into_iter().filter_map(types).map(|types| types.len()).sum()
 }

@@ -96,6 +96,7 @@ impl Walk<'_> {
             frame: Default::default(),
             place: Place::of(&self.at.file, span),
             start: None,
+            instances: 1,
             scope: self.at.scope.clone(),
             name: None,
             is_shared: true,

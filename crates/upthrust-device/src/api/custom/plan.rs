@@ -10,8 +10,8 @@ use crate::plans::kinds::Store;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{
-    Algorithm, Census, Checked, Division, Effect, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source,
-    Terms,
+    Algorithm, Census, Checked, Division, Effect, GpuSize, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink,
+    Source, Terms,
 };
 use crate::views::generated::constant;
 
@@ -82,7 +82,7 @@ struct OnGrid<'a, P> {
 
 impl<F: Fn(Block<THREADS>), E, const THREADS: usize> Kernel for OnGrid<'_, Custom<F, E, THREADS>> {
     /// An empty grid still gets a block, which passes on the faults of the arguments.
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Grid {
             blocks: self.blocks.max(1),
             threads: OneEach::<THREADS>::SHAPE.threads(),

@@ -134,6 +134,8 @@ macro_rules! numbers {
 }
 
 numbers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+#[cfg(feature = "half")]
+numbers!(half::f16, half::bf16);
 
 /// The keys whose values, cast to integers, run from `$least` and fit in `$bits` bits. `$make` undoes the cast.
 macro_rules! enumerations {

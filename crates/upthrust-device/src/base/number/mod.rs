@@ -1,5 +1,8 @@
 //! The types that can be stored, and the order and the built-in operators of numbers.
 
+mod format;
+#[cfg(feature = "half")]
+mod halves;
 mod key;
 mod operator;
 mod order;
@@ -7,7 +10,8 @@ mod order;
 use core::cmp::Ordering;
 use core::ops::{Add, Sub};
 
-use bytemuck::{NoUninit, Pod, Zeroable};
+use bytemuck::{NoUninit, Pod};
+pub use format::Format;
 pub use key::{OrdKey, SortKey};
 pub use operator::{Combine, Max, Min, Operator, Sum, WrappingSum};
 pub use order::Order;
@@ -28,7 +32,10 @@ pub trait Item: NoUninit + Send + Sync {}
 
 impl<T: NoUninit + Send + Sync> Item for T {}
 
-/// A primitive integer of up to 64 bits, `f32` or `f64`.
+/// A primitive integer of up to 64 bits, `f32` or `f64`; and with the `half` feature, `f16` or `bf16`.
+///
+/// The built-in sums of those two, and a pipeline's `sum` and `scatter_reduce`, are taken in `f32`, and each result is
+/// rounded once. An operator that a pipeline is given works on its items' own type.
 pub trait Number: Item + Pod + PartialOrd + num_traits::NumCast + Sealed {
     /// The 64-bit type of the same kind, in which widened sums are kept.
     type Wide: Number;
@@ -44,11 +51,18 @@ pub trait Number: Item + Pod + PartialOrd + num_traits::NumCast + Sealed {
     /// ```
     #[inline(always)]
     fn sort_cmp(&self, other: &Self) -> Ordering {
-        order::compare(*self, *other)
+        order::compare(self.to_accumulator(), other.to_accumulator())
     }
 
+    /// The type in which its sums are taken: `f32` for a float of 16 bits, and otherwise its own.
+    #[doc(hidden)]
+    type Accumulator: Number;
     #[doc(hidden)]
     const FORMAT: Format;
+    #[doc(hidden)]
+    fn to_accumulator(self) -> Self::Accumulator;
+    #[doc(hidden)]
+    fn from_accumulator(total: Self::Accumulator) -> Self;
     #[doc(hidden)]
     fn wrapping_sum(self, other: Self) -> Self;
     #[doc(hidden)]
@@ -63,96 +77,24 @@ pub trait Number: Item + Pod + PartialOrd + num_traits::NumCast + Sealed {
 /// A primitive integer of up to 64 bits. Any of them can be an index or a count; a negative one is an error.
 pub trait Integer: Number {}
 
-/// Describes a [`Number`] at run time, so that one kernel serves several.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Format {
-    bytes: u16,
-    class: u16,
-}
-
-impl Format {
-    const UNSIGNED: u16 = 0;
-    const SIGNED: u16 = 1;
-    const FLOAT: u16 = 2;
-
-    /// The number's size.
-    pub const fn bytes(self) -> usize {
-        self.bytes as usize
-    }
-
-    /// Whether it is a signed integer.
-    pub const fn is_signed(self) -> bool {
-        self.class == Self::SIGNED
-    }
-
-    /// Whether it is `f32` or `f64`.
-    pub const fn is_float(self) -> bool {
-        self.class == Self::FLOAT
-    }
-
-    /// Whether two numbers of this format are equal, as by `==`. Their bits are in an unsigned `T` of its size or
-    /// wider.
-    #[inline(always)]
-    pub fn are_equal<T: Number>(self, left: T, right: T) -> bool {
-        let (left, right) = (left.to_bits(), right.to_bits());
-        match self.is_float() {
-            true if size_of::<T>() == 8 && self.bytes == 8 => f64::from_bits(left) == f64::from_bits(right),
-            true if size_of::<T>() >= 4 => f32::from_bits(left as u32) == f32::from_bits(right as u32),
-            _ => left == right,
-        }
-    }
-
-    /// Whether an integer of this format, whose bits are in the unsigned `T`, is below zero.
-    #[inline(always)]
-    pub fn is_negative<T: Number>(self, value: T) -> bool {
-        value.to_bits() & self.sign_bit::<T>() != 0
-    }
-
-    /// The sign bit of a signed integer, or else zero.
-    #[inline(always)]
-    pub(crate) fn sign_bit<T>(self) -> u64 {
-        u64::from(self.is_signed()) << (8 * size_of::<T>() - 1)
-    }
-
-    /// Which way the wrapping sum of two integers of this format leaves its range: 1 past the greatest, -1 past the
-    /// least, or 0 if it is right. `T` need only have the format's size.
-    #[inline(always)]
-    pub fn wrap_of_sum<T: Number>(self, left: T, right: T) -> i32 {
-        // With its sign bit flipped, a signed integer is its distance from the least. Adding a negative number to that
-        // carries unless it wraps.
-        let place = T::from_bits(left.to_bits() ^ self.sign_bit::<T>());
-        i32::from(place.wrapping_sum(right).to_bits() < place.to_bits()) - i32::from(self.is_negative(right))
-    }
-
-    /// The 64-bit value of an integer of this format, whose bits are in the unsigned `T`.
-    #[inline(always)]
-    pub fn extend<T: Number>(self, value: T) -> u64 {
-        let sign = self.sign_bit::<T>();
-        (value.to_bits() ^ sign).wrapping_sub(sign)
-    }
-
-    /// The value of an integer of this format, given its bits as [`Self::extend`] leaves them.
-    #[inline(always)]
-    pub fn value_of(self, extended: u64) -> i128 {
-        if self.is_signed() { (extended as i64).into() } else { extended.into() }
-    }
-
-    /// The integer of this format that has a value, if there is one. `T` need only have the format's size.
-    #[inline(always)]
-    pub fn narrow<T: Number>(self, value: i128) -> Option<T> {
-        let low = T::from_bits(value as u64);
-        (self.value_of(self.extend(low)) == value).then_some(low)
-    }
-}
-
 macro_rules! numbers {
     ($class:ident, $wide:ty, $sum:ident, $difference:ident: $($number:ty as $bits:ty),*) => {$(
         impl Sealed for $number {}
 
         impl Number for $number {
             type Wide = $wide;
-            const FORMAT: Format = Format { bytes: size_of::<Self>() as u16, class: Format::$class };
+            type Accumulator = Self;
+            const FORMAT: Format = Format::of::<Self>(Format::$class);
+
+            #[inline(always)]
+            fn to_accumulator(self) -> Self {
+                self
+            }
+
+            #[inline(always)]
+            fn from_accumulator(total: Self) -> Self {
+                total
+            }
 
             #[inline(always)]
             fn wrapping_sum(self, other: Self) -> Self {

@@ -112,6 +112,22 @@ impl Combine {
         self.format
     }
 
+    /// The same operator, on the 64-bit numbers of the same kind.
+    #[inline(always)]
+    pub fn widened(self) -> Self {
+        Self { format: if self.format.is_float() { f64::FORMAT } else { self.format.sized::<u64>() }, ..self }
+    }
+
+    /// The bits of the float that changes no other, if the operands are floats.
+    #[inline(always)]
+    pub fn float_identity(self) -> u64 {
+        self.format.float_bits(match self.kind {
+            Self::MIN => f64::INFINITY,
+            Self::MAX => f64::NEG_INFINITY,
+            _ => -0.0,
+        })
+    }
+
     /// Applies the operator. Sums wrap.
     #[inline(always)]
     pub fn apply<T: Number>(self, left: T, right: T) -> T {

@@ -34,18 +34,13 @@ const fn all_bits(bytes: usize) -> u64 {
     sign_bit(bytes) | (sign_bit(bytes) - 1)
 }
 
-/// The bits of infinity, in a float of that many bytes. Any greater magnitude is a NaN's.
-#[inline(always)]
-const fn infinity(bytes: usize) -> u64 {
-    if bytes == 8 { f64::INFINITY.to_bits() } else { f32::INFINITY.to_bits() as u64 }
-}
-
 /// The number of values below a float, but for a NaN, which has all bits set.
 #[inline(always)]
-fn rank_of_float(bits: u64, bytes: usize) -> u64 {
+fn rank_of_float(bits: u64, format: Format) -> u64 {
+    let bytes = format.bytes();
     let magnitude = bits & (sign_bit(bytes) - 1);
     let signed = if bits & sign_bit(bytes) == 0 { magnitude } else { magnitude.wrapping_neg() };
-    if magnitude > infinity(bytes) { all_bits(bytes) } else { signed.wrapping_add(infinity(bytes)) }
+    if magnitude > format.infinity() { all_bits(bytes) } else { signed.wrapping_add(format.infinity()) }
 }
 
 /// The order of the numbers of some format, or its reverse.
@@ -105,7 +100,7 @@ impl Order {
     pub fn rank_of_code<T: Number>(self, code: T) -> u64 {
         let bytes = size_of::<T>();
         if T::FORMAT.is_float() {
-            (rank_of_float(code.to_bits(), bytes) ^ self.flipped) & all_bits(bytes)
+            (rank_of_float(code.to_bits(), T::FORMAT) ^ self.flipped) & all_bits(bytes)
         } else {
             code.to_bits()
         }
@@ -115,14 +110,18 @@ impl Order {
     #[inline(always)]
     pub fn last_code<T: Number>(self) -> T {
         let bytes = size_of::<T>();
-        T::from_bits(if T::FORMAT.is_float() && self.flipped != 0 { sign_bit(bytes) | infinity(bytes) } else { !0 })
+        T::from_bits(if T::FORMAT.is_float() && self.flipped != 0 {
+            sign_bit(bytes) | T::FORMAT.infinity()
+        } else {
+            !0
+        })
     }
 
     /// The rank of a number, given its bits. Any beyond the format's are ignored.
     #[inline(always)]
     pub fn rank(self, bits: u64) -> u64 {
         let bytes = self.format.bytes();
-        (if self.format.is_float() { rank_of_float(bits, bytes) } else { bits & all_bits(bytes) }) ^ self.flipped
+        (if self.format.is_float() { rank_of_float(bits, self.format) } else { bits & all_bits(bytes) }) ^ self.flipped
     }
 
     /// The canonical number that has a rank. The type must be the format's own.
@@ -132,17 +131,16 @@ impl Order {
         if !T::FORMAT.is_float() {
             return T::from_bits(rank);
         }
-        let sign = if rank < infinity(bytes) { sign_bit(bytes) } else { 0 };
-        T::FORMAT.canonical(T::from_bits(rank.abs_diff(infinity(bytes)).min(sign_bit(bytes) - 1) | sign))
+        let sign = if rank < T::FORMAT.infinity() { sign_bit(bytes) } else { 0 };
+        T::FORMAT.canonical(T::from_bits(rank.abs_diff(T::FORMAT.infinity()).min(sign_bit(bytes) - 1) | sign))
     }
 
     /// The float that has a rank, which must not be a NaN's.
     #[inline(always)]
     pub fn float_at(self, rank: u64) -> f64 {
-        let (bytes, rank) = (self.format.bytes(), rank ^ self.flipped);
-        let magnitude = rank.abs_diff(infinity(bytes));
-        let magnitude = if bytes == 8 { f64::from_bits(magnitude) } else { f32::from_bits(magnitude as u32).into() };
-        if rank < infinity(bytes) { -magnitude } else { magnitude }
+        let (infinity, rank) = (self.format.infinity(), rank ^ self.flipped);
+        let magnitude = self.format.float_value(rank.abs_diff(infinity));
+        if rank < infinity { -magnitude } else { magnitude }
     }
 }
 
@@ -166,16 +164,11 @@ impl Precedence {
         self.magnitude_flipped(T::from_bits(rank.to_bits().wrapping_sub(self.nans::<T>()) ^ self.flipped::<T>()))
     }
 
-    #[inline(always)]
-    fn is_float<T>(self) -> bool {
-        size_of::<T>() >= 4 && self.format.is_float()
-    }
-
     /// Makes a float order as a signed integer does, with NaNs at both ends. It is its own inverse.
     #[inline(always)]
     fn magnitude_flipped<T: Number>(self, number: T) -> T {
         let (bits, sign) = (number.to_bits(), sign_bit(size_of::<T>()));
-        let magnitude = if self.is_float::<T>() { sign - 1 } else { 0 };
+        let magnitude = if self.format.is_float_of::<T>() { sign - 1 } else { 0 };
         T::from_bits(if bits & sign == 0 { bits } else { bits ^ magnitude })
     }
 
@@ -188,7 +181,11 @@ impl Precedence {
     /// The number of NaNs at each end. Adding it takes those at the back round to the front.
     #[inline(always)]
     fn nans<T>(self) -> u64 {
-        if self.is_float::<T>() { sign_bit(size_of::<T>()) - 1 - infinity(size_of::<T>()) } else { 0 }
+        if self.format.is_float_of::<T>() {
+            sign_bit(size_of::<T>()) - 1 - self.format.sized::<T>().infinity()
+        } else {
+            0
+        }
     }
 }
 
@@ -197,15 +194,17 @@ impl Format {
     /// have the format's size.
     #[inline(always)]
     pub fn canonical<T: Number>(self, number: T) -> T {
-        let bytes = size_of::<T>();
-        if bytes < 4 || !self.is_float() {
-            return number;
-        }
-        let magnitude = number.to_bits() & !sign_bit(bytes);
-        match magnitude {
-            0 => T::from_bits(0),
-            _ if magnitude > infinity(bytes) => T::from_bits(infinity(bytes) | infinity(bytes) >> 1),
-            _ => number,
+        if self.is_float_of::<T>() { T::from_bits(self.sized::<T>().canonical_bits(number.to_bits())) } else { number }
+    }
+
+    /// The same, of a number's bits.
+    #[inline(always)]
+    pub fn canonical_bits(self, bits: u64) -> u64 {
+        match bits & !sign_bit(self.bytes()) {
+            _ if !self.is_float() => bits,
+            0 => 0,
+            magnitude if magnitude > self.infinity() => self.infinity() | self.infinity() >> 1,
+            _ => bits,
         }
     }
 }
@@ -218,7 +217,8 @@ mod tests {
     fn ladder<T: Number + num_traits::Float>() -> Vec<Vec<T>> {
         let (tiny, bytes) = (T::from_bits(1), size_of::<T>());
         let above = [tiny, T::min_positive_value(), T::one(), T::max_value(), T::infinity()];
-        let nans = [infinity(bytes) + 1, sign_bit(bytes) - 1, sign_bit(bytes) + infinity(bytes) + 1, !0];
+        let least_nan = T::FORMAT.infinity() + 1;
+        let nans = [least_nan, sign_bit(bytes) - 1, sign_bit(bytes) + least_nan, !0];
         let mut groups = Vec::from_iter(above.iter().rev().map(|&float| vec![-float]));
         groups.push(vec![-T::zero(), T::zero()]);
         groups.extend(above.map(|float| vec![float]));
@@ -236,7 +236,7 @@ mod tests {
             assert!(float.is_nan() || float.to_f64() == Some(up.float_at(up.rank_of_code(float))));
             for &(other_step, other) in &floats {
                 let expected = Ord::cmp(&step, &other_step);
-                assert_eq!(compare(float, other), expected);
+                assert_eq!(float.sort_cmp(&other), expected);
                 assert_eq!(up.rank_of_code(float).cmp(&up.rank_of_code(other)), expected);
                 assert_eq!(down.rank_of_code(other).cmp(&down.rank_of_code(float)), expected);
                 for is_descending in [false, true] {
@@ -255,5 +255,9 @@ mod tests {
     fn the_three_forms_agree() {
         check_forms::<f32>();
         check_forms::<f64>();
+        #[cfg(feature = "half")]
+        check_forms::<half::f16>();
+        #[cfg(feature = "half")]
+        check_forms::<half::bf16>();
     }
 }

@@ -12,7 +12,7 @@ use crate::base::{Shape, TileLayout, WARP_SIZE};
 use crate::coop::block::Shared;
 use crate::coop::warp::LAST_LANE;
 use crate::coop::{block, warp};
-use crate::protocol::{Grid, Launch};
+use crate::protocol::{GpuSize, Grid, Launch};
 
 const SPAN: u32 = FRONTIER.span() as u32;
 /// For each warp and output, the rows that the warp has found.
@@ -63,9 +63,9 @@ impl<Phase> Task<Phase> {
     }
 }
 
-pub fn grid<Phase: Copy>(widest: usize) -> Grid {
+pub fn grid<Phase: Copy>(widest: usize, gpu: GpuSize) -> Grid {
     Grid {
-        blocks: widest.div_ceil(FRONTIER.tile()).clamp(1, FRONTIER_BLOCKS),
+        blocks: widest.div_ceil(FRONTIER.tile()).clamp(1, gpu.scale(FRONTIER_BLOCKS)),
         threads: FRONTIER.threads(),
         shared_bytes: Shared::<Task<Phase>>::at(TASK_ADDRESS).end(1),
         // With room to align the board.

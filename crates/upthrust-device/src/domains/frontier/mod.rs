@@ -16,7 +16,7 @@ pub use cells::{Cells, Record, Wide, Word};
 use crate::arch;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch};
 use crate::views::output::SliceMut;
 
 /// Names a list of rows.
@@ -210,8 +210,8 @@ impl<S: Steps> Frontiers<'_, S> {
 }
 
 impl<S: Steps> Kernel for Frontiers<'_, S> {
-    fn grid(&self) -> Grid {
-        gpu::grid::<S::Phase>(self.widest)
+    fn grid(&self, gpu: GpuSize) -> Grid {
+        gpu::grid::<S::Phase>(self.widest, gpu)
     }
 
     #[inline(always)]

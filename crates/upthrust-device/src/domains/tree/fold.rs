@@ -19,7 +19,7 @@ use crate::plans::endings::effect_alone;
 use crate::plans::kinds::Store;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, refuse_impure_body};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, refuse_impure_body};
 use crate::views::output::{Output, SliceMut};
 
 const TILE: usize = tuning::FOLD.tile();
@@ -89,7 +89,7 @@ impl<'a, P: Item, K: Item, V: Item, R: Rule<'a, P, K, V>> Fold<'a, P, K, V, R> {
 
 impl<'a, P: Item, K: Item, V: Item, R: Rule<'a, P, K, V>> Kernel for Fold<'a, P, K, V, R> {
     /// The scratch is the counter that tiles are drawn from, and a word for each tile that says whether it is done.
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         let grid = Grid::new(Tiling::SHAPE, self.tree.node_count(), 1, TICKET.end(1));
         Grid { scratch_bytes: (COUNTER_WORDS + self.tile_count()) * size_of::<u64>(), ..grid }
     }

@@ -20,7 +20,7 @@ use crate::engines::tuning::{
 };
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Source, Work};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Source, Work};
 
 /// The most bins in which each lane can have a total of type `T`. Each has a bit in a word.
 pub const fn most_lane_bins<T>() -> usize {
@@ -180,7 +180,7 @@ where
     B: Binning<K>,
     F: Fn(T, T) -> T + Sync,
 {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         let shared_bytes = self.flags().end(if BY_LANE { 0 } else { self.table.bins as u32 });
         Grid { blocks: self.table.rows, threads: WARP_SIZE, shared_bytes, ..Grid::default() }
     }

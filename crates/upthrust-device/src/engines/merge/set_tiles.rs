@@ -12,7 +12,7 @@ use crate::engines::compact::Compaction;
 use crate::engines::single_pass::Tile;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Sink, Step, View, Work};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, Step, View, Work};
 use crate::views::merge::inputs::{Comparison, Pick, Split};
 use crate::views::merge::sets::{Combining, balance};
 use crate::views::merge::staged::StagedRuns;
@@ -161,7 +161,7 @@ where
     K: Sink<G::Out>,
 {
     #[inline(always)]
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Tile::<usize, Tiling<T, G::Out>>::grid(self.slots(), 1, Tiling::<T, G::Out>::WARP_BYTES)
     }
 

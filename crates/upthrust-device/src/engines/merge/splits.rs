@@ -5,7 +5,7 @@ use crate::arch;
 use crate::base::{Shape, TileLayout};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Launches};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Launches};
 use crate::views::merge::inputs::Split;
 
 /// A table with the split at the start of each tile, and one for the end.
@@ -61,7 +61,7 @@ impl<F: Fn(usize) -> Option<Split>> FindSplits<F> {
 
 impl<F: Fn(usize) -> Option<Split>> Kernel for FindSplits<F> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Grid::new(SPLITTING, self.count(), 1, 0)
     }
 

@@ -15,7 +15,7 @@ use crate::coop::block::Shared;
 use crate::engines::map::ForEach;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Sink, View, Work};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, View, Work};
 use crate::views::merge::inputs::{Comparison, Inputs, Pick, Split};
 use crate::views::merge::merging::Merging;
 use crate::views::merge::staged::StagedRuns;
@@ -137,7 +137,7 @@ where
     M: Fn(Pick<T>) -> U + Value,
 {
     #[inline(always)]
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Tiling::<T, U>::grid(self.work.len())
     }
 

@@ -18,7 +18,7 @@ use crate::engines::merge::tuning::{ENOUGH_MERGING_BLOCKS, MOST_TILES_PER_BLOCK}
 use crate::protocol::Cores;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Source;
-use crate::protocol::{Grid, Kernel, Launch, View};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, View};
 use crate::views::generated::tabulate;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::views::merge::inputs::Pick;
@@ -28,9 +28,10 @@ use crate::views::merge::merging::Merging;
 
 type Tiling<R> = tiled::Tiling<R, R>;
 
-fn grid<T: Task>(task: &T) -> Grid {
+fn grid<T: Task>(task: &T, gpu: GpuSize) -> Grid {
     let grid = Tiling::<T::Record>::grid(task.len());
-    let tiles = if T::IN_ROWS { (grid.blocks / ENOUGH_MERGING_BLOCKS).clamp(1, MOST_TILES_PER_BLOCK) } else { 1 };
+    let tiles =
+        if T::IN_ROWS { (grid.blocks / gpu.scale(ENOUGH_MERGING_BLOCKS)).clamp(1, MOST_TILES_PER_BLOCK) } else { 1 };
     // An odd number shares no period with the edges of runs.
     Grid { blocks: grid.blocks.div_ceil(tiles) | usize::from(tiles > 1), ..grid }
 }
@@ -197,8 +198,8 @@ pub struct MergeRound<'a, T>(pub &'a T, pub MergeSpace);
 
 impl<T: Task> Kernel for MergeRound<'_, T> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
-        grid(self.0)
+    fn grid(&self, gpu: GpuSize) -> Grid {
+        grid(self.0, gpu)
     }
 
     #[inline(always)]

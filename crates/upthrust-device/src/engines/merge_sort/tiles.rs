@@ -13,7 +13,7 @@ use crate::coop::block::Shared;
 use crate::engines::merge::tuning::tile_sort;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch};
 use crate::views::merge::inputs::Comparison;
 use crate::views::merge::staged::StagedRuns;
 
@@ -271,7 +271,7 @@ pub struct SortTiles<'a, T>(pub &'a T, pub MergeSpace);
 
 impl<T: Task> Kernel for SortTiles<'_, T> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         grid(self.0)
     }
 

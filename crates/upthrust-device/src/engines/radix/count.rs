@@ -8,7 +8,7 @@ use crate::base::{Combine, Order, Shape, TileLayout, WARP_SIZE, WrappingSum};
 use crate::coop::block::Shared;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Buffer, Grid, Kernel, Launch};
+use crate::protocol::{Buffer, GpuSize, Grid, Kernel, Launch};
 use crate::views::output::SliceMut;
 use crate::views::slice::Slice;
 
@@ -58,10 +58,10 @@ impl<K: Key> CountDigits<'_, K> {
 }
 
 impl<K: Key> Kernel for CountDigits<'_, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, gpu: GpuSize) -> Grid {
         let shared_bytes = COUNTERS.end(Self::PLACES * BINS);
         // A block counts in 32 bits.
-        let tiles = (self.keys.len() / tuning::COUNTING_BLOCKS / Self::SHAPE.tile() + 1).min(1 << 16);
+        let tiles = (self.keys.len() / gpu.scale(tuning::COUNTING_BLOCKS) / Self::SHAPE.tile() + 1).min(1 << 16);
         Grid {
             blocks: self.pieces(tiles).count(),
             threads: BINS,

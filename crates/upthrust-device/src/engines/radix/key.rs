@@ -21,3 +21,7 @@ impl Key for u32 {}
 impl Key for u64 {}
 impl Key for f32 {}
 impl Key for f64 {}
+#[cfg(feature = "half")]
+impl Key for half::f16 {}
+#[cfg(feature = "half")]
+impl Key for half::bf16 {}

@@ -10,7 +10,7 @@ use crate::base::{Shape, TileLayout};
 use crate::coop::block::Shared;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch};
 
 /// The most keys of that size that [`SortLoneRow`] takes.
 pub const fn longest_lone_row(key_size: usize) -> usize {
@@ -30,7 +30,7 @@ impl<K: Key> SortLoneRow<'_, K> {
 }
 
 impl<K: Key> Kernel for SortLoneRow<'_, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Grid::new(Self::SHAPE, 0, 1, Self::RANKS.end(Self::SHAPE.tile() as u32))
     }
 

@@ -15,7 +15,7 @@ use crate::coop::block::Shared;
 use crate::engines::tuning::PREFETCH_BYTES;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Source};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Source};
 use crate::views::expand::segments::Segments;
 use crate::views::generated::counting;
 use crate::views::slice::Slice;
@@ -247,7 +247,7 @@ fn goes_before<K: Key>(order: Order, left: (K, u32), right: (K, u32)) -> bool {
 }
 
 impl<K: Key> Kernel for SortShortRows<'_, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         let (blocks, shared_bytes) = (self.ends.keys.len().div_ceil(WINDOW).max(1), Self::CODES.end(REACH as u32));
         Grid { blocks, threads: BINS, shared_bytes, ..Grid::default() }
     }

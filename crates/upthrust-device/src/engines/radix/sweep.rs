@@ -18,7 +18,7 @@ use crate::coop::block::Shared;
 use crate::coop::{MAX_ITEMS, block};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch};
 use crate::views::output::SliceMut;
 use crate::views::slice::Slice;
 
@@ -282,7 +282,7 @@ impl<K: Key, V: Carried> Sweep<'_, K, V> {
 }
 
 impl<K: Key, V: Carried> Kernel for Sweep<'_, K, V> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         let shared_bytes = Self::STAGED_KEYS.end(Self::TILE as u32).max(Self::STAGED_VALUES.end(Self::TILE as u32));
         let blocks = self.pieces_of(Self::TILE).count();
         Grid { blocks, threads: BINS, shared_bytes, scratch_bytes: BinStates::bytes(blocks), ..Grid::default() }

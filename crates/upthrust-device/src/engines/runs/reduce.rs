@@ -19,7 +19,7 @@ use crate::engines::sums::steps::{Steps, Wraps};
 use crate::engines::tuning::CPU_CHUNK;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::{Cores, map_on};
-use crate::protocol::{Grid, Kernel, Launch, Sink, Source, View, Work};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, Source, View, Work};
 
 /// For each run of `(is_head, value)`, gives `starts` its first position and `totals` its total, as far as the launch's
 /// capacity allows. It counts them all.
@@ -88,7 +88,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, H: Sink<usize>, K: Si
 impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, H: Sink<usize>, K: Sink<T>> Kernel
     for RunTotals<'_, V, F, H, K>
 {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Tile::<Tally<TotalOf<T, F>>, Tiling<V, T>>::grid(self.work.range.len(), 1, Tiling::<V, T>::WARP_BYTES)
     }
 

@@ -25,7 +25,7 @@ use crate::engines::sums::steps::Steps;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::engines::tuning::CPU_CHUNK;
 use crate::engines::tuning::{ROW_TOTAL_SPANS, ROW_TOTAL_SPANS_AHEAD};
-use crate::protocol::{Context, Grid, Kernel, Launch, Sink, Source, Work};
+use crate::protocol::{Context, GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::{Cores, map_on};
 use crate::views::expand::finder::RowFinder;
@@ -243,9 +243,9 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> RowTotals<'_, S, F, K> 
 }
 
 impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for RowTotals<'_, S, F, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, gpu: GpuSize) -> Grid {
         let len = self.work.range.len();
-        let spans = spans_per_warp(Tiling::<S>::SHAPE, len, ROW_TOTAL_SPANS);
+        let spans = spans_per_warp(gpu, Tiling::<S>::SHAPE, len, ROW_TOTAL_SPANS);
         Tile::<Tail<Option<TotalOf<S::Item, F>>>, Tiling<S>>::grid(len, spans, Tiling::<S>::WARP_BYTES)
     }
 

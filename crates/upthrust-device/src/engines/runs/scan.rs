@@ -18,8 +18,8 @@ use crate::engines::sums::steps::Steps;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::engines::tuning::CPU_CHUNK;
 use crate::protocol::{
-    Accepts, Algorithm, Checked, Context, Division, Fusing, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink,
-    Source, Terms, View, Work,
+    Accepts, Algorithm, Checked, Context, Division, Fusing, GpuSize, Grid, Kernel, Launch, Launches, Length, Nth, Room,
+    Sink, Source, Terms, View, Work,
 };
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::{Cores, map_on};
@@ -158,7 +158,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, K: Sink<T>> RunScan<'
 }
 
 impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value, K: Sink<T>> Kernel for RunScan<'_, V, T, F, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Tile::<Tail<T>, Tiling<V, T>>::grid(self.work.range.len(), 1, workspace_bytes::<V, Tiling<V, T>>())
     }
 

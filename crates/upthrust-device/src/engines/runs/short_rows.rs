@@ -14,7 +14,7 @@ use crate::engines::tuning::{
 };
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Sink, Source, Work};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
 use crate::views::generated::constant;
 
 const IS_TRYING: Shared<u32> = Shared::at(0);
@@ -107,7 +107,7 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> ShortRows<'_, S, F, K> 
 }
 
 impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for ShortRows<'_, S, F, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Grid::new(SHORT_ROWS, self.work.source.row_count(), 1, IS_TRYING.end(1))
     }
 

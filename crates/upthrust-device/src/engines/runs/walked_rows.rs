@@ -12,7 +12,7 @@ use crate::coop::{block, warp};
 use crate::engines::tuning::{WALKED_ROWS, longest_walked_row};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Sink, Source, Work};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
 
 const IS_TRYING: Shared<u32> = Shared::at(0);
 /// For each class of length, its number of rows, and later the rank of its next row.
@@ -85,7 +85,7 @@ impl<S: Source, F, K> WalkedRows<'_, S, F, K> {
 }
 
 impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value, K: Sink<S::Item>> Kernel for WalkedRows<'_, S, F, K> {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         Grid::new(WALKED_ROWS, self.work.source.row_count(), 1, ORDER.end(WALKED_ROWS.tile() as u32))
     }
 

@@ -7,7 +7,7 @@ use crate::arch;
 use crate::base::{Combine, Faults, Max, Shape, TileLayout};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Status};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Status};
 
 /// A write's status, and the bytes of its buffer that a fault in it spoils.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -73,7 +73,7 @@ impl TileLayout for StatusMerge {
 }
 
 impl Kernel for StatusMerge {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         ONE_WARP
     }
 

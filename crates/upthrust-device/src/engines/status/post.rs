@@ -6,7 +6,7 @@ use crate::arch;
 use crate::base::{Shape, TileLayout, WARP_SIZE};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Grid, Kernel, Launch, Status};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Status};
 
 /// A posted status has a word for each 32 bits, with [`POSTED`] above them. So the words may arrive in any order.
 pub const POSTED_WORDS: usize = size_of::<Status>() / size_of::<u32>();
@@ -40,7 +40,7 @@ impl TileLayout for Post {
 }
 
 impl Kernel for Post {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         ONE_WARP
     }
 
@@ -107,7 +107,7 @@ impl PostPanic {
 }
 
 impl Kernel for PostPanic {
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         ONE_WARP
     }
 

@@ -15,7 +15,7 @@ use crate::engines::reduce::finish_total;
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::engines::tuning::CPU_CHUNK;
 use crate::protocol::{
-    Algorithm, Checked, Division, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source, Terms, Work,
+    Algorithm, Checked, Division, GpuSize, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source, Terms, Work,
 };
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::{Cores, map_on};
@@ -64,7 +64,7 @@ impl<S: Source, A: Summation<S::Item>, K: Sink<A::Output>> ExactTotal<'_, S, A, 
 
 impl<S: Source, A: Summation<S::Item>, K: Sink<A::Output>> Kernel for ExactTotal<'_, S, A, K> {
     #[inline(always)]
-    fn grid(&self) -> Grid {
+    fn grid(&self, _: GpuSize) -> Grid {
         any_order::grid::<S, A::Total>(self.work.range.len())
     }
 

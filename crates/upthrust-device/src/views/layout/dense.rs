@@ -57,6 +57,18 @@ impl DenseMatrix {
         Self { leading_dimension, ..self }
     }
 
+    /// The numbers of its rows and of its columns.
+    #[inline(always)]
+    pub const fn shape(self) -> (usize, usize) {
+        (self.rows, self.columns)
+    }
+
+    /// Whether it is stored row by row.
+    #[inline(always)]
+    pub const fn is_row_major(self) -> bool {
+        matches!(self.major, Major::Rows)
+    }
+
     /// A row, from left to right.
     #[inline(always)]
     pub fn row(self, row: usize) -> Layout {

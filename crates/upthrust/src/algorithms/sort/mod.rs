@@ -3,6 +3,7 @@
 mod group;
 mod passes;
 mod route;
+mod row_selection;
 mod rows;
 mod selection;
 mod shuffle;

@@ -41,7 +41,7 @@ impl<'a> Sort<'a> {
         Self::new(Order::descending(T::FORMAT))
     }
 
-    fn new(order: Order) -> Self {
+    pub fn new(order: Order) -> Self {
         let key_size = order.format().bytes();
         Self { order, key_size, places: key_size, rows: None }
     }

@@ -36,14 +36,14 @@ impl<T: Number, V: Values<T>> Jagged<T, V> {
         self.ranks_in_rows(Sort::descending::<T>())
     }
 
-    fn sorted_rows(&self, sort: Sort) -> Result<Jagged<T>> {
+    pub(super) fn sorted_rows(&self, sort: Sort) -> Result<Jagged<T>> {
         let sorted = DeviceVec::written_by(self.device(), self.values().len(), |sorted| {
             sort.within(self.offsets()).keys(Route::between(self.values(), sorted)?)
         })?;
         Jagged::new(sorted, self.offsets().clone())
     }
 
-    fn ranks_in_rows(&self, sort: Sort) -> Result<Jagged<usize>> {
+    pub(super) fn ranks_in_rows(&self, sort: Sort) -> Result<Jagged<usize>> {
         Jagged::new(sort.within(self.offsets()).ranks(self.values().erased())?, self.offsets().clone())
     }
 }

@@ -2,6 +2,7 @@
 
 use upthrust_device::internal::{Order, Sample};
 
+use super::{Route, Sort};
 use crate::algorithms::with_bits;
 use crate::kernels::selection as kernels;
 use crate::{DeviceSlice, DeviceVec, Number, Result};
@@ -21,22 +22,22 @@ use crate::{DeviceSlice, DeviceVec, Number, Result};
 impl<T: Number> DeviceSlice<T> {
     /// The `k` greatest numbers, from the greatest.
     pub fn top_k(&self, k: usize) -> Result<DeviceVec<T>> {
-        self.first_numbers(k, Order::descending(T::FORMAT), Self::sorted_descending)
+        self.first_numbers(k, Order::descending(T::FORMAT))
     }
 
     /// The `k` least numbers, from the least.
     pub fn bottom_k(&self, k: usize) -> Result<DeviceVec<T>> {
-        self.first_numbers(k, Order::ascending(T::FORMAT), Self::sorted)
+        self.first_numbers(k, Order::ascending(T::FORMAT))
     }
 
     /// The positions of [`top_k`](Self::top_k), at which to [`gather`](Self::gather) what goes with those numbers.
     pub fn positions_of_top_k(&self, k: usize) -> Result<DeviceVec<usize>> {
-        self.first_positions(k, Order::descending(T::FORMAT), Self::argsort_descending)
+        self.first_positions(k, Order::descending(T::FORMAT))
     }
 
     /// The positions of [`bottom_k`](Self::bottom_k).
     pub fn positions_of_bottom_k(&self, k: usize) -> Result<DeviceVec<usize>> {
-        self.first_positions(k, Order::ascending(T::FORMAT), Self::argsort)
+        self.first_positions(k, Order::ascending(T::FORMAT))
     }
 
     /// Waits for the number that sorting would put at position `n`, if there are that many. It sorts about `n` numbers.
@@ -45,20 +46,18 @@ impl<T: Number> DeviceSlice<T> {
         if n < self.len() { self.bottom_k(n + 1)?.get(n).map(Some) } else { self.verify().map(|()| None) }
     }
 
-    fn first_numbers(&self, k: usize, order: Order, sorted: fn(&Self) -> Result<DeviceVec<T>>) -> Result<DeviceVec<T>> {
-        let kept = candidates(self.cast(), order, k)?.map(|positions| self.gather(&positions)).transpose()?;
-        sorted(kept.as_deref().unwrap_or(self))?.into_front(k)
+    fn first_numbers(&self, k: usize, order: Order) -> Result<DeviceVec<T>> {
+        if let Some(positions) = sampled_first_positions(self.cast(), order, k)? {
+            return self.gather(&positions);
+        }
+        let sort = |sorted: &mut Self| Sort::new(order).keys(Route::between(self, sorted)?);
+        DeviceVec::written_by(self.device(), self.len(), sort)?.into_front(k)
     }
 
-    fn first_positions(
-        &self,
-        k: usize,
-        order: Order,
-        argsort: fn(&Self) -> Result<DeviceVec<usize>>,
-    ) -> Result<DeviceVec<usize>> {
-        match candidates(self.cast(), order, k)? {
-            Some(positions) => positions.gather(&argsort(&*self.gather(&positions)?)?.slice(..k)?),
-            None => argsort(self)?.into_front(k),
+    fn first_positions(&self, k: usize, order: Order) -> Result<DeviceVec<usize>> {
+        match sampled_first_positions(self.cast(), order, k)? {
+            Some(positions) => Ok(positions),
+            None => Sort::new(order).ranks(self.erased())?.into_front(k),
         }
     }
 }
@@ -70,8 +69,8 @@ impl<T: Number> DeviceVec<T> {
     }
 }
 
-/// The positions of at least `k` numbers, among which are the first `k` in that order, unless all must be sorted.
-fn candidates(numbers: &DeviceSlice<u8>, order: Order, k: usize) -> Result<Option<DeviceVec<usize>>> {
+/// The positions of the first `k` numbers in that order, unless all must be sorted to find them.
+fn sampled_first_positions(numbers: &DeviceSlice<u8>, order: Order, k: usize) -> Result<Option<DeviceVec<usize>>> {
     let sample = Sample::new(numbers.len() / order.format().bytes(), k.max(1));
     if sample.len == 0 {
         return Ok(None);
@@ -79,8 +78,8 @@ fn candidates(numbers: &DeviceSlice<u8>, order: Order, k: usize) -> Result<Optio
     let ranks = kernels::sampled_ranks(numbers, order, sample).collect()?;
     let number = ranks.argsort()?.get(sample.cut)?;
     let (last, last_rank) = (sample.position(number), ranks.get(number)?);
-    let (positions, _) = with_bits!(order.format().bytes(), T => {
+    let (positions, ranks) = with_bits!(order.format().bytes(), T => {
         kernels::candidates::<T>(numbers.cast(), order, last, last_rank).collect()?
     });
-    Ok((positions.len() >= k).then_some(positions))
+    (positions.len() >= k).then(|| positions.gather(&ranks.argsort()?.slice(..k)?)).transpose()
 }

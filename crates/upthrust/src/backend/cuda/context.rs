@@ -4,6 +4,7 @@ use std::ffi::CStr;
 use std::ptr;
 
 use cust::sys::{self, CUdevice_attribute};
+use upthrust_device::internal::GpuSize;
 
 use super::driver::call;
 use crate::Result;
@@ -15,6 +16,7 @@ pub struct Context {
     device_name: String,
     most_shared_bytes: u32,
     cache_bytes: usize,
+    size: GpuSize,
     handle: sys::CUcontext,
 }
 
@@ -37,7 +39,9 @@ impl Context {
             call!(cuDeviceGetAttribute(&mut minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))?;
             requirements::check_gpu(&device_name, (major as u32, minor as u32))?;
 
-            let (mut shared, mut cache) = (0, 0);
+            let (mut shared, mut cache, mut multiprocessors, mut threads) = (0, 0, 0, 0);
+            call!(cuDeviceGetAttribute(&mut multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device))?;
+            call!(cuDeviceGetAttribute(&mut threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device))?;
             call!(cuDeviceGetAttribute(&mut cache, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device))?;
             call!(cuDeviceGetAttribute(&mut shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device))?;
 
@@ -48,6 +52,7 @@ impl Context {
                 device_name,
                 most_shared_bytes: shared as u32,
                 cache_bytes: cache as usize,
+                size: GpuSize { resident_threads: multiprocessors as usize * threads as usize },
                 handle,
             })
         }
@@ -68,6 +73,10 @@ impl Context {
 
     pub fn cache_bytes(&self) -> usize {
         self.cache_bytes
+    }
+
+    pub fn size(&self) -> GpuSize {
+        self.size
     }
 
     pub fn handle(&self) -> sys::CUcontext {

@@ -19,7 +19,7 @@ use driver::call;
 #[cfg(feature = "cudarc")]
 pub use driver::check as check_driver_code;
 use module::Module;
-use upthrust_device::internal::{Grid, Launch};
+use upthrust_device::internal::{GpuSize, Grid, Launch};
 
 use super::{Backend, Direction, Operation, Place, Queue, Sharing};
 use crate::backend::{Program, lock};
@@ -199,6 +199,10 @@ impl Backend for Cuda {
 
     fn cache_bytes(&self) -> usize {
         self.context.cache_bytes()
+    }
+
+    fn size(&self) -> GpuSize {
+        self.context.size()
     }
 
     fn runs_grids(&self) -> bool {

@@ -21,7 +21,14 @@ pub(crate) fn merge_statuses<'a>(
         let merge = StatusMerge(std::array::from_fn(|lane| some.get(lane).copied().unwrap_or_default()));
         let mut launch = Launch { status: merged.address(), ..Launch::BLANK };
         // SAFETY: the caller holds the outcomes, and whoever gets their memory next is queued behind this launch.
-        unsafe { queue(device, &*(device.status_kernels().merge)(device, merge), &mut launch, merge.grid()) }?;
+        unsafe {
+            queue(
+                device,
+                &*(device.status_kernels().merge)(device, merge),
+                &mut launch,
+                merge.grid(device.backend().size()),
+            )
+        }?;
     }
     Ok(merged)
 }

@@ -33,7 +33,11 @@ pub(crate) unsafe fn fetch_status(device: &Device, status: *const Status) -> Res
         mailbox.address().write_bytes(0, size_of::<[u64; POSTED_WORDS]>());
         let words = &*mailbox.address().cast::<[AtomicU64; POSTED_WORDS]>();
         let post = Post { status: status.expose_provenance(), words: mailbox.address().expose_provenance() };
-        backend.launch(&*(device.status_kernels().post_status)(device, post), &Launch::BLANK, post.grid())?;
+        backend.launch(
+            &*(device.status_kernels().post_status)(device, post),
+            &Launch::BLANK,
+            post.grid(backend.size()),
+        )?;
         backend.flush(Queue::Work)?;
         let start = Instant::now();
         while words.iter().any(|word| word.load(Relaxed) & POSTED == 0) {
@@ -56,7 +60,11 @@ pub(crate) unsafe fn fetch_panic(device: &Device, location: usize) -> Result<Err
     unsafe {
         mailbox.address().write_bytes(0, size_of::<PanicPlace>());
         let post = PostPanic { location, place: mailbox.address().expose_provenance() };
-        device.backend().launch(&*(device.status_kernels().post_panic)(device, post), &Launch::BLANK, post.grid())?;
+        device.backend().launch(
+            &*(device.status_kernels().post_panic)(device, post),
+            &Launch::BLANK,
+            post.grid(device.backend().size()),
+        )?;
         device.backend().finish(Queue::Work)?;
         let PanicPlace { line, file_len, ref file } = *mailbox.address().cast();
         Ok(Error::GpuPanic { file: String::from_utf8_lossy(&file[..file_len as usize]).into(), line })

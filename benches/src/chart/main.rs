@@ -1,5 +1,7 @@
 //! Draws the harness's JSON as an SVG: a bar for each row that has a CUDA peer, and a line for each sweep of sizes.
 
+mod heat_map;
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -12,12 +14,21 @@ use serde::Deserialize;
 struct Arguments {
     /// The results
     json: PathBuf,
+    /// Draw the cells of the group `sweep` as a heat map, and nothing else
+    #[arg(long)]
+    heat_map: bool,
 }
 
 #[derive(Deserialize)]
 struct Report {
     device: String,
     rows: Vec<Row>,
+}
+
+impl Report {
+    fn group(&self, name: &str) -> Vec<&Row> {
+        self.rows.iter().filter(|row| row.group == name).collect()
+    }
 }
 
 #[derive(Deserialize)]
@@ -83,25 +94,27 @@ fn sweeps(left: f64, top: f64, rows: &[&Row]) -> String {
     svg
 }
 
-fn main() -> Result<()> {
-    let file = Arguments::parse().json;
-    let read = || anyhow::Ok(serde_json::from_slice::<Report>(&fs::read(&file)?)?);
-    let report = read().with_context(|| file.display().to_string())?;
-    let [algorithms, generality, sizes] = ["algorithms", "generality", "sizes"]
-        .map(|group| Vec::from_iter(report.rows.iter().filter(|row| row.group == group)));
+/// The width, the height and the elements of the drawing of bars and lines.
+fn panels(report: &Report) -> (f64, f64, String) {
+    let [algorithms, generality, sizes] = ["algorithms", "generality", "sizes"].map(|group| report.group(group));
     let sweeps_top = TOP + LINE * generality.len() as f64 + 45.0;
     let height = (TOP + LINE * algorithms.len() as f64).max(sweeps_top + SWEEP_HEIGHT + LINE) + LINE;
-    let width = 2.0 * PANEL_WIDTH;
+    let elements = bars(0.0, "Algorithms", &algorithms)
+        + &bars(PANEL_WIDTH, "Other items and rows, against CUB", &generality)
+        + &sweeps(PANEL_WIDTH, sweeps_top, &sizes);
+    (2.0 * PANEL_WIDTH, height, elements)
+}
+
+fn main() -> Result<()> {
+    let Arguments { json, heat_map } = Arguments::parse();
+    let read = || anyhow::Ok(serde_json::from_slice::<Report>(&fs::read(&json)?)?);
+    let report = read().with_context(|| json.display().to_string())?;
+    let (width, height, elements) = if heat_map { heat_map::draw(&report.group("sweep"))? } else { panels(&report) };
     println!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {height}' font-family='sans-serif' font-size='11'>"
     );
     println!("<rect width='{width}' height='{height}' fill='white'/>");
-    print!(
-        "{}",
-        text(10.0, 22.0, "font-size='14'", &format!("The best peer's time over upthrust's, on an {}", report.device))
-    );
-    print!("{}", bars(0.0, "Algorithms", &algorithms));
-    print!("{}", bars(PANEL_WIDTH, "Other items and rows, against CUB", &generality));
-    println!("{}</svg>", sweeps(PANEL_WIDTH, sweeps_top, &sizes));
+    let title = format!("The best peer's time over upthrust's, on an {}", report.device);
+    println!("{}{elements}</svg>", text(10.0, 22.0, "font-size='14'", &title));
     Ok(())
 }

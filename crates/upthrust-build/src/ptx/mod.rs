@@ -1,5 +1,6 @@
 //! Splits rustc's PTX into a module for each pipeline, because the driver compiles a whole module when it loads one.
 
+mod copies;
 mod guards;
 pub mod locations;
 pub mod machine_code;
@@ -42,6 +43,7 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, Result<Module>>> {
     let mut entries = BTreeMap::<String, Vec<usize>>::new();
     for (index, Definition { name, text }) in definitions.iter_mut().enumerate() {
         *text = remainders::made_exact(text).ok_or_else(|| Error::UnknownRemainder { function: name.clone() })?;
+        *text = copies::widened(text);
         // An entry with no marker is for a pass that its plan does not have.
         if let Some(bounded) = with_launch_bounds(text) {
             *text = bounded;
@@ -57,8 +59,13 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, Result<Module>>> {
 }
 
 /// The code that turns the compiler's PTX into modules. A module that is kept is stale once this has changed.
-pub const SOURCES: [&str; 4] =
-    [include_str!("mod.rs"), include_str!("guards.rs"), include_str!("locations.rs"), include_str!("remainders.rs")];
+pub const SOURCES: [&str; 5] = [
+    include_str!("mod.rs"),
+    include_str!("copies.rs"),
+    include_str!("guards.rs"),
+    include_str!("locations.rs"),
+    include_str!("remainders.rs"),
+];
 
 /// The module with zeros for its place of definition, which are the first three numbers of its census.
 pub fn without_place(module: &str) -> String {

@@ -5,6 +5,7 @@ use std::iter;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 
+use upthrust::prelude::*;
 use upthrust::{Cause, Device, DeviceVec, Number, Result, WrappingSum};
 use upthrust_tests::pipelines::*;
 
@@ -83,6 +84,31 @@ on_every_device! {
             assert_eq!(flags.first_true()?, mask.iter().position(|&flag| flag));
             assert_eq!(flags.partition_point()?, mask.iter().take_while(|&&flag| flag).count());
         }
+    }
+
+    // Shorter inputs with a closure go an item to a thread. Among these, each lane meets the extremes several times.
+    fn the_first_of_equal_extremes_is_chosen(device) {
+        let items = random_below(300, (1 << 19) + 777, 1);
+        let numbers = skewed(device, &items, 1);
+        let numbers = numbers.slice(1..)?;
+        let first = |wanted| items.iter().position(|&item| item == wanted);
+        assert_eq!((numbers.position_of_min()?, numbers.position_of_max()?), (first(0), first(299)));
+
+        // Only the last, partial span has what the second of these keeps.
+        for from in [5000, items.len() - 200] {
+            let kept = items.iter().copied().enumerate().filter(|&(position, item)| position >= from && item % 2 == 1);
+            let least = gpu!(|numbers: Slice<u32>, from: usize| {
+                let kept = numbers.enumerate().filter(move |&(position, item)| position >= from && item % 2 == 1);
+                kept.min_by(|a, b| (a.1 / 100).cmp(&(b.1 / 100)))
+            });
+            assert_eq!(least.get()?, kept.min_by_key(|(_, item)| item / 100));
+        }
+
+        let few = numbers.slice(..150)?;
+        let pairs = (0..150).flat_map(|one| (one + 1..150).map(move |other| (one, other)));
+        let furthest = pairs.map(|(one, other)| (items[one], items[other])).rev().max_by_key(|(a, b)| a.abs_diff(*b) / 20);
+        let job = gpu!(|few: Slice<u32>| few.pairs().max_by(|p, q| (p.0.abs_diff(p.1) / 20).cmp(&(q.0.abs_diff(q.1) / 20))));
+        assert_eq!(job.get()?, furthest);
     }
 
     fn pipelines_have_named_reductions(device) {

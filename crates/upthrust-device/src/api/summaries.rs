@@ -6,7 +6,7 @@ use crate::algorithms::histogram::Counting;
 use crate::algorithms::row_totals::TotallingRows;
 use crate::algorithms::scan::Scanning;
 use crate::algorithms::sum::Summing;
-use crate::base::{Integer, Number, Start, Value, join};
+use crate::base::{Choosing, Integer, Number, Start, Value, join};
 use crate::engines::first::FirstOr;
 use crate::engines::reduce::Reduction;
 use crate::plans::endings::{Totalling, effect};
@@ -133,13 +133,14 @@ pub trait Summaries: Source {
     /// The first of the least items.
     #[inline(always)]
     fn min_by(self, compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value) -> impl Reduce<Item = Self::Item> {
-        self.reduce(move |left, right| least(left, right, &compare))
+        let operation = Choosing(move |left: &Self::Item, right: &Self::Item| compare(left, right).is_gt());
+        Totalling(self, Reduction { initial: None, operation })
     }
 
     /// The first of the greatest items.
     #[inline(always)]
     fn max_by(self, compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value) -> impl Reduce<Item = Self::Item> {
-        self.reduce(move |left, right| greatest(left, right, &compare))
+        self.min_by(move |left, right| compare(left, right).reverse())
     }
 
     /// Both of those, in one pass.

@@ -16,9 +16,17 @@ pub trait Operation<T: Copy>: Sync {
     const IS_CHECKED: bool = false;
     /// Whether the grouping of operands cannot change a bit of the result.
     const IS_EXACT: bool = false;
+    /// Whether the result is always one of the operands, as [`takes_right`](Self::takes_right) says.
+    const CHOOSES: bool = false;
 
     /// Combines two items, or totals of them.
     fn apply(&self, left: T, right: T) -> T;
+
+    /// Whether an operation that chooses would take the later of two operands.
+    #[inline(always)]
+    fn takes_right(&self, _left: &T, _right: &T) -> bool {
+        false
+    }
 
     /// Which way adding an item to the total before it wraps: 1 up, -1 down, or 0.
     #[inline(always)]
@@ -88,6 +96,27 @@ impl<T: Number + Ord> Operation<T> for Least {
     #[inline(always)]
     fn apply(&self, left: T, right: T) -> T {
         left.min(right)
+    }
+}
+
+/// The earlier of two items, unless this test of the two says that the later is better. Better must be a strict weak order.
+#[derive(Clone, Copy)]
+pub struct Choosing<F>(pub F);
+
+impl<T: Copy, F: Fn(&T, &T) -> bool + Sync> Operation<T> for Choosing<F> {
+    type Wraps = ();
+    type Reach = ();
+    const IS_EXACT: bool = true;
+    const CHOOSES: bool = true;
+
+    #[inline(always)]
+    fn apply(&self, left: T, right: T) -> T {
+        if self.0(&left, &right) { right } else { left }
+    }
+
+    #[inline(always)]
+    fn takes_right(&self, left: &T, right: &T) -> bool {
+        self.0(left, right)
     }
 }
 

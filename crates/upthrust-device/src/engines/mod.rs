@@ -1,6 +1,7 @@
 //! The kernels, each with a body for the GPU and one for the CPU.
 
 pub mod bins;
+mod choice;
 pub mod compact;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;

@@ -3,6 +3,7 @@
 
 use core::marker::PhantomData;
 
+use super::choice;
 use super::loading::{context, sized_for_gpu, specialise, workspace_bytes};
 use super::stretches::Stretches;
 use super::tuning::MOST_REDUCING_BLOCKS;
@@ -23,23 +24,25 @@ use crate::protocol::{
     Algorithm, Checked, Division, GpuSize, Grid, Kernel, Launch, Launches, Length, Nth, Room, Sink, Source, Terms, Work,
 };
 
-struct Tiling<S>(PhantomData<S>);
+struct Tiling<S, O>(PhantomData<(S, O)>);
 
-impl<S: Source> TileLayout for Tiling<S> {
-    const SHAPE: Shape = Shape::reduce(S::PROFILE, size_of::<S::Item>());
+impl<S: Source, O: Operation<S::Item>> TileLayout for Tiling<S, O> {
+    /// An operation that chooses is done with each item as soon as that is made.
+    const SHAPE: Shape =
+        Shape::reduce(S::PROFILE, if choice::suits::<S::Item, O>() { 0 } else { size_of::<S::Item>() });
 }
 
-impl<S: Source> Tiling<S> {
+impl<S: Source, O: Operation<S::Item>> Tiling<S, O> {
     const TICKET: Shared<usize> = Shared::at(0);
     const WARP_TOTALS: Shared<Option<S::Item>> = Shared::at(Self::TICKET.end(1));
     const WORKSPACES: u32 = Self::WARP_TOTALS.end(Self::SHAPE.warps);
 }
 
-fn grid<S: Source>(len: usize, items_per_thread: usize) -> Grid {
-    let shape = if items_per_thread > 0 { Shape { items: 1, ..Tiling::<S>::SHAPE } } else { Tiling::<S>::SHAPE };
+fn grid<S: Source, O: Operation<S::Item>>(len: usize, items_per_thread: usize) -> Grid {
+    let shape = if items_per_thread > 0 { Shape { items: 1, ..Tiling::<S, O>::SHAPE } } else { Tiling::<S, O>::SHAPE };
     let spans_per_warp =
         if items_per_thread > 0 { items_per_thread } else { len.div_ceil(shape.tile() * MOST_REDUCING_BLOCKS).max(1) };
-    let shared_bytes = Tiling::<S>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S>>();
+    let shared_bytes = Tiling::<S, O>::WORKSPACES + shape.warps * workspace_bytes::<S, Tiling<S, O>>();
     let grid = Grid::new(shape, len, spans_per_warp, shared_bytes);
     let blocks = grid.blocks + usize::from(grid.blocks > 1);
     Grid { blocks, scratch_bytes: Tiles::<S::Item>::bytes(grid.blocks), ..grid }
@@ -69,17 +72,17 @@ fn total_of_span<T: Copy, L: TileLayout>(
 }
 
 #[inline(always)]
-unsafe fn run<S: Source>(
+unsafe fn run<S: Source, O: Operation<S::Item>>(
     work: &Work<S>,
     items_per_thread: usize,
-    operation: &impl Operation<S::Item>,
+    operation: &O,
     finish: impl Fn(Option<S::Item>),
 ) {
-    arch::launch_bounds::<Tiling<S>>();
+    arch::launch_bounds::<Tiling<S, O>>();
     let (Work { source, range, launch }, operator) = (work, &sized_for_gpu(operation));
-    let (shape, spans) = (Tiling::<S>::SHAPE, launch.spans_per_warp);
+    let (shape, spans) = (Tiling::<S, O>::SHAPE, launch.spans_per_warp);
     let (mut context, mut cursor) =
-        (context(Tiling::<S>::WORKSPACES, workspace_bytes::<S, Tiling<S>>()), S::Cursor::default());
+        (context(Tiling::<S, O>::WORKSPACES, workspace_bytes::<S, Tiling<S, O>>()), S::Cursor::default());
     // SAFETY: the launch has the memory that `grid` asked for, and the spans are within the range.
     unsafe {
         let (tiles, last) = (Tiles::new(launch.scratch), arch::grid_dim_x() as usize - 1);
@@ -87,27 +90,29 @@ unsafe fn run<S: Source>(
             0
         } else {
             block::broadcast(
-                Tiling::<S>::TICKET,
+                Tiling::<S, O>::TICKET,
                 #[inline(always)]
                 || tiles.draw(),
             )
         };
         // The shuffle tells ptxas that the lanes agree.
         let (tile, warp) = (arch::warp_shuffle_idx(tile as u32, 0) as usize, block::warp_index() as usize);
-        let mut total = None;
+        let (first, mut total) = ((tile * shape.warps as usize + warp) * spans, None);
         if last > 0 && tile == last {
             let share = last.div_ceil(shape.warps as usize);
             total = tiles.await_all(warp * share..last.min((warp + 1) * share), operator);
-        } else if const { Stretches::<S>::ALWAYS } || const { Stretches::<S>::IF_SHORT } && items_per_thread > 0 {
+        } else if const { Stretches::<S, O>::ALWAYS } || const { Stretches::<S, O>::IF_SHORT } && items_per_thread > 0 {
             total =
                 Stretches::total(work, (tile * shape.warps as usize + warp, items_per_thread), operation, &mut context);
             launch.report(context.faults);
+        } else if const { choice::suits::<S::Item, O>() } {
+            total = choice::total::<S, Tiling<S, O>>(work, first..first + spans, operation, &mut context);
+            launch.report(context.faults);
         } else {
-            let first = (tile * shape.warps as usize + warp) * spans;
             for number in first..first + spans {
                 let of_span = specialise(
                     source,
-                    Span::<Tiling<S>>::nth(range, number),
+                    Span::<Tiling<S, O>>::nth(range, number),
                     &mut cursor,
                     #[inline(always)]
                     |span, cursor| {
@@ -119,7 +124,7 @@ unsafe fn run<S: Source>(
             }
             launch.report(context.faults);
         }
-        (_, total) = block::scan_warps::<_, Tiling<S>>(Tiling::<S>::WARP_TOTALS, total, operator);
+        (_, total) = block::scan_warps::<_, Tiling<S, O>>(Tiling::<S, O>::WARP_TOTALS, total, operator);
         if arch::thread_idx_x() == 0 {
             if tile == last { finish(total) } else { tiles.publish_own(tile, total) }
         }
@@ -156,7 +161,7 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for Reduction<S::Ite
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<S>, output: Room<impl Sink<S::Item>>) {
         let (work, sink) = (input.work(), output.sink_for(Length::Counted));
-        let items_per_thread = Stretches::<S>::items_per_thread(work.len());
+        let items_per_thread = Stretches::<S, O>::items_per_thread(work.len());
         // SAFETY: the source is checked, and the sink has room for the launch's capacity.
         unsafe {
             on.launch_with(Nth::<0>, items_per_thread, |items_per_thread| Reducing {
@@ -192,7 +197,7 @@ impl<S: Source, O: Operation<S::Item>, K: Sink<S::Item>> Reducing<'_, S, O, K> {
 impl<S: Source, O: Operation<S::Item>, K: Sink<S::Item>> Kernel for Reducing<'_, S, O, K> {
     #[inline(always)]
     fn grid(&self, _: GpuSize) -> Grid {
-        grid::<S>(self.work.len(), self.items_per_thread)
+        grid::<S, O>(self.work.len(), self.items_per_thread)
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 
 use core::marker::PhantomData;
 
+use super::choice;
 use super::loading::sized_for_gpu;
 use super::tuning::{
     LONGEST_THIN_REDUCTION, MOST_PREFETCHED_LINES, PREFETCH_BYTES, THIN_REDUCTION_THREADS, WIDEST_KEPT_TOTAL,
@@ -14,19 +15,20 @@ use crate::base::{Operation, Shape, TileLayout, WARP_SIZE, join};
 use crate::coop::{Span, warp};
 use crate::protocol::{Context, Source, Work};
 
-/// The stretches of a source.
-pub struct Stretches<S>(PhantomData<S>);
+/// The stretches of a source that an operation totals.
+pub struct Stretches<S, O>(PhantomData<(S, O)>);
 
-impl<S: Source> TileLayout for Stretches<S> {
+impl<S: Source, O> TileLayout for Stretches<S, O> {
     const SHAPE: Shape = Shape::stretch(S::PROFILE);
 }
 
-impl<S: Source> Stretches<S> {
+impl<S: Source, O: Operation<S::Item>> Stretches<S, O> {
     const LEN: usize = Self::RUN * Self::SHAPE.runs_per_stretch(S::PROFILE, size_of::<S::Item>());
 
     /// Whether the source is always reduced so. Where it is not contiguous, only a wide total makes up for the way in which
-    /// lanes that are far apart load it.
-    pub const ALWAYS: bool = !S::PROFILE.steps
+    /// lanes that are far apart load it. A [`choice`] is quicker still.
+    pub const ALWAYS: bool = !choice::suits::<S::Item, O>()
+        && !S::PROFILE.steps
         && !S::PROFILE.shuffles
         && if S::PROFILE.stream > 0 {
             S::PROFILE.computes || size_of::<S::Item>() > 16
@@ -59,7 +61,7 @@ impl<S: Source> Stretches<S> {
     pub unsafe fn total(
         Work { source, range, .. }: &Work<S>,
         (warp, items_per_thread): (usize, usize),
-        operation: &impl Operation<S::Item>,
+        operation: &O,
         context: &mut Context,
     ) -> Option<S::Item> {
         let (len, lanes, lane) = (items_per_thread.min(Self::LEN), WARP_SIZE as usize, warp::lane() as usize);

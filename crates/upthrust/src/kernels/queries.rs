@@ -1,6 +1,8 @@
 //! Pipelines that ask questions of numbers, and give small answers. Most read their numbers at a width that is known
 //! only at run time.
 
+use core::cmp::Ordering;
+
 use bytemuck::{Pod, Zeroable};
 use upthrust::internal::{Combine, ExactSum, Format, Integers, OfProducts, Order, Plus, Reduction, Totalling};
 use upthrust::prelude::*;
@@ -69,10 +71,10 @@ pub fn extreme_positions<T: Number>(
 /// than all others. An unsigned `T` stands for any integer of its size.
 #[pipeline(T = [u8, u16, u32, u64, f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
 pub fn least_position<T: Number>(numbers: Slice<T>, flipped: u64) -> impl Reduce<Item = [u64; 2]> {
-    let placed = numbers.enumerate().map(move |(position, number)| [number.to_bits() ^ flipped, position as u64]);
-    placed.reduce(|left, right| {
+    let flip = move |number: T| T::from_bits(number.to_bits() ^ flipped).to_bits();
+    numbers.enumerate().map(move |(position, number)| [flip(number), position as u64]).min_by(|left, right| {
         let (least, next) = (T::from_bits(left[0]).to_accumulator(), T::from_bits(right[0]).to_accumulator());
-        if (least <= next) | least.partial_cmp(&least).is_none() { left } else { right }
+        if (least <= next) | least.partial_cmp(&least).is_none() { Ordering::Less } else { Ordering::Greater }
     })
 }
 

@@ -56,7 +56,9 @@ impl Shape {
     }
 
     pub(crate) const fn bins(source: Profile, held: usize) -> Self {
-        let budget = Budget { warps: 1, bytes: 224, items: MOST_BINNED_ITEMS, resident_blocks: 0 };
+        // Left to itself, ptxas spills wide keys and values in order to fit more warps.
+        let resident_blocks = if source.loaded >= 16 { 1 } else { 0 };
+        let budget = Budget { warps: 1, bytes: 224, items: MOST_BINNED_ITEMS, resident_blocks };
         Self { warps: 1, ..Self::fit(budget, source, held, 0) }.with_at_most(MOST_BINNED_ITEMS)
     }
 

@@ -77,7 +77,8 @@ operators! {
 
 /// An [`Operator`] and the format of its operands, known at run time.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+// It is passed as one word. If it could straddle two words of a pipeline's arguments, it would go through local memory.
+#[repr(C, align(8))]
 pub struct Combine {
     pub(crate) kind: u32,
     pub(crate) format: Format,

@@ -151,29 +151,50 @@ unsafe impl<P: Processor, const KERNEL: u32> Schedule for Entry<'_, P, KERNEL> {
         algorithm: &A,
         target: Target<impl Sink<A::Item>>,
     ) -> Result<Spill, Stop> {
-        let (launch, length) = (self.launch, A::TERMS.length);
+        let launch = self.launch;
+        if (if KERNEL == ANY_KERNEL { launch.kernel } else { KERNEL }) >= At::KERNEL + A::TERMS.kernels {
+            self.spills += 1;
+            // SAFETY: the launch is valid.
+            return Ok(unsafe { launch.spill(self.spills - 1) });
+        }
+        // As in `run_kernel`. With a plain branch, rustc would go through every stage for every kernel of a long plan.
+        let run: unsafe fn(&Self, &S, &A, _) = const {
+            if KERNEL == ANY_KERNEL || At::KERNEL <= KERNEL && KERNEL < At::KERNEL + A::TERMS.kernels {
+                Self::run_own_stage::<At, S, A, _>
+            } else {
+                |_, _, _, _| ()
+            }
+        };
+        // SAFETY: it is the launch's own stage, unless nothing is run.
+        unsafe { run(self, source, algorithm, target) };
+        Err(Stop)
+    }
+}
+
+impl<P: Processor, const KERNEL: u32> Entry<'_, P, KERNEL> {
+    /// # Safety
+    /// The launch's kernel must be one of this stage's.
+    #[inline(always)]
+    unsafe fn run_own_stage<At: Place, S: Source, A: Algorithm<S>, K: Sink<A::Item>>(
+        &self,
+        source: &S,
+        algorithm: &A,
+        target: Target<K>,
+    ) {
+        let (launch, length, mut faults) = (self.launch, A::TERMS.length, Faults::default());
         // SAFETY: the launch is valid, and `admit` has compared the source and the target with it.
         unsafe {
-            if (if KERNEL == ANY_KERNEL { launch.kernel } else { KERNEL }) >= At::KERNEL + A::TERMS.kernels {
-                self.spills += 1;
-                return Ok(launch.spill(self.spills - 1));
+            if faults.ok(admit(source, target.role(), length, launch)).is_none() {
+                return launch.report(faults);
             }
-            if const { KERNEL == ANY_KERNEL || At::KERNEL <= KERNEL && KERNEL < At::KERNEL + A::TERMS.kernels } {
-                let mut faults = Faults::default();
-                if faults.ok(admit(source, target.role(), length, launch)).is_none() {
-                    launch.report(faults);
-                    return Err(Stop);
-                }
-                let range = positions(source, launch);
-                let count = if length == Length::PerRow { source.row_count() } else { range.end - range.start };
-                if length != Length::Counted && count > 0 && self.processor.is_leader() {
-                    launch.set_count(0, count);
-                }
-                let on = &mut OneKernel::<_, At, KERNEL> { processor: &self.processor, launch, at: PhantomData };
-                algorithm.launch(on, Checked::new(Work { source: *source, range, launch }), target.into_room(length));
+            let range = positions(source, launch);
+            let count = if length == Length::PerRow { source.row_count() } else { range.end - range.start };
+            if length != Length::Counted && count > 0 && self.processor.is_leader() {
+                launch.set_count(0, count);
             }
+            let on = &mut OneKernel::<_, At, KERNEL> { processor: &self.processor, launch, at: PhantomData };
+            algorithm.launch(on, Checked::new(Work { source: *source, range, launch }), target.into_room(length));
         }
-        Err(Stop)
     }
 }
 
@@ -265,11 +286,21 @@ impl<P: Processor, At: Place, const KERNEL: u32> Launches for OneKernel<'_, P, A
     #[inline(always)]
     unsafe fn launch_with<const N: u32, T: Copy, K: Kernel>(&mut self, _: Nth<N>, _: T, make: impl FnOnce(T) -> K) {
         const { assert!(size_of::<T>() <= size_of::<State>() && align_of::<T>() <= align_of::<State>()) };
-        if const { KERNEL == ANY_KERNEL || KERNEL == At::KERNEL + N }
-            && (KERNEL != ANY_KERNEL || self.launch.kernel == At::KERNEL + N)
-        {
+        // As in `run_kernel`.
+        let run: unsafe fn(&P, &Launch, _) = const {
+            if KERNEL == ANY_KERNEL || KERNEL == At::KERNEL + N { make_and_run::<P, T, K, _> } else { |_, _, _| () }
+        };
+        if KERNEL != ANY_KERNEL || self.launch.kernel == At::KERNEL + N {
             // SAFETY: the caller's promise; and the host put a state of this type in the launch of this number.
-            unsafe { self.processor.run(make(self.launch.state.as_ptr().cast::<T>().read()), self.launch) }
+            unsafe { run(self.processor, self.launch, make) }
         }
     }
+}
+
+/// # Safety
+/// The launch must be for that kernel, and have a state of type `T`.
+#[inline(always)]
+unsafe fn make_and_run<P: Processor, T: Copy, K: Kernel, F: FnOnce(T) -> K>(processor: &P, launch: &Launch, make: F) {
+    // SAFETY: the caller's promise.
+    unsafe { processor.run(make(launch.state.as_ptr().cast::<T>().read()), launch) }
 }

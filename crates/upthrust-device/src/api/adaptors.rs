@@ -2,6 +2,7 @@
 
 use super::each_row::EachRow;
 use super::matrix::Matrix;
+use super::reshapes::{as_pair, if_flagged, pair};
 use crate::base::{Integer, Value};
 use crate::plans::by_row::Regrouping;
 use crate::plans::deferred::Deferred;
@@ -34,7 +35,7 @@ pub trait Adaptors: Source {
     /// Pairs each item with its position.
     #[inline(always)]
     fn enumerate(self) -> impl View<Item = (usize, Self::Item)> {
-        Stage::new(dense(self), Placing(|position, item| (position, item)))
+        Stage::new(dense(self), Placing(pair))
     }
 
     /// This view's items, then the other's.
@@ -95,7 +96,7 @@ pub trait Adaptors: Source {
     /// ```
     #[inline(always)]
     fn pairs(self) -> impl View<Item = (Self::Item, Self::Item)> {
-        self.combinations().map(|[first, second]| (first, second))
+        self.combinations().map(as_pair)
     }
 
     /// Each choice of `K` items, from 1 to 8, at rising positions, in the order of `K` nested loops.
@@ -176,7 +177,7 @@ pub trait Adaptors: Source {
     /// Keeps the items whose flag is set.
     #[inline(always)]
     fn compact(self, mask: impl Source<Item = bool>) -> impl Source<Item = Self::Item> {
-        self.zip(mask).filter_map(|(item, keep)| keep.then_some(item))
+        self.zip(mask).filter_map(if_flagged)
     }
 
     /// Like [`expand`](crate::prelude::Adaptors::expand), into rows whose offsets are already known: one item for each segment.

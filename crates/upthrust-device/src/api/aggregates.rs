@@ -1,6 +1,7 @@
 //! Totals by bin and by key, of items that come in any order.
 
 use super::adaptors::Adaptors;
+use super::reshapes::{first, second};
 use super::updates::Updates;
 use crate::algorithms::aggregate::{FewBins, FewGroups, most_groups};
 use crate::algorithms::run_totals::TotallingKeys;
@@ -138,7 +139,7 @@ pub trait Aggregates: Source {
         Self::Item: SortKey,
     {
         // A total of no size could not be stored.
-        self.map(|item| (item, false)).reduce_groups(|_, _| false).map(|(item, _)| item)
+        self.map(|item| (item, false)).reduce_groups(|_, _| false).map(first)
     }
 }
 
@@ -158,7 +159,7 @@ fn totals_of_runs<K: SortKey, T: Value, F: Fn(T, T) -> T + Value>(
     operator: F,
 ) -> Planned<Zip<impl View<Item = K>, impl View<Item = T>>, TotallingKeys<impl Fn(&K, &K) -> bool + Value, F>> {
     let same = |left: &K, right: &K| left.compare(right).is_eq();
-    Planned::new(Zip(sorted.map(|(key, _)| key), sorted.map(|(_, value)| value)), TotallingKeys { same, operator })
+    Planned::new(Zip(sorted.map(first), sorted.map(second)), TotallingKeys { same, operator })
 }
 
 /// A number that [`scatter_reduce`](crate::prelude::Endings::scatter_reduce) can combine: any integer or float.

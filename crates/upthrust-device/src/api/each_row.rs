@@ -4,6 +4,7 @@ use core::cmp::Ordering;
 
 use super::adaptors::Adaptors;
 use super::filtered_rows::FilteredRows;
+use super::reshapes::as_pair;
 use super::runs::Runs;
 use super::summaries::Summaries;
 use crate::algorithms::merge_sort::{ComparingKeys, MergeSort};
@@ -214,7 +215,7 @@ impl<'a, V: Source> EachRow<'a, V> {
     /// The [`pairs`](crate::prelude::Adaptors::pairs) of each row.
     #[inline(always)]
     pub fn pairs(self) -> impl View<Item = (V::Item, V::Item)> {
-        self.combinations().map(|[first, second]| (first, second))
+        self.combinations().map(as_pair)
     }
 
     /// The [`combinations`](crate::prelude::Adaptors::combinations) of each row.

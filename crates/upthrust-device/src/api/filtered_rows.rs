@@ -4,6 +4,7 @@ use core::cmp::Ordering;
 
 use super::adaptors::Adaptors;
 use super::each_row::EachRow;
+use super::reshapes::as_pair;
 use crate::base::{Sealed, SortKey, Value};
 use crate::plans::kinds::Sort;
 use crate::protocol::{Profile, Source, View, inputs, reads_as};
@@ -101,7 +102,7 @@ impl<S: Source> FilteredRows<S> {
     /// The [`pairs`](Adaptors::pairs) of each row.
     #[inline(always)]
     pub fn pairs(self) -> impl View<Item = (S::Item, S::Item)> {
-        self.combinations().map(|[first, second]| (first, second))
+        self.combinations().map(as_pair)
     }
 
     /// The [`combinations`](Adaptors::combinations) of each row.

@@ -11,6 +11,7 @@ pub mod math;
 pub mod matrix;
 pub mod ordered;
 pub mod random;
+mod reshapes;
 mod row_selections;
 pub mod runs;
 pub mod selections;

@@ -2,6 +2,7 @@
 
 use core::cmp::Ordering;
 
+use super::reshapes::picked;
 use crate::algorithms::merge_sort::{ComparingKeys, MergeSort};
 use crate::algorithms::sort_by_key::{KeyOf, SortByKey};
 use crate::base::{SortKey, Value};
@@ -70,7 +71,7 @@ pub trait Ordered: Source {
         other: impl Source<Item = Self::Item>,
         compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
     ) -> impl View<Item = Self::Item> {
-        merge(dense(self), dense(other), compare, |pick| pick.item)
+        merge(dense(self), dense(other), compare, picked)
     }
 
     /// For each needle, the number of items that are less. `compare` takes an item and a needle.
@@ -138,7 +139,7 @@ pub trait Ordered: Source {
         other: impl Source<Item = Self::Item>,
         compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
     ) -> impl Source<Item = Self::Item> {
-        combine_sets(dense(self), dense(other), compare, SetOperation::UNION, |pick| pick.item)
+        combine_sets(dense(self), dense(other), compare, SetOperation::UNION, picked)
     }
 
     /// The items of this view that the other has too.
@@ -161,7 +162,7 @@ pub trait Ordered: Source {
         other: impl Source<Item = Self::Item>,
         compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
     ) -> impl Source<Item = Self::Item> {
-        combine_sets(dense(self), dense(other), compare, SetOperation::INTERSECTION, |pick| pick.item)
+        combine_sets(dense(self), dense(other), compare, SetOperation::INTERSECTION, picked)
     }
 
     /// The items of this view that the other lacks.
@@ -171,7 +172,7 @@ pub trait Ordered: Source {
         other: impl Source<Item = Self::Item>,
         compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
     ) -> impl Source<Item = Self::Item> {
-        combine_sets(dense(self), dense(other), compare, SetOperation::DIFFERENCE, |pick| pick.item)
+        combine_sets(dense(self), dense(other), compare, SetOperation::DIFFERENCE, picked)
     }
 
     /// The items that one view has and the other lacks, in order.
@@ -181,7 +182,7 @@ pub trait Ordered: Source {
         other: impl Source<Item = Self::Item>,
         compare: impl Fn(&Self::Item, &Self::Item) -> Ordering + Value,
     ) -> impl Source<Item = Self::Item> {
-        combine_sets(dense(self), dense(other), compare, SetOperation::SYMMETRIC_DIFFERENCE, |pick| pick.item)
+        combine_sets(dense(self), dense(other), compare, SetOperation::SYMMETRIC_DIFFERENCE, picked)
     }
 
     /// Each item with each equal item of the other view, this one's varying slowest. Only the other view need be

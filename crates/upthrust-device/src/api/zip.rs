@@ -45,8 +45,13 @@ macro_rules! tuples {
             #[inline(always)]
             #[allow(non_snake_case, reason = "each source is named after its type")]
             fn zipped(self) -> impl View<Item = Self::Item> {
+                // It is a function for the reason that `reshapes` gives.
+                #[inline(always)]
+                fn flatten<$($member),*>(nest!(; $($member)*): nest!(; $($member)*)) -> ($($member,)*) {
+                    ($($member,)*)
+                }
                 let ($($member,)*) = self;
-                nest!(zip; $($member)*).map(|nest!(; $($member)*)| ($($member,)*))
+                nest!(zip; $($member)*).map(flatten)
             }
         }
     };

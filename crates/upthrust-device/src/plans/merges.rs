@@ -15,7 +15,7 @@ use crate::protocol::{
 use crate::views::merge::inputs::{Comparison, Inputs, Pick};
 use crate::views::merge::merging::Merging;
 use crate::views::merge::sets::{Combining, SetOperation};
-use crate::views::search::search;
+use crate::views::search::{Haystack, search};
 use crate::views::steps::Stages;
 
 /// What `make` gives for each item of a stable merge.
@@ -86,16 +86,30 @@ pub fn inner_join<A: View, B: View>(
                 #[inline(always)]
                 move |right, item| (item, right.equal_range(|other| compare(&item, other).reverse())),
             );
-            let pairs =
-                by_size(partners, |(_, (start, end))| end - start, |(item, (start, _)), rank| (item, start + rank));
-            search(
-                right,
-                pairs,
-                #[inline(always)]
-                |right, (item, index)| (item, right.get(index)),
-            )
-            // Only an impure closure can make a row longer than the partners that are found for it the second time.
-            .try_map(|(item, partner)| Ok((item, partner.ok_or(Cause::Invalid)?)))
+            search(right, by_size(partners, partner_count, nth_partner), fetch_partner).try_map(require_partner)
         },
     )
+}
+
+// The join's steps are functions, since a closure's type would repeat those of both inputs.
+
+#[inline(always)]
+fn partner_count<T>((_, (start, end)): &(T, (usize, usize))) -> usize {
+    end - start
+}
+
+#[inline(always)]
+fn nth_partner<T>((item, (start, _)): (T, (usize, usize)), rank: usize) -> (T, usize) {
+    (item, start + rank)
+}
+
+#[inline(always)]
+fn fetch_partner<T, V: View>(right: &mut Haystack<V>, (item, index): (T, usize)) -> (T, Option<V::Item>) {
+    (item, right.get(index))
+}
+
+/// Only an impure closure can make a row longer than the partners that are found for it the second time.
+#[inline(always)]
+fn require_partner<T, U>((item, partner): (T, Option<U>)) -> Result<(T, U), Cause> {
+    Ok((item, partner.ok_or(Cause::Invalid)?))
 }

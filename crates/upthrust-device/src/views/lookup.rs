@@ -76,6 +76,14 @@ impl<T: Tables, N: View, Q: Query<T, N>> Lookup<T, N, Q> {
         // SAFETY: the tables are prepared and checked with the lookup.
         self.query.answer(unsafe { Ready::new(&self.tables) }, position, question)
     }
+
+    /// # Safety
+    /// As for `answer`.
+    #[inline(always)]
+    unsafe fn answering(&self) -> impl Fn(usize, N::Item) -> Result<Option<Q::Answer>, Fault> {
+        // SAFETY: the caller's promise.
+        |position, question| unsafe { self.answer(position, question) }
+    }
 }
 
 impl<T, N, Q> Sealed for Lookup<T, N, Q> {}
@@ -111,16 +119,14 @@ impl<T: Tables, N: View, Q: Query<T, N>> Source for Lookup<T, N, Q> {
     unsafe fn walk(&self, range: Range<usize>, visit: impl FnMut(usize, Q::Answer)) -> Faults {
         let mut faults = Faults::default();
         // SAFETY: as in `read`.
-        unsafe { self.questions.walk(range, passing_on(|at, asked| self.answer(at, asked), &mut faults, visit)) }
-            .and(faults)
+        unsafe { self.questions.walk(range, passing_on(self.answering(), &mut faults, visit)) }.and(faults)
     }
 
     #[inline(always)]
     unsafe fn walk_row(&self, row: usize, visit: impl FnMut(usize, Q::Answer)) -> Faults {
         let mut faults = Faults::default();
         // SAFETY: the questions have the same rows.
-        unsafe { self.questions.walk_row(row, passing_on(|at, asked| self.answer(at, asked), &mut faults, visit)) }
-            .and(faults)
+        unsafe { self.questions.walk_row(row, passing_on(self.answering(), &mut faults, visit)) }.and(faults)
     }
 
     #[inline(always)]

@@ -28,6 +28,11 @@ impl<S: Source, F: Step<S::Item>> Stage<S, F> {
     fn apply(&self, position: usize, item: S::Item) -> Result<Option<F::Out>, Fault> {
         self.step.apply(position, item).map_err(|cause| Fault::new(cause, position))
     }
+
+    #[inline(always)]
+    fn applying(&self) -> impl Fn(usize, S::Item) -> Result<Option<F::Out>, Fault> {
+        |position, item| self.apply(position, item)
+    }
 }
 
 impl<S, F> Sealed for Stage<S, F> {}
@@ -75,15 +80,14 @@ impl<S: Source, F: Step<S::Item>> Source for Stage<S, F> {
     unsafe fn walk(&self, range: Range<usize>, visit: impl FnMut(usize, F::Out)) -> Faults {
         let mut faults = Faults::default();
         // SAFETY: as in `read`.
-        unsafe { self.source.walk(range, passing_on(|at, item| self.apply(at, item), &mut faults, visit)) }.and(faults)
+        unsafe { self.source.walk(range, passing_on(self.applying(), &mut faults, visit)) }.and(faults)
     }
 
     #[inline(always)]
     unsafe fn walk_row(&self, row: usize, visit: impl FnMut(usize, F::Out)) -> Faults {
         let mut faults = Faults::default();
         // SAFETY: the inner source has the same rows.
-        unsafe { self.source.walk_row(row, passing_on(|at, item| self.apply(at, item), &mut faults, visit)) }
-            .and(faults)
+        unsafe { self.source.walk_row(row, passing_on(self.applying(), &mut faults, visit)) }.and(faults)
     }
 
     #[inline(always)]
@@ -180,6 +184,9 @@ unsafe impl<S: Source, F: Step<S::Item>> KeepsPositions<S> for Stepping<F> {
 }
 
 /// The visitor of a walk that takes each item through a step, notes its fault, and visits what is left of it.
+///
+/// Make the step outside `walk`. A closure written there has the visitor's type in its own, so the names of types in a
+/// debug build would double in length with each stage.
 #[inline(always)]
 pub(super) fn passing_on<T, U>(
     step: impl Fn(usize, T) -> Result<Option<U>, Fault>,

@@ -79,10 +79,7 @@ pub trait Stages: Source {
     /// Keeps the items that pass a test.
     #[inline(always)]
     fn filter(self, keep: impl Fn(&Self::Item) -> bool + Value) -> impl Source<Item = Self::Item> {
-        self.filter_map(
-            #[inline(always)]
-            move |item| keep(&item).then_some(item),
-        )
+        self.filter_map(if_passing(keep))
     }
 
     /// Transforms each item, and keeps the results that are `Some`.
@@ -93,3 +90,10 @@ pub trait Stages: Source {
 }
 
 impl<S: Source> Stages for S {}
+
+/// The closure is written apart from `filter` so that its type does not repeat the source's.
+#[inline(always)]
+fn if_passing<T>(keep: impl Fn(&T) -> bool + Value) -> impl Fn(T) -> Option<T> + Value {
+    #[inline(always)]
+    move |item| keep(&item).then_some(item)
+}

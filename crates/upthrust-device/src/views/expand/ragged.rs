@@ -80,7 +80,13 @@ pub fn ranked<H: Value, U: Value>(
     rows: impl RowSet<Entry = (H, usize)>,
     make: impl Fn(H, usize) -> U + Value,
 ) -> impl View<Item = U> {
-    Expansion(rows, move |position, (head, start): (H, usize)| make(head, position - start))
+    Expansion(rows, by_rank(make))
+}
+
+/// The closure is written apart from `ranked` so that its type does not repeat that of the rows.
+#[inline(always)]
+fn by_rank<H, U>(make: impl Fn(H, usize) -> U + Value) -> impl Fn(usize, (H, usize)) -> U + Value {
+    move |position, (head, start)| make(head, position - start)
 }
 
 #[inline(always)]

@@ -21,9 +21,9 @@ use toolchain::Checks;
 /// `upthrust` has its `cuda` feature on. Call it once.
 ///
 /// GPU code can use `core`, `upthrust::prelude`, `bytemuck` and `num_traits`, and `half` under upthrust's feature of that
-/// name; [`Pipelines`] adds other crates. It has the package's features, the `--cfg`s of `RUSTFLAGS`, and the profile's debug assertions and overflow checks. A site
-/// is compiled again only when it changes, or something that it uses does. If one does not compile for the GPU, that is
-/// an error of the crate that it is in.
+/// name; [`Pipelines`] adds other crates. It has the package's features, the `--cfg`s of `RUSTFLAGS`, and the profile's
+/// debug assertions and overflow checks. A site is compiled again only when it changes, or something that it uses does.
+/// If one does not compile for the GPU, that is an error of the crate that it is in.
 ///
 /// With `UPTHRUST_CUDA_ARCHS` set to a list such as `sm_80,sm_90`, it also makes machine code for those GPUs, so that
 /// their first calls do not wait for the driver's compiler. That needs `ptxas` and `fatbinary` on the `PATH`.

@@ -43,8 +43,8 @@ impl Device {
         )
     }
 
-    /// An emulator of a GPU with one multiprocessor, which gives one block at most this much shared memory. A kernel that needs more is
-    /// [`Error::SharedMemory`], as it would be there. Every supported GPU gives at least 64 KiB.
+    /// An emulator of a GPU with one multiprocessor, which gives one block at most this much shared memory. A kernel
+    /// that needs more is [`Error::SharedMemory`], as it would be there. Every supported GPU gives at least 64 KiB.
     ///
     /// ```
     /// let turing = upthrust::Device::emulator_with_shared_memory(1, 64 << 10);

@@ -10,15 +10,15 @@ const WIDEST_WORD: u64 = 8;
 
 /// The text of a function, with those of its loops widened that can be.
 pub fn widened(function: &str) -> String {
-    let mut lines = Vec::from_iter(function.lines().map(String::from));
     let original = Vec::from_iter(function.lines());
     let loops = Vec::from_iter((0..original.len()).filter_map(|label| ByteLoop::at(&original, label)));
-    if !loops.is_empty() {
-        let registers = Registers::of(function);
-        for found in loops {
-            if let width @ 4.. = found.widest_step(&registers) {
-                found.rewrite(&mut lines, width);
-            }
+    if loops.is_empty() {
+        return function.into();
+    }
+    let (registers, mut lines) = (Registers::of(function), Vec::from_iter(function.lines().map(String::from)));
+    for found in loops {
+        if let width @ 4.. = found.widest_step(&registers) {
+            found.rewrite(&mut lines, width);
         }
     }
     lines.join("\n") + "\n"

@@ -4,6 +4,7 @@ use core::cmp::Reverse;
 
 use super::adaptors::Adaptors;
 use super::ordered::Ordered;
+use super::reshapes::second;
 use super::summaries::Summaries;
 use crate::algorithms::in_order::InOrder;
 use crate::algorithms::merge_sort::{ComparingKeys, MergeSort};
@@ -12,7 +13,7 @@ use crate::plans::deferred::sharing;
 use crate::plans::dense::{Dense, IfFallible};
 use crate::plans::kinds::Reduce;
 use crate::plans::planned::Planned;
-use crate::plans::selection::Sample;
+use crate::plans::selection::{Sample, is_within_cut};
 use crate::protocol::{Source, View};
 use crate::views::generated::tabulate;
 use crate::views::prefix::gate;
@@ -111,8 +112,7 @@ fn least<V: View, K: SortKey>(items: V, k: usize, key: impl Fn(&V::Item) -> K + 
                 #[inline(always)]
                 move |&(position, item)| {
                     if const { K::BITS <= u64::BITS } {
-                        let rank = key(&item).rank();
-                        (rank < last_rank) | (rank == last_rank) & (position <= last_position)
+                        is_within_cut((key(&item).rank(), position), (last_rank, last_position))
                     } else {
                         last.is_some_and(|(last, _)| {
                             key(&item).compare(&last).then(position.cmp(&last_position)).is_le()
@@ -120,8 +120,7 @@ fn least<V: View, K: SortKey>(items: V, k: usize, key: impl Fn(&V::Item) -> K + 
                     }
                 },
             );
-            let candidates = candidates.map(|(_, item)| item);
-            Planned::new(candidates, InOrder).then(
+            Planned::new(candidates.map(second), InOrder).then(
                 #[inline(always)]
                 move |candidates| {
                     let are_enough = candidates.len() >= k;

@@ -66,6 +66,13 @@ impl Sample {
     }
 }
 
+/// Whether an item comes no later than the cut, given the rank and the position of each. Unlike a comparison of the tuples,
+/// it has no branch.
+#[inline(always)]
+pub fn is_within_cut((rank, position): (u64, usize), (last_rank, last): (u64, usize)) -> bool {
+    (rank < last_rank) | (rank == last_rank) & (position <= last)
+}
+
 /// Gives the items of a sample the rows that they were drawn from.
 #[derive(Clone, Copy)]
 pub struct SampledRows<'a>(pub Sample, pub Segments<'a>);

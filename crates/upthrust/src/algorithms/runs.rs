@@ -235,11 +235,11 @@ impl Heads<'_> {
 macro_rules! with_arithmetic {
     ($combine:expr, $alias:ident => $work:expr) => {
         if $combine.is_checked() {
-            with_bits!($combine.format().bytes(), T => with_type!((), $alias in [() => Checking<T>] => $work))
+            with_bits!($combine.format().bytes(), T => { type $alias = Checking<T>; $work })
         } else if $combine.is_sum() {
-            with_float_or_bits!($combine.format(), T => with_type!((), $alias in [() => Adding<T>] => $work))
+            with_float_or_bits!($combine.format(), T => { type $alias = Adding<T>; $work })
         } else {
-            with_bits!($combine.format().bytes(), T => with_type!((), $alias in [() => Ranking<T>] => $work))
+            with_bits!($combine.format().bytes(), T => { type $alias = Ranking<T>; $work })
         }
     };
 }

@@ -8,6 +8,9 @@ use upthrust::prelude::*;
 
 use super::{Adding, Arithmetic, Checking, Ranking};
 
+// The arithmetics are listed anew for each pipeline. The builder does not expand macros, so it would take all that a macro
+// declared for one cheap site, and could not share them out among its batches.
+
 /// Unless the scan is exclusive, `initial` must be zero.
 #[pipeline(
     A = [Adding<u8>, Adding<u16>, Adding<u32>, Adding<u64>, Adding<f32>, Adding<f64>],

@@ -1,6 +1,6 @@
 //! The passes by which the built-in selections narrow down what they must sort; see [`Sample`].
 
-use upthrust::internal::{Order, Sample, spread};
+use upthrust::internal::{Order, Sample, is_within_cut, spread};
 use upthrust::prelude::*;
 
 use super::queries::ranks;
@@ -20,7 +20,7 @@ pub fn candidates<T: Number>(
 ) -> impl Source<Item = (usize, u64)> {
     numbers.enumerate().filter_map(move |(position, number)| {
         let rank = order.rank(number.to_bits());
-        ((rank < last_rank) | (rank == last_rank) & (position <= last)).then_some((position, rank))
+        is_within_cut((rank, position), (last_rank, last)).then_some((position, rank))
     })
 }
 
@@ -46,8 +46,8 @@ pub fn candidates_in_rows(
         Some((sampled.get(number)?, sample.position(number)))
     };
     let cuts = spread(rows.map(move |row| (row.0, cut_of(row).unwrap_or((u64::MAX, usize::MAX)))), rows);
-    cuts.zip(ranks(numbers, order).enumerate()).filter_map(|((start, (last_rank, last)), (position, rank))| {
-        ((rank < last_rank) | (rank == last_rank) & (position <= last)).then_some((position, position - start))
+    cuts.zip(ranks(numbers, order).enumerate()).filter_map(|((start, cut), (position, rank))| {
+        is_within_cut((rank, position), cut).then_some((position, position - start))
     })
 }
 

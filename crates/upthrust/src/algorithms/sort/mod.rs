@@ -45,12 +45,12 @@ impl<T: Number> DeviceSlice<T> {
 
     /// A sorted copy.
     pub fn sorted(&self) -> Result<DeviceVec<T>> {
-        DeviceVec::written_by(self.device(), self.len(), |output| self.sort_into(output))
+        self.sorted_keys(Sort::ascending::<T>())
     }
 
     /// [`sorted`](Self::sorted), from the greatest.
     pub fn sorted_descending(&self) -> Result<DeviceVec<T>> {
-        DeviceVec::written_by(self.device(), self.len(), |output| self.sort_descending_into(output))
+        self.sorted_keys(Sort::descending::<T>())
     }
 
     /// [`sorted`](Self::sorted), into an output of the same length.
@@ -94,6 +94,10 @@ impl<T: Number> DeviceSlice<T> {
     /// [`argsort`](Self::argsort), from the greatest.
     pub fn argsort_descending(&self) -> Result<DeviceVec<usize>> {
         Sort::descending::<T>().ranks(self.erased())
+    }
+
+    fn sorted_keys(&self, sort: Sort) -> Result<DeviceVec<T>> {
+        DeviceVec::written_by(self.device(), self.len(), |sorted| sort.keys(Route::between(self, sorted)?))
     }
 
     fn sorted_pairs<V: Item>(&self, sort: Sort, values: &DeviceSlice<V>) -> Result<(DeviceVec<T>, DeviceVec<V>)> {

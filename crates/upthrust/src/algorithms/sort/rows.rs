@@ -1,7 +1,7 @@
 //! Sorting within the rows of a jagged array.
 
 use super::{Route, Sort};
-use crate::{DeviceVec, Jagged, Number, Result, Values};
+use crate::{Jagged, Number, Result, Values};
 
 /// Sorting each row by itself, in the order of [`DeviceSlice::sort`](crate::DeviceSlice::sort). The work is spread
 /// evenly, whatever the rows' lengths. Beyond 4,095 items in all, a call waits to size the scratch for its long rows.
@@ -37,10 +37,7 @@ impl<T: Number, V: Values<T>> Jagged<T, V> {
     }
 
     pub(super) fn sorted_rows(&self, sort: Sort) -> Result<Jagged<T>> {
-        let sorted = DeviceVec::written_by(self.device(), self.values().len(), |sorted| {
-            sort.within(self.offsets()).keys(Route::between(self.values(), sorted)?)
-        })?;
-        Jagged::new(sorted, self.offsets().clone())
+        Jagged::new(self.values().sorted_keys(sort.within(self.offsets()))?, self.offsets().clone())
     }
 
     pub(super) fn ranks_in_rows(&self, sort: Sort) -> Result<Jagged<usize>> {

@@ -2,7 +2,7 @@
 
 use upthrust_device::internal::{Order, Sample};
 
-use super::{Route, Sort};
+use super::Sort;
 use crate::algorithms::with_bits;
 use crate::kernels::selection as kernels;
 use crate::{DeviceSlice, DeviceVec, Number, Result};
@@ -47,11 +47,10 @@ impl<T: Number> DeviceSlice<T> {
     }
 
     fn first_numbers(&self, k: usize, order: Order) -> Result<DeviceVec<T>> {
-        if let Some(positions) = sampled_first_positions(self.cast(), order, k)? {
-            return self.gather(&positions);
+        match sampled_first_positions(self.cast(), order, k)? {
+            Some(positions) => self.gather(&positions),
+            None => self.sorted_keys(Sort::new(order))?.into_front(k),
         }
-        let sort = |sorted: &mut Self| Sort::new(order).keys(Route::between(self, sorted)?);
-        DeviceVec::written_by(self.device(), self.len(), sort)?.into_front(k)
     }
 
     fn first_positions(&self, k: usize, order: Order) -> Result<DeviceVec<usize>> {

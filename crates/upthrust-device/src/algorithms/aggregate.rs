@@ -8,7 +8,7 @@ use crate::engines::bins::table::BinTable;
 use crate::engines::bins::{Binning, Direct};
 use crate::engines::each_index::EachIndex;
 use crate::protocol::{
-    Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Profile, Room, Sink, Source, Terms, Unless,
+    Accepts, Algorithm, Checked, Division, Fusing, Kernel, Launch, Launches, Length, Nth, Profile, Room, Sink, Source, Terms, Unless,
 };
 
 const TERMS: Terms = Terms { kernels: 4, length: Length::Counted, division: Division::Indivisible, can_fail: true };
@@ -56,6 +56,7 @@ impl<S: Source<Item = (usize, T)>, T: Value, F: Fn(T, T) -> T + Value> Algorithm
                     binning: Direct,
                     operator,
                     table,
+                    pages: None,
                 });
             }
             if on.when(bins > most_lane_bins::<T>()) {
@@ -64,6 +65,7 @@ impl<S: Source<Item = (usize, T)>, T: Value, F: Fn(T, T) -> T + Value> Algorithm
                     binning: Direct,
                     operator,
                     table,
+                    pages: None,
                 });
             }
             if on.when(table.needs_groups()) {
@@ -72,14 +74,7 @@ impl<S: Source<Item = (usize, T)>, T: Value, F: Fn(T, T) -> T + Value> Algorithm
                 });
             }
             on.launch_with(Nth::<3>, table, |table| {
-                EachIndex(table.bins, move |bin| {
-                    if bin == 0 {
-                        launch.finish_count(0, table.bins);
-                    }
-                    if bin < launch.capacities[0] {
-                        let _ = sink.put(bin, table.total(bin, &operator));
-                    }
-                })
+                put_totals(launch, table.bins, sink, move |bin| table.total(bin, &operator))
             });
         }
     }
@@ -87,6 +82,28 @@ impl<S: Source<Item = (usize, T)>, T: Value, F: Fn(T, T) -> T + Value> Algorithm
 
 impl<S: Source<Item = (usize, T)>, T: Value, F: Fn(T, T) -> T + Value> Fusing<S> for FewBins<F> {
     const ACCEPTS: Accepts = Accepts::Maps;
+}
+
+/// The kernel that counts the bins, and puts the total of each.
+///
+/// # Safety
+/// The launch must be valid, and the sink must have room for its capacity.
+#[inline(always)]
+pub(super) unsafe fn put_totals<T: Value>(
+    launch: &Launch,
+    bins: usize,
+    sink: &impl Sink<Option<T>>,
+    total: impl Fn(usize) -> Option<T> + Sync,
+) -> impl Kernel {
+    // SAFETY: the caller's promise, and each bin has a thread of its own.
+    EachIndex(bins, move |bin| unsafe {
+        if bin == 0 {
+            launch.finish_count(0, bins);
+        }
+        if bin < launch.capacities[0] {
+            let _ = sink.put(bin, total(bin));
+        }
+    })
 }
 
 /// Each distinct key of a source of `(key, value)` with its total, in no order; or nothing at all, if there are too many.
@@ -156,6 +173,7 @@ impl<S: Source<Item = (K, T)>, K: SortKey, T: Value, F: Fn(T, T) -> T + Value> A
                         binning: dictionary,
                         operator,
                         table: by_lane,
+                        pages: None,
                     },
                 );
                 on.launch_with(Nth::<1>, groups, |Groups { dictionary, by_lane, by_warp }| {
@@ -167,6 +185,7 @@ impl<S: Source<Item = (K, T)>, K: SortKey, T: Value, F: Fn(T, T) -> T + Value> A
                             binning: dictionary,
                             operator,
                             table: by_warp,
+                            pages: None,
                         },
                     )
                 });

@@ -6,6 +6,7 @@ pub mod claims;
 pub mod columns;
 pub mod histogram;
 pub mod in_order;
+pub mod many_bins;
 pub mod merge;
 pub mod merge_sort;
 pub mod offsets;

@@ -32,8 +32,6 @@ pub trait Parting<T>: Value {
     fn rest(&self, item: T) -> Self::Rest;
     /// Puts an item together again, from its key's rank.
     fn join(&self, rank: u64, rest: Self::Rest) -> Option<T>;
-    /// How many bits of the ranks can differ.
-    fn bits(&self) -> u32;
 }
 
 /// The key is what a closure gives, and the whole item moves.
@@ -58,19 +56,11 @@ impl<T: Value, K: SortKey, G: Fn(&T) -> K + Value> Parting<T> for KeyOf<G> {
     fn join(&self, _: u64, item: T) -> Option<T> {
         Some(item)
     }
-
-    #[inline(always)]
-    fn bits(&self) -> u32 {
-        K::BITS
-    }
 }
 
 /// The items are pairs of a canonical key and a value, so the key need not move twice.
 #[derive(Clone, Copy)]
-pub struct FirstOfPair {
-    /// The ranks are below two to this power.
-    pub bits: u32,
-}
+pub struct FirstOfPair;
 
 impl<K: SortKey, T: Value> Parting<(K, T)> for FirstOfPair {
     type Key = K;
@@ -89,11 +79,6 @@ impl<K: SortKey, T: Value> Parting<(K, T)> for FirstOfPair {
     #[inline(always)]
     fn join(&self, rank: u64, value: T) -> Option<(K, T)> {
         Some((K::from_rank(rank)?, value))
-    }
-
-    #[inline(always)]
-    fn bits(&self) -> u32 {
-        self.bits.min(K::BITS)
     }
 }
 
@@ -160,7 +145,7 @@ unsafe fn by_words<W: Key, V: View, P: Parting<V::Item>>(
     parting: P,
     sink: impl Sink<V::Item>,
 ) {
-    let places = parting.bits().div_ceil(8).max(1);
+    let places = P::Key::BITS.div_ceil(8).max(1);
     // SAFETY: the caller's promise.
     unsafe {
         if const { size_of::<P::Rest>() <= 4 } {
@@ -178,15 +163,16 @@ unsafe fn by_words<W: Key, V: View, P: Parting<V::Item>>(
 /// # Safety
 /// As for [`Digits::sort`].
 #[inline(always)]
-unsafe fn sort_pairs<W: Key, C: Carried>(
+pub(super) unsafe fn sort_pairs<W: Key, C: Carried, const COUNT: u32, const SWEEP: u32>(
     on: &mut impl Launches,
+    kernels: (Nth<COUNT>, Nth<SWEEP>),
     (len, places): (usize, u32),
     from: Pairs<W, C>,
     buffers: [Pairs<W, C>; 2],
 ) -> Pairs<W, C> {
     let digits = Digits { len, rows: 1, pieces: Slice::hollow(0), order: Order::ascending(W::FORMAT), places };
     // SAFETY: the caller's promise.
-    let sorted = unsafe { digits.sort(on, (Nth::<4>, Nth::<5>), from, buffers) };
+    let sorted = unsafe { digits.sort(on, kernels, from, buffers) };
     on.begin_writing();
     sorted
 }
@@ -196,10 +182,33 @@ unsafe fn sort_pairs<W: Key, C: Carried>(
 /// # Safety
 /// It must have an item for each position of the range, and be used only there.
 #[inline(always)]
-unsafe fn at_positions<T: Value>(buffer: *mut T, range: &Range<usize>) -> (SliceMut<'static, T>, Slice<'static, T>) {
+pub(super) unsafe fn at_positions<T: Value>(buffer: *mut T, range: &Range<usize>) -> (SliceMut<'static, T>, Slice<'static, T>) {
     let origin = buffer.wrapping_sub(range.start);
     // SAFETY: the caller's promise.
     unsafe { (SliceMut::from_raw_parts(origin, range.end), Slice::from_raw_parts(origin, range.end)) }
+}
+
+/// A value in a word that a sweep can carry.
+///
+/// # Safety
+/// The word must be no smaller.
+#[inline(always)]
+pub(super) unsafe fn into_word<T, B>(value: T) -> MaybeUninit<B>
+where
+    MaybeUninit<B>: Carried,
+{
+    let mut word = MaybeUninit::<B>::PADDING;
+    // SAFETY: the caller's promise.
+    unsafe { word.as_mut_ptr().cast::<T>().write_unaligned(value) };
+    word
+}
+
+/// # Safety
+/// The word must come from [`into_word`], of this type.
+#[inline(always)]
+pub(super) unsafe fn from_word<T, B>(word: MaybeUninit<B>) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { word.as_ptr().cast::<T>().read_unaligned() }
 }
 
 /// Moves the rest of each item with its key, in a word of type `B`, which must be no smaller.
@@ -219,18 +228,14 @@ unsafe fn carry_rests<W: Key, B: Value, V: View, P: Parting<V::Item>>(
     // SAFETY: the caller's promise. The buffers have room for the range. Each pair that is unpacked was packed from an
     // item, so it can be joined again.
     unsafe {
-        let pack = move |item: V::Item| {
-            let mut bits = MaybeUninit::<B>::PADDING;
-            bits.as_mut_ptr().cast::<P::Rest>().write_unaligned(parting.rest(item));
-            (W::from_bits(parting.key(&item).rank()), bits)
-        };
+        let pack = move |item: V::Item| (W::from_bits(parting.key(&item).rank()), into_word(parting.rest(item)));
         on.launch_with(Nth::<3>, first, |Pairs { keys, values }| ForEach {
             work: work.of(work.source.map(pack)),
             sink: Zip(at_positions(keys, &work.range).0, at_positions(values, &work.range).0),
         });
-        let sorted = sort_pairs(on, (work.len(), places), first, [second, first]);
+        let sorted = sort_pairs(on, (Nth::<4>, Nth::<5>), (work.len(), places), first, [second, first]);
         let unpack = move |(word, bits): (W, MaybeUninit<B>)| {
-            parting.join(word.to_bits(), bits.as_ptr().cast::<P::Rest>().read_unaligned()).unwrap_unchecked()
+            parting.join(word.to_bits(), from_word(bits)).unwrap_unchecked()
         };
         on.launch_with(Nth::<6>, sorted, |Pairs { keys, values }| ForEach {
             work: work.of(Zip(at_positions(keys, &work.range).1, at_positions(values, &work.range).1).map(unpack)),
@@ -258,7 +263,7 @@ unsafe fn carry_ranks<W: Key, V: View>(
             work: work.of(view.map(move |item| word(&item))),
             sink: at_positions(keys, &work.range).0,
         });
-        let sorted = sort_pairs(on, (work.len(), places), Pairs { values: ptr::null_mut(), ..first }, [second, first]);
+        let sorted = sort_pairs(on, (Nth::<4>, Nth::<5>), (work.len(), places), Pairs { values: ptr::null_mut(), ..first }, [second, first]);
         on.launch_with(Nth::<6>, sorted.values, |sorted| {
             let origins = at_positions(sorted, &work.range).1.map(move |rank| start + rank.assume_init() as usize);
             ForEach { work: work.of(gather(view, origins)), sink }

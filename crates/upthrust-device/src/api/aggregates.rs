@@ -4,10 +4,11 @@ use super::adaptors::Adaptors;
 use super::reshapes::{first, second};
 use super::updates::Updates;
 use crate::algorithms::aggregate::{FewBins, FewGroups, most_groups};
+use crate::algorithms::many_bins::{ManyBins, narrowing};
 use crate::algorithms::run_totals::TotallingKeys;
 use crate::algorithms::scatter_reduce::ScatterReduce;
 use crate::algorithms::sort_by_key::{FirstOfPair, SortByKey};
-use crate::base::{Cause, Combine, Integer, Number, Operator, SortKey, Value, join};
+use crate::base::{Combine, Integer, Number, Operator, SortKey, Value, join};
 use crate::plans::deferred::sharing;
 use crate::plans::dense::{Dense, UnlessReadOnce};
 use crate::plans::endings::effect;
@@ -23,7 +24,7 @@ use crate::views::steps::Stages;
 /// Totals of the items of any [`Source`] that share a bin or a key, wherever they lie.
 ///
 /// An operator must be associative **and commutative**. Float totals still have the same bits on every run of one back
-/// end. Up to some thousands of bins or groups, the items are read once; beyond that they are sorted.
+/// end. Up to some thousands of bins or groups, the items are read once; beyond that they are sorted, or partly so.
 ///
 /// ```
 /// use upthrust::prelude::*;
@@ -53,46 +54,25 @@ pub trait Aggregates: Source {
     where
         Self: Source<Item = (usize, T)>,
     {
-        let are_few = FewBins::<()>::are_few::<T>(bins);
-        let narrowed = move |(bin, value): (usize, T)| match u32::try_from(bin) {
-            Ok(narrow) if bin < bins => Ok((narrow, value)),
-            _ => Err(Cause::OutOfRange),
-        };
-        sharing(
-            self,
-            #[inline(always)]
-            move |items| {
-                Planned::new(gate(items, are_few), FewBins::new::<T>(bins, operator)).then(
-                    #[inline(always)]
-                    move |few| {
-                        let sorted = sorted_pairs(
-                            gate(items, !are_few).try_map(narrowed),
-                            usize::BITS - (bins.max(1) - 1).leading_zeros(),
-                        );
-                        sharing(
-                            sorted,
-                            #[inline(always)]
-                            move |sorted| {
-                                totals_of_runs(sorted, operator).then(
-                                    #[inline(always)]
-                                    move |many| {
-                                        tabulate(bins, move |bin| {
-                                            let found =
-                                                many.get(many.partition_point(|&(other, _)| (other as usize) < bin));
-                                            let total = found
-                                                .filter(|&(other, _)| other as usize == bin)
-                                                .map(|(_, total)| total);
-                                            join(Some(initial), few.get(bin).unwrap_or(total), &operator)
-                                                .unwrap_or(initial)
-                                        })
-                                    },
-                                )
-                            },
-                        )
-                    },
-                )
-            },
-        )
+    let are_few = FewBins::<()>::are_few::<T>(bins);
+    let many_bins = ManyBins::new(if are_few { 0 } else { bins }, operator);
+    let finish = move |total| join(Some(initial), total, &operator).unwrap_or(initial);
+    sharing(
+        self,
+        #[inline(always)]
+        move |items| {
+            Planned::new(gate(items, are_few), FewBins::new::<T>(bins, operator)).then(
+                #[inline(always)]
+                move |few| {
+                    let items = Dense::<_, UnlessReadOnce<T, u32>>::new(gate(items, !are_few).try_map(narrowing(bins)));
+                    Planned::new(items, many_bins).then(
+                        #[inline(always)]
+                        move |many| tabulate(bins, move |bin| finish(if are_few { few } else { many }.get(bin).flatten())),
+                    )
+                },
+            )
+        },
+    )
     }
 
     /// Takes each item as `(key, value)`, and gives the distinct keys in order, each with the total of its values. In a
@@ -110,7 +90,7 @@ pub trait Aggregates: Source {
                 Planned::new(gate(items, most_groups::<K, T>() > 0), FewGroups(operator)).then(
                     #[inline(always)]
                     move |few| {
-                        let sorted = sorted_pairs(few.chain(gate(items, few.is_empty())), K::BITS);
+                        let sorted = sorted_pairs(few.chain(gate(items, few.is_empty())));
                         sharing(
                             sorted,
                             #[inline(always)]
@@ -145,10 +125,10 @@ pub trait Aggregates: Source {
 
 impl<S: Source> Aggregates for S {}
 
-/// Sorts pairs by their canonical keys, whose ranks have that many bits.
+/// Sorts pairs by their canonical keys.
 #[inline(always)]
-fn sorted_pairs<K: SortKey, T: Value>(pairs: impl Source<Item = (K, T)>, bits: u32) -> impl View<Item = (K, T)> {
-    Planned::new(Dense::<_, UnlessReadOnce<T, K>>::new(pairs), SortByKey(FirstOfPair { bits }))
+fn sorted_pairs<K: SortKey, T: Value>(pairs: impl Source<Item = (K, T)>) -> impl View<Item = (K, T)> {
+    Planned::new(Dense::<_, UnlessReadOnce<T, K>>::new(pairs), SortByKey(FirstOfPair))
 }
 
 /// The key and the total of each run of a prepared view of `(key, value)`.

@@ -227,6 +227,8 @@ pub(crate) const TALLY_BLOCKS: usize = 2048;
 /// The shared memory that a lane, or else a warp, may take for totals of its own.
 pub(crate) const MOST_LANE_BIN_BYTES: usize = 384;
 pub(crate) const MOST_WARP_BIN_BYTES: usize = 44 << 10;
+/// The shared memory for a page of many bins. Larger pages need fewer sweeps, but leave room for fewer warps.
+pub(crate) const MOST_PAGE_BYTES: usize = 20 << 10;
 /// The most items of a lane whose bins are found together.
 pub(crate) const MOST_BINNED_ITEMS: usize = 8;
 /// The most stretches that have totals of their own, on a GPU and on the CPU.

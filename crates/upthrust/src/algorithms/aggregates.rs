@@ -29,8 +29,7 @@ use crate::{DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, Wr
 /// ```
 impl<T: Number> DeviceSlice<T> {
     /// Combines each value into the item at its index. If an index is out of range, nothing is written. Under
-    /// [`Sum`](crate::Sum), only each item's final total must fit, and an overflow's position is that item's. It waits only
-    /// where it sorts.
+    /// [`Sum`](crate::Sum), only each item's final total must fit, and an overflow's position is that item's.
     #[doc(alias("reduce_bins", "weighted_histogram"))]
     pub fn scatter_reduce<I: Integer, O: Operator>(
         &mut self,
@@ -42,8 +41,8 @@ impl<T: Number> DeviceSlice<T> {
         let combine = Combine::of::<O, T>();
         if !T::FORMAT.is_float() {
             scatter_integers(values.cast(), indices.indices(), combine, self.cast_mut())
-        } else if !values.is_empty() && FewBins::<()>::are_few::<T::Accumulator>(self.len()) {
-            scatter_few_floats(values.cast(), indices.indices(), combine, self.cast_mut())
+        } else if !values.is_empty() && u32::try_from(self.len()).is_ok() {
+            scatter_floats(values.cast(), indices.indices(), combine, self.cast_mut())
         } else {
             let identity = T::from_bits(combine.float_identity());
             let totals = values.group_into_rows(indices, self.len())?.reduce_rows(identity, operator)?;
@@ -156,15 +155,20 @@ fn scatter_integers(
     .map(drop)
 }
 
-fn scatter_few_floats(
+fn scatter_floats(
     values: &DeviceSlice<u8>,
     Indices { bytes, format }: Indices,
     combine: Combine,
     output: &mut DeviceSlice<u8>,
 ) -> Result<()> {
     with_float!(combine.format(), T => {
-        aggregates::reduce_few_bins::<T>(values.cast(), bytes, format, output.cast_mut(), combine).run().map(drop)
+        let (values, output) = (values.cast(), output.cast_mut::<T>());
+        match FewBins::<()>::are_few::<<T as Number>::Accumulator>(output.len()) {
+            true => aggregates::reduce_few_bins::<T>(values, bytes, format, output, combine).run(),
+            false => aggregates::reduce_many_bins::<T>(values, bytes, format, output, combine).run(),
+        }
     })
+    .map(drop)
 }
 
 fn settle_bins(totals: &DeviceSlice<u8>, combine: Combine, output: &mut DeviceSlice<u8>) -> Result<()> {

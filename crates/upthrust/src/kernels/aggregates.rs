@@ -1,6 +1,6 @@
-//! Pipelines that total numbers in a few bins or groups. Where there are many, the host sorts with other kernels.
+//! Pipelines that total numbers in bins, or in a few groups. Where there are many groups, the host sorts with other kernels.
 
-use upthrust::internal::{Combine, FewBins, FewGroups, Format, Integers, Planned};
+use upthrust::internal::{Combine, FewBins, FewGroups, Format, Integers, ManyBins, Planned, narrowing};
 use upthrust::prelude::*;
 
 /// Combines a total with the float that is already in its bin.
@@ -20,6 +20,20 @@ pub fn reduce_few_bins<T: Number>(
 ) -> impl Store {
     let bins = FewBins::new::<T::Accumulator>(output.len(), move |left, right| combine.apply(left, right));
     let totals = Planned::new(Integers::new(indices, format).zip(values.map(T::to_accumulator)), bins);
+    output.update_with(totals, move |old, total| total.map_or(old, |total| settled(old, total, combine)))
+}
+
+/// The same, for up to 2^32 bins.
+#[pipeline(T = [f32, f64], #[cfg(feature = "half")] T = [f16, bf16])]
+pub fn reduce_many_bins<T: Number>(
+    values: Slice<T>,
+    indices: Slice<u8>,
+    format: Format,
+    output: SliceMut<T>,
+    combine: Combine,
+) -> impl Store {
+    let items = Integers::new(indices, format).zip(values.map(T::to_accumulator)).try_map(narrowing(output.len()));
+    let totals = Planned::new(items, ManyBins::new(output.len(), move |left, right| combine.apply(left, right)));
     output.update_with(totals, move |old, total| total.map_or(old, |total| settled(old, total, combine)))
 }
 

@@ -7,7 +7,8 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use super::table::BinTable;
+use super::pages::Pages;
+use super::table::{BinTable, stretch_len};
 use super::{Binning, NO_BIN};
 use crate::arch;
 use crate::base::{Cause, Fault, Faults, Shape, TileLayout, Value, WARP_SIZE, max, min};
@@ -38,6 +39,8 @@ pub struct PrivateBins<'a, S, T, B, F, const BY_LANE: bool> {
     pub binning: B,
     pub operator: F,
     pub table: BinTable<T>,
+    /// If the source is sorted by these, a row of the table is for one of them.
+    pub pages: Option<Pages>,
 }
 
 struct Tiling<S>(PhantomData<S>);
@@ -62,8 +65,12 @@ where
 
     /// The positions of a row of the table. They follow the true length, which the host may not know.
     #[inline(always)]
-    fn stretch(&self, row: usize) -> Range<usize> {
-        let len = self.work.len().div_ceil(self.table.rows.max(1)).next_multiple_of(Tiling::<S>::SHAPE.span());
+    unsafe fn stretch(&self, row: usize) -> Range<usize> {
+        if let Some(pages) = self.pages {
+            // SAFETY: the promise of the kernel's bodies.
+            return unsafe { pages.positions(row, self.work.len()) };
+        }
+        let len = stretch_len(self.work.len(), self.table.rows);
         let start = self.work.range.end.min(self.work.range.start + row * len);
         start..self.work.range.end.min(start + len)
     }
@@ -189,10 +196,11 @@ where
     unsafe fn run_thread(&self, launch: &Launch) {
         arch::launch_bounds::<Tiling<S>>();
         let (source, row, span_len) = (&self.work.source, arch::block_idx_x() as usize, Tiling::<S>::SHAPE.span());
-        let (stretch, mut context, mut cursor) = (self.stretch(row), context(0, 0), S::Cursor::default());
+        let (mut context, mut cursor) = (context(0, 0), S::Cursor::default());
         let (mut filled, mut is_lost) = (0, false);
         // SAFETY: the launch is as `grid` asked, the stretch is within the range, and each bin is below the table's.
         unsafe {
+            let stretch = self.stretch(row);
             if !BY_LANE {
                 for bin in (warp::lane()..self.table.bins as u32).step_by(WARP_SIZE as usize) {
                     self.flags().write(bin, false);

@@ -1,9 +1,15 @@
 //! The totals of every stretch, in global memory.
 
 use crate::arch;
-use crate::base::{Value, join};
-use crate::engines::tuning::{MOST_STRETCHES, ROWS_FOLDED_TOGETHER, SHORTEST_STRETCH, TOTALS_READ_AT_ONCE};
+use crate::base::{Value, WARP_SIZE, join};
+use crate::engines::tuning::{MOST_BINNED_ITEMS, MOST_STRETCHES, ROWS_FOLDED_TOGETHER, SHORTEST_STRETCH, TOTALS_READ_AT_ONCE};
 use crate::protocol::{Buffer, Launches};
+
+/// The length of each of some stretches that cover `len` items. It keeps their starts aligned.
+#[inline(always)]
+pub fn stretch_len(len: usize, stretches: usize) -> usize {
+    len.div_ceil(stretches.max(1)).next_multiple_of(MOST_BINNED_ITEMS * WARP_SIZE as usize).max(1)
+}
 
 /// A row for each stretch, and a column for each bin.
 #[derive(Clone, Copy)]
@@ -18,9 +24,14 @@ impl<T: Value> BinTable<T> {
     /// A table for that many items. It has fewer totals than that, unless it has just one row.
     #[inline(always)]
     pub fn new(on: &mut impl Launches, items: usize, bins: usize) -> Self {
+        Self::with_rows(on, Self::stretches(on, items, bins), bins)
+    }
+
+    /// The rows of such a table.
+    #[inline(always)]
+    pub fn stretches(on: &impl Launches, items: usize, bins: usize) -> usize {
         let side = usize::from(!on.runs_grids());
-        let rows = (items / SHORTEST_STRETCH[side].max(bins.saturating_mul(2))).clamp(1, MOST_STRETCHES[side]);
-        Self::with_rows(on, rows, bins)
+        (items / SHORTEST_STRETCH[side].max(bins.saturating_mul(2))).clamp(1, MOST_STRETCHES[side])
     }
 
     #[inline(always)]
@@ -69,8 +80,12 @@ impl<T: Value> BinTable<T> {
         unsafe { self.fold(0, self.rows, if self.needs_groups() { ROWS_FOLDED_TOGETHER } else { 1 }, bin, operator) }
     }
 
+    /// The total of a bin in every `step`th row of a range.
+    ///
+    /// # Safety
+    /// Those rows must have been written.
     #[inline(always)]
-    unsafe fn fold(
+    pub unsafe fn fold(
         self,
         mut row: usize,
         end: usize,

@@ -141,7 +141,14 @@ fn position_of_min(device: &Device) -> Result<Measurement> {
 fn position_early(device: &Device) -> Result<Measurement> {
     let items = scrambled(device, LEN).collect()?;
     let (ms, found) = median_ms(device, || items.position(scramble(LEN / 100)))?;
-    Ok(Measurement::new(ms, check_items(found.map(|at| at as u64), [LEN as u64 / 100])?))
+    // The peer leaves its answer on the device, and so does this.
+    let (mut unread, wanted) = (DeviceVec::zeroed(device, 1)?, scramble(LEN / 100));
+    let (unread_ms, _) = median_ms(device, || {
+        gpu!(|items: Slice<u32>, wanted: u32| items.position(move |item| item == wanted)).get_into(&mut unread)
+    })?;
+    check_items(unread.to_vec()?.into_iter().map(|at| at as u64), [LEN as u64 / 100])?;
+    let note = Some(format!("with its answer left on the device, as the peer's is, it takes {unread_ms:.4} ms"));
+    Ok(Measurement { note, ..Measurement::new(ms, check_items(found.map(|at| at as u64), [LEN as u64 / 100])?) })
 }
 
 /// A permutation of the positions, since the factor is prime to their number.

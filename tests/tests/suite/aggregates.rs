@@ -43,6 +43,11 @@ fn digest((first, flag, [letter], order, [high, low]): MixedKey) -> [i32; 6] {
     [first.map_or(1000, i32::from), flag.0.into(), letter as i32, order as i32, high.into(), low.into()]
 }
 
+#[device]
+fn add_three(left: [u32; 3], right: [u32; 3]) -> [u32; 3] {
+    core::array::from_fn(|field| left[field] + right[field])
+}
+
 fn sums(device: &Device, bins: &DeviceSlice<u32>, values: &DeviceSlice<f32>, len: usize) -> Result<Vec<f32>> {
     let mut totals = DeviceVec::filled(device, 0.5, len)?;
     add_to_bins(bins, values, &mut totals).run()?;
@@ -71,7 +76,7 @@ fn check_tally<T: Integer + Plain + Ord>(device: &Device) -> Result<()> {
 
 on_every_device! {
     fn floats_are_added_into_any_number_of_bins(device) {
-        for (bins, len) in [(0, 0), (5, 0), (1, 1), (3, 70_001), (32, 5000), (33, 5000), (300, 40_000), (9011, 3000), (9012, 40_000)] {
+        for (bins, len) in [(0, 0), (5, 0), (1, 1), (3, 70_001), (32, 5000), (33, 5000), (300, 40_000), (10_571, 3000), (10_572, 40_000), (3 << 20, 5000)] {
             let (indices, values) = (random_below(bins, len, 1), small_numbers::<f32>(len, 2));
             let mut expected = vec![0.5; bins as usize];
             zip(&indices, &values).for_each(|(&bin, &value)| expected[bin as usize] += value.max(0.0));
@@ -79,9 +84,38 @@ on_every_device! {
         }
     }
 
+    fn bins_that_crowd_together_lose_nothing(device) {
+        let (len, values) = (20_000, small_numbers::<f32>(20_000, 2));
+        for bins in [4096, 50_000] {
+            let scattered = random_below(bins, len, 1);
+            let patterns: [&dyn Fn(usize) -> u32; 4] =
+                [&|_| bins - 1, &|at| at as u32 / 9, &|at| scattered[at] % 3 * 1024, &|at| if scattered[at] % 4 > 0 { 77 } else { scattered[at] }];
+            for pattern in patterns {
+                let (indices, mut expected) = (Vec::from_iter((0..len).map(pattern)), vec![0.5; bins as usize]);
+                zip(&indices, &values).for_each(|(&bin, &value)| expected[bin as usize] += value.max(0.0));
+                assert_same(&sums(device, &upload(device, &indices), &upload(device, &values), bins as usize)?, &expected);
+            }
+        }
+    }
+
+    fn wide_values_are_totalled_in_many_bins_and_groups(device) {
+        for (bins, len) in [(700, 5000), (9000, 20_000), (300_000, 34_000)] {
+            let (host, mut expected) = (random_below(bins, len, 1), vec![[0; 3]; bins as usize]);
+            zip(0.., &host).for_each(|(at, &bin)| expected[bin as usize] = add_three(expected[bin as usize], [1, at, bin]));
+            let indices = upload(device, &host);
+            let binned = gpu!(|indices: Slice<u32>, bins: u32| {
+                indices.enumerate().map(|(at, bin)| (bin as usize, [1, at as u32, bin])).reduce_bins(bins as usize, [0; 3], add_three)
+            });
+            assert_holds(&*binned.collect()?, &expected);
+            let grouped = gpu!(|indices: Slice<u32>| indices.enumerate().map(|(at, bin)| (bin, [1, at as u32, bin])).reduce_groups(add_three));
+            let (keys, totals) = grouped.collect()?;
+            assert!(zip(keys.to_vec()?, totals.to_vec()?).eq(zip(0.., expected).filter(|(_, [count, ..])| *count > 0)));
+        }
+    }
+
     fn float_totals_have_the_same_bits_on_every_run(device) {
         let values = upload(device, &Vec::from_iter(random::<u32>(30_000, 1).into_iter().map(|bits| bits as f32 / 7.0)));
-        for bins in [4, 200] {
+        for bins in [4, 200, 20_000] {
             let indices = upload(device, &random_below(bins, values.len(), 2));
             assert_same(&sums(device, &indices, &values, bins as usize)?, &sums(device, &indices, &values, bins as usize)?);
         }
@@ -111,7 +145,7 @@ on_every_device! {
     }
 
     fn any_number_of_keys_is_grouped(device) {
-        for (groups, len) in [(1, 0), (1, 1), (6, 70_001), (16, 5000), (17, 5000), (2275, 20_000), (2276, 20_000), (1 << 20, 40_000)] {
+        for (groups, len) in [(1, 0), (1, 1), (6, 70_001), (16, 5000), (17, 5000), (2466, 20_000), (2467, 20_000), (1 << 20, 40_000)] {
             // The first items give each key its turn, so that the number of groups is exact.
             let numbers = Vec::from_iter(zip(0.., random_below(groups, len, 1)).map(|(at, number)| if at < groups.min(3000) { at } else { number }));
             let (values, mut expected) = (Vec::from_iter(random::<u32>(len, 2).into_iter().map(|value| value | 8)), BTreeMap::new());

@@ -73,6 +73,14 @@ on_every_device! {
         check_type::<f64>(device, f64::MANTISSA_DIGITS)?;
     }
 
+    fn narrow_integer_bins_are_exact_at_every_edge(device) {
+        for (low, bins) in [(0u64, 7), (1, 1000), (3, 4999), ((1 << 32) - 1001, 1000)] {
+            let edges = (1..bins).map(|bin| (low + (bin * ((1 << 32) - low)).div_ceil(bins)) as u32);
+            let items = Vec::from_iter(edges.flat_map(|edge| [edge - 1, edge]).chain([low as u32, u32::MAX]));
+            assert_holds(&*upload(device, &items).histogram(low as u32.., bins as usize)?, &vec![2; bins as usize]);
+        }
+    }
+
     fn wide_integer_bins_are_exact_at_every_edge(device) {
         for (low, bins) in [(0, 7), (3, 1000), (1 << 62, 3)] {
             let edges = (1..bins).map(|bin| (low + (bin * ((1u128 << 64) - low)).div_ceil(bins)) as u64);

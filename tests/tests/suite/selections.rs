@@ -53,6 +53,14 @@ fn check_best_of_rows(device: &Device, host: &[Vec<u32>], k: usize) -> Result<()
     Ok(())
 }
 
+fn least_of_rows<T: Ord>(mut rows: Vec<Vec<T>>, k: usize) -> Vec<Vec<T>> {
+    for row in &mut rows {
+        row.sort();
+        row.truncate(k);
+    }
+    rows
+}
+
 on_every_device! {
     fn the_best_are_sorted_and_ties_go_to_the_earlier(device) {
         check_best(device, &[], &[0, 3])?;
@@ -79,11 +87,22 @@ on_every_device! {
     }
 
     fn the_best_of_long_rows_are_found_by_a_sample(device) {
-        let uneven = rows_of::<u32>(&[0, 9000, 1, 0, 40, 12_001, 3], 1);
-        assert!(Sample::of_rows(21_045, 7, 5).len > 0 && Sample::of_rows(21_045, 7, 300).len == 0);
-        [0, 1, 5, 300, usize::MAX].into_iter().try_for_each(|k| check_best_of_rows(device, &uneven, k))?;
-        check_best_of_rows(device, &[vec![7; 9000], Vec::from_iter(0..9000), random_below(4, 5000, 2)], 4)?;
+        let uneven = rows_of::<u32>(&[0, 29_000, 1, 0, 40, 42_001, 3], 1);
+        assert!(Sample::of_rows(71_045, 7, 33).len > 0 && Sample::of_rows(71_045, 7, 300).len == 0);
+        [33, 300].into_iter().try_for_each(|k| check_best_of_rows(device, &uneven, k))?;
+        check_best_of_rows(device, &[vec![7; 15_000], Vec::from_iter(0..15_000), random_below(4, 5000, 2)], 33)?;
+    }
+
+    fn a_few_of_the_best_are_picked_from_rows_of_any_lengths(device) {
+        let uneven = rows_of::<u32>(&[0, 9000, 1, 0, 40, 1199, 4096, 2047, 4097, 3], 1);
+        [0, 1, 5, 32, usize::MAX].into_iter().try_for_each(|k| check_best_of_rows(device, &uneven, k))?;
+        check_best_of_rows(device, &[vec![0; 9000], Vec::from_iter(0..9000), random_below(4, 5000, 2)], 4)?;
+        check_best_of_rows(device, &rows_of(&random_below(140, 300, 3), 4), 10)?;
         check_best_of_rows(device, &[], 2)?;
+
+        let (wide, narrow) = (rows_of::<i64>(&[5000, 2, 70], 5), rows_of::<i8>(&[5000, 2, 70], 6));
+        assert_same(&Jagged::from_rows(device, &wide)?.bottom_k_within_rows(7)?.to_rows()?, &least_of_rows(wide, 7));
+        assert_same(&Jagged::from_rows(device, &narrow)?.bottom_k_within_rows(7)?.to_rows()?, &least_of_rows(narrow, 7));
 
         let (rows, host) = (Jagged::from_rows(device, &uneven)?, &uneven[1..6]);
         let least = host.iter().map(|row| Vec::from_iter(row.iter().copied().min()));
@@ -98,11 +117,7 @@ on_every_device! {
             let first_greatest = |row: &Vec<u8>| row.iter().position(|item| Some(item) == row.iter().max()).unwrap_or(usize::MAX);
             assert_holds(&*ranks.collect()?, &Vec::from_iter(host.iter().map(first_greatest)));
             let least = gpu!(|rows: Rows<u8>| rows.each_row().bottom_k_by_key(3, |&item| item).by_row()).collect_rows()?.to_rows()?;
-            assert_eq!(least.len(), host.len());
-            for (least, mut row) in zip(least, host) {
-                row.sort();
-                assert_eq!(least, row[..row.len().min(3)]);
-            }
+            assert_same(&least, &least_of_rows(host, 3));
         }
     }
 }

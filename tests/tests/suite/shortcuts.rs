@@ -38,6 +38,15 @@ on_every_device! {
         }
     }
 
+    fn a_filter_of_wide_items_keeps_a_narrow_part_of_each(device) {
+        for len in [0, 1, 1023, 4097, 20_000] {
+            let host = random::<[u32; 16]>(len, 1);
+            let records = upload(device, &host);
+            let kept = gpu!(|records: Slice<[u32; 16]>| records.filter_map(|record| (record[3] % 3 > 0).then_some(record[9])));
+            assert_holds(&*kept.collect()?, &Vec::from_iter(host.iter().filter(|record| record[3] % 3 > 0).map(|record| record[9])));
+        }
+    }
+
     fn a_long_map_covers_its_head_and_its_tail(device) {
         let host = random::<u32>((1 << 20) + 777, 1);
         let (numbers, expected) = (upload(device, &host), Vec::from_iter(host.iter().map(|n| n / 3)));
@@ -83,10 +92,10 @@ on_every_device! {
         }
     }
 
-    fn scouting_misses_no_pair(device) {
+    fn counting_by_cells_misses_no_pair(device) {
         let host = random::<u32>(if is_slow(device) { 3100 } else { 20_000 }, 1);
         let items = upload(device, &host);
-        for odds in [300, 100_000] {
+        for odds in [7, 300, 100_000] {
             let expected = lucky_among(&host, odds);
             let mut output = DeviceVec::zeroed(device, expected.len())?;
             assert_eq!(lucky_pairs(&items, odds).write_to(&mut output)?.get()?, expected.len());

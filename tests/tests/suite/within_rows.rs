@@ -25,7 +25,11 @@ where
 }
 
 fn check_built_in<T: Number + Debug, O: Operator>(device: &Device, operator: O) -> Result<()> {
-    let lengths = [vec![5], random_below(9, 500, 1), vec![6000, 0, 1, 0]].concat();
+    [6000, 17_000].into_iter().try_for_each(|longest| check_built_in_up_to::<T, O>(device, operator, longest))
+}
+
+fn check_built_in_up_to<T: Number + Debug, O: Operator>(device: &Device, operator: O, longest: u32) -> Result<()> {
+    let lengths = [vec![5], random_below(9, 500, 1), vec![longest, 0, 1, 0]].concat();
     let values = small_numbers::<T>(lengths.iter().sum::<u32>() as usize, 2);
     let whole = Jagged::from_lengths(upload(device, &values), &upload(device, &lengths))?;
     let (rows, initial) = (whole.slice(1..)?, T::from(3).unwrap());
@@ -65,11 +69,20 @@ on_every_device! {
         // These end where the short spans of a last span do.
         check_totals::<Affine>(device, &[512, 128, 0, 256, 100])?;
         check_totals::<[u8; 3]>(device, &random_below(50, 500, 1))?;
+        check_totals::<[u8; 3]>(device, &[5, 700, 0, 131, 3])?;
         check_totals::<[Affine; 128]>(device, &[3, 0, 1, 70, 1, 200, 33])?;
     }
 
+    fn rows_that_follow_a_long_one_are_totalled_in_order(device) {
+        // The long row leaves all the work to the pass that divides it by position.
+        for lengths in row_shapes().into_iter().chain([vec![2048, 2047, 1, 511, 513, 4096], vec![512, 128, 0, 256, 100]]) {
+            check_totals::<Affine>(device, &[&[20_480], &lengths[..]].concat())?;
+        }
+        check_totals::<[u8; 3]>(device, &[vec![17_000], random_below(50, 500, 1)].concat())?;
+    }
+
     fn short_rows_are_totalled_whether_or_not_one_is_long(device) {
-        for (place, longest) in [(0, 48), (0, 49), (1500, 49), (4999, 48), (4999, 49), (4999, 3000)] {
+        for (place, longest) in [(0, 96), (0, 97), (1500, 700), (4999, 3000), (0, 17_000), (1500, 17_000), (4999, 17_000)] {
             let mut lengths = random_below(9, 5000, 1);
             lengths[place] = longest;
             check_totals::<Affine>(device, &lengths)?;

@@ -8,7 +8,8 @@ use crate::engines::bins::table::BinTable;
 use crate::engines::bins::{Binning, Direct};
 use crate::engines::each_index::EachIndex;
 use crate::protocol::{
-    Accepts, Algorithm, Checked, Division, Fusing, Kernel, Launch, Launches, Length, Nth, Profile, Room, Sink, Source, Terms, Unless,
+    Accepts, Algorithm, Checked, Division, Fusing, Kernel, Launch, Launches, Length, Nth, Profile, Room, Sink, Source,
+    Terms, Unless,
 };
 
 const TERMS: Terms = Terms { kernels: 4, length: Length::Counted, division: Division::Indivisible, can_fail: true };

@@ -1,9 +1,9 @@
 //! Writes the items of a source in their order: all of them, those that a filter keeps, or in two parts.
 
 use crate::base::{Fault, Value};
-use crate::engines::compact::{Compaction, Scouted};
+use crate::engines::compact::Compaction;
+use crate::engines::loop_compact::{self, Cells, CountingCells, WritingCells};
 use crate::engines::map::ForEach;
-use crate::engines::scout::{BusyMap, Scouting, can_scout};
 use crate::protocol::{
     Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nowhere, Nth, POSITIONS_COLUMN, Role, Room, Sink,
     Source, Target, Terms,
@@ -19,7 +19,7 @@ pub struct InOrder;
 impl<S: Source> Algorithm<S> for InOrder {
     type Item = S::Item;
     const TERMS: Terms = Terms {
-        kernels: 1 + (S::PROFILE.filters && can_scout::<S>()) as u32,
+        kernels: if S::PROFILE.filters && loop_compact::suits::<S>() { 3 } else { 1 },
         ..Terms::one_kernel(if S::PROFILE.filters { Length::Counted } else { Length::PerPosition }, Division::Pieces)
     };
 
@@ -42,7 +42,7 @@ impl<S: Source> Fusing<S> for InOrder {
     const ACCEPTS: Accepts = Accepts::Maps;
 }
 
-/// Launches a compaction of the input. That of two nested loops is scouted first.
+/// Launches a compaction of the input. That of two long nested loops is counted first.
 ///
 /// # Safety
 /// As for [`Launches::launch`].
@@ -52,14 +52,21 @@ unsafe fn compact<S: Source, T: Value, Flagged: Source<Item = (T, bool)>>(
     input: &Checked<S>,
     compaction: Compaction<Flagged, impl Sink<T>, 1>,
 ) {
-    // SAFETY: the caller's promise. The map is of these positions, and is filled in before it is used.
+    // SAFETY: the caller's promise. The cells are of these positions, and are counted before they are written.
     unsafe {
-        if const { can_scout::<S>() } {
-            let map = BusyMap::new(on, &input.work());
-            if on.when(!map.is_empty()) {
-                on.launch_with(Nth::<1>, map, |map| Scouting(input.work().source, map));
+        if const { loop_compact::suits::<S>() } {
+            let (cells, Compaction { work, sinks: [sink] }) = (Cells::new(on, &input.work()), &compaction);
+            if on.when(cells.count() > 0) {
+                on.launch_with(Nth::<1>, cells, |cells| CountingCells(input.work(), cells));
+                on.launch_with(Nth::<2>, cells, |cells| WritingCells {
+                    work: work.of(work.source),
+                    sink: *sink,
+                    cells,
+                });
             }
-            on.launch_with(Nth::<0>, map, |map| Scouted(compaction, map));
+            if on.when(cells.count() == 0) {
+                on.launch(Nth::<0>, compaction);
+            }
         } else {
             on.launch(Nth::<0>, compaction);
         }

@@ -115,9 +115,8 @@ impl<F> ManyBins<F> {
             });
             on.launch_with(Nth::<4>, state, |Paging { sorted, pages, table }| {
                 let pairs = Zip(Slice::from_raw_parts(sorted.keys, len), Slice::from_raw_parts(sorted.values, len));
-                let source = pairs.try_map(move |(key, word)| {
-                    Ok((pages.place_of(key).1, unpack(word).ok_or(Cause::Invalid)?))
-                });
+                let source =
+                    pairs.try_map(move |(key, word)| Ok((pages.place_of(key).1, unpack(word).ok_or(Cause::Invalid)?)));
                 let work = Work { source, range: 0..len, launch };
                 PrivateBins::<_, _, _, _, false> { work, binning: Direct, operator, table, pages: Some(pages) }
             });

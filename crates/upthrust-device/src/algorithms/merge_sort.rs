@@ -55,32 +55,9 @@ impl<V: View, O: KeyOrder<V::Item>, const IN_ROWS: bool> Algorithm<V> for MergeS
 
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<V>, output: Room<impl Sink<V::Item>>) {
-        let (order, work, sink) = (self.0, input.work(), &output.sink_for(Length::PerPosition));
-        let view = work.source;
-        let compare = move |left: &V::Item, right: &V::Item| order.compare(&order.key(left), &order.key(right));
-        // SAFETY: the view is checked. The sorter puts each position of the range once, and only records that it made of those positions.
-        unsafe {
-            let put = move |position, item| sink.put(position, item);
-            let fetch = move |position, origin| put(position, item_at(&view, origin)?);
-            if const { size_of::<V::Item>() <= WIDEST_SORTED_ITEM } {
-                sort_records::<_, _, IN_ROWS>(on, work, Records { make: |_, item| item, compare, put });
-            } else if const { size_of::<O::Key>() <= WIDEST_SORTED_ITEM } {
-                let records = Records {
-                    make: move |origin, item| (order.key(&item), origin),
-                    compare: move |left: &(O::Key, usize), right: &(O::Key, usize)| order.compare(&left.0, &right.0),
-                    put: move |position, (_, origin): (O::Key, usize)| fetch(position, origin),
-                };
-                sort_records::<_, _, IN_ROWS>(on, work, records);
-            } else {
-                // The sort of the tiles has read every item, and reported those that fail.
-                let compare = move |left: &usize, right: &usize| match (item_at(&view, *left), item_at(&view, *right)) {
-                    (Ok(left), Ok(right)) => compare(&left, &right),
-                    _ => Ordering::Equal,
-                };
-                let records = Records { make: |origin, _| origin, compare: out_of_line(compare), put: fetch };
-                sort_records::<_, _, IN_ROWS>(on, work, records);
-            }
-        }
+        let sink = &output.sink_for(Length::PerPosition);
+        // SAFETY: the view is checked, and the sink has room for each position.
+        unsafe { self.launch_into(on, input.work(), (), move |()| sink) }
     }
 }
 
@@ -89,39 +66,94 @@ impl<V: View, O: KeyOrder<V::Item>, const IN_ROWS: bool> Fusing<V> for MergeSort
     const SCRATCH: Profile = Profile::GENERATED.storing::<O::Key>();
 }
 
+impl<O, const IN_ROWS: bool> MergeSort<O, IN_ROWS> {
+    /// Sorts into a sink that is made from a state, so it may be another algorithm's buffer.
+    ///
+    /// # Safety
+    /// The view must be checked, and the sink must have room for each position. The state must be `repr(C)`.
+    #[inline(always)]
+    pub(super) unsafe fn launch_into<V: View, X: Value, K: Sink<V::Item>>(
+        self,
+        on: &mut impl Launches,
+        work: Work<V>,
+        state: X,
+        sink: impl Fn(X) -> K + Value,
+    ) where
+        O: KeyOrder<V::Item>,
+    {
+        let (order, view) = (self.0, work.source);
+        let compare = move |left: &V::Item, right: &V::Item| order.compare(&order.key(left), &order.key(right));
+        // SAFETY: the caller's promise. The sorter puts each position of the range once, and only records that it made of
+        // those positions.
+        unsafe {
+            let put = move |state, position, item| sink(state).put(position, item);
+            let fetch = move |state, position, origin| put(state, position, item_at(&view, origin)?);
+            if const { size_of::<V::Item>() <= WIDEST_SORTED_ITEM } {
+                launch_rounds::<_, _, _, IN_ROWS>(on, work, state, move |state| Records {
+                    make: |_, item| item,
+                    compare,
+                    put: move |position, item| put(state, position, item),
+                });
+            } else if const { size_of::<O::Key>() <= WIDEST_SORTED_ITEM } {
+                launch_rounds::<_, _, _, IN_ROWS>(on, work, state, move |state| Records {
+                    make: move |origin, item| (order.key(&item), origin),
+                    compare: move |left: &(O::Key, usize), right: &(O::Key, usize)| order.compare(&left.0, &right.0),
+                    put: move |position, (_, origin): (O::Key, usize)| fetch(state, position, origin),
+                });
+            } else {
+                // The sort of the tiles has read every item, and reported those that fail.
+                let compare = move |left: &usize, right: &usize| match (item_at(&view, *left), item_at(&view, *right)) {
+                    (Ok(left), Ok(right)) => compare(&left, &right),
+                    _ => Ordering::Equal,
+                };
+                launch_rounds::<_, _, _, IN_ROWS>(on, work, state, move |state| Records {
+                    make: |origin, _| origin,
+                    compare: out_of_line(compare),
+                    put: move |position, origin| fetch(state, position, origin),
+                });
+            }
+        }
+    }
+}
+
+/// The state of a launch, with that of the sink.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Sorting<X>(MergeSpace, X);
+
+type RecordOf<V, Records, const IN_ROWS: bool> = <Sorter<V, Records, IN_ROWS> as Task>::Record;
+
 /// # Safety
 /// The view must be checked, and the records must be sound to put at each position of the range.
 #[inline(always)]
-unsafe fn sort_records<V: View, Records, const IN_ROWS: bool>(on: &mut impl Launches, work: Work<V>, records: Records)
-where
-    Sorter<V, Records, IN_ROWS>: Task,
+unsafe fn launch_rounds<V: View, X: Copy, R, const IN_ROWS: bool>(
+    on: &mut impl Launches,
+    work: Work<V>,
+    state: X,
+    records: impl Fn(X) -> R,
+) where
+    Sorter<V, R, IN_ROWS>: Task,
 {
-    let sorter = Sorter::<_, _, IN_ROWS> { view: work.source, first: work.range.start, len: work.len(), records };
-    // SAFETY: the caller's promise.
-    unsafe { launch_rounds(on, &sorter) }
-}
-
-/// # Safety
-/// The task's unsafe methods must be sound at each position below its length.
-#[inline(always)]
-unsafe fn launch_rounds<T: Task>(on: &mut impl Launches, task: &T) {
-    let len = task.len();
-    let rounds = Row { start: 0, end: len.max(1) }.rounds::<T::Record>();
+    let len = work.len();
+    let task =
+        |state| Sorter::<_, _, IN_ROWS> { view: work.source, first: work.range.start, len, records: records(state) };
+    let rounds = Row { start: 0, end: len.max(1) }.rounds::<RecordOf<V, R, IN_ROWS>>();
     // The last round writes to the output, so the first two rounds each add a buffer.
-    let to = on.buffer::<T::Record>(if rounds > 0 { len } else { 0 }).cast();
-    let from = on.buffer::<T::Record>(if rounds > 1 { len } else { 0 }).cast();
-    let rows = on.buffer(len.div_ceil(tile_len::<T::Record>()));
-    let splits = Splits::new(on, if rounds > 0 { len } else { 0 }, Tiling::<T::Record, T::Record>::LEN);
+    let to = on.buffer::<RecordOf<V, R, IN_ROWS>>(if rounds > 0 { len } else { 0 }).cast();
+    let from = on.buffer::<RecordOf<V, R, IN_ROWS>>(if rounds > 1 { len } else { 0 }).cast();
+    let rows = on.buffer(len.div_ceil(tile_len::<RecordOf<V, R, IN_ROWS>>()));
+    let merged_len = Tiling::<RecordOf<V, R, IN_ROWS>, RecordOf<V, R, IN_ROWS>>::LEN;
+    let splits = Splits::new(on, if rounds > 0 { len } else { 0 }, merged_len);
     let mut space = MergeSpace { splits, from, to, rows, round: 0 };
     // SAFETY: the caller's promise; and each launch reads the buffer that the one before wrote.
     unsafe {
-        on.launch_with(Nth::<0>, space, |space| SortTiles(task, space));
+        on.launch_with(Nth::<0>, Sorting(space, state), |Sorting(space, state)| SortTiles(task(state), space));
         for round in on.rounds(rounds) {
             space = MergeSpace { from: space.to, to: space.from, round, ..space };
             if on.runs_grids() {
-                on.launch_with(Nth::<1>, space, |space| rounds::find_splits(task, space));
+                on.launch_with(Nth::<1>, space, |space| rounds::find_splits(task(state), space));
             }
-            on.launch_with(Nth::<2>, space, |space| MergeRound(task, space));
+            on.launch_with(Nth::<2>, Sorting(space, state), |Sorting(space, state)| MergeRound(task(state), space));
         }
     }
 }

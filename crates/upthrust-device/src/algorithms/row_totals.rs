@@ -1,11 +1,12 @@
-//! The total of each row of a source, in two passes. The first gives every row a value, and the second visits only the
-//! rows that have items.
+//! The total of each row of a source, in two passes. The first gives every row a value, which is nearly always its
+//! total. Otherwise the second visits the rows that have items.
 
 use crate::base::{Operation, Value, join};
+use crate::engines::runs::first_pass::{LongRowFlag, fill_rows};
 use crate::engines::runs::rows::RowTotals;
-use crate::engines::runs::short_rows::{LongRowFlag, ShortRows, fill_rows};
+use crate::engines::runs::staged_rows::StagedRows;
 use crate::engines::runs::walked_rows::WalkedRows;
-use crate::engines::runs::{short_rows, walked_rows};
+use crate::engines::runs::{staged_rows, walked_rows};
 use crate::protocol::{
     Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Room, Sink, Source, StepSink, Terms,
 };
@@ -31,19 +32,21 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for TotallingRows<S:
         const { assert!(!(S::PROFILE.filters && O::IS_CHECKED), "the rows of a filter are not checked") };
         let (&Self { initial, operation }, sink) = (self, &output.sink_for(Length::PerRow));
         let operator = move |left, right| operation.apply(left, right);
-        let has_flag = const { short_rows::suits::<S>() || walked_rows::suits::<S>() && !O::IS_CHECKED };
+        let has_flag = const { staged_rows::suits::<S>() || walked_rows::suits::<S>() && !O::IS_CHECKED };
         let flag = LongRowFlag(on.zeroed(has_flag.into()));
         // SAFETY: the source is checked, and the sink has room for each row. The second kernel's source drops no item.
         unsafe {
-            if const { short_rows::suits::<S>() } {
-                let work = input.work();
-                on.launch_with(Nth::<0>, flag, |long_row| ShortRows {
-                    work,
-                    initial,
-                    operator: operation,
-                    sink,
+            if const { staged_rows::suits::<S>() && S::PROFILE.filters } {
+                on.launch_with(Nth::<0>, flag, |long_row| StagedRows {
+                    work: input.through(Densifying(|item| item)).work(),
+                    initial: Some(initial),
+                    operation: |left, right| join(left, right, &operator),
+                    sink: StepSink(Mapping(move |total: Option<S::Item>| total.unwrap_or(initial)), sink),
                     long_row,
                 });
+            } else if const { staged_rows::suits::<S>() } {
+                let work = input.work();
+                on.launch_with(Nth::<0>, flag, |long_row| StagedRows { work, initial, operation, sink, long_row });
             } else if const { walked_rows::suits::<S>() && !O::IS_CHECKED } {
                 let work = input.work();
                 on.launch_with(Nth::<0>, flag, |long_row| WalkedRows { work, initial, operator, sink, long_row });

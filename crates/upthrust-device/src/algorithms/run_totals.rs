@@ -4,7 +4,8 @@ use crate::arch;
 use crate::base::{Cause, Fault, Format, Operation, Value};
 use crate::engines::runs::reduce::RunTotals;
 use crate::protocol::{
-    Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Room, Sink, Source, Terms, View,
+    Accepts, Algorithm, Checked, Division, Fusing, Kernel, Launches, Length, Nth, Role, Room, Sink, Source, Terms,
+    View, Work,
 };
 use crate::views::adaptors::Zip;
 use crate::views::adjacent::heads;
@@ -26,19 +27,29 @@ where
     type Item = (K::Item, V::Item);
     const TERMS: Terms = Terms::one_kernel(Length::Counted, Division::Indivisible);
 
-    /// A key and its total are known to different threads, so this writes to the stage's memory and not to its sink.
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<Zip<K, V>>, output: Room<impl Sink<Self::Item>>) {
-        let work = input.work();
-        let Zip(keys, values) = work.source;
-        // SAFETY: the views are checked, and the heads have the keys' positions. The stage accepts only memory, which
-        // has room for the launch's capacity.
-        unsafe {
-            let (first_keys, totals) = Member::halves(work.launch, output.role());
-            let (work, starts) = (work.of(Zip(heads(keys, self.same), values)), FirstKeys(keys, first_keys));
-            on.launch(Nth::<0>, RunTotals { work, operation: &self.operator, starts, totals });
-        }
+        // SAFETY: the views are checked, and the stage accepts only memory.
+        unsafe { on.launch(Nth::<0>, totals_of_keys(input.work(), self.same, &self.operator, output.role())) }
     }
+}
+
+/// The kernel of [`TotallingKeys`]. A key and its total are known to different threads, so it writes to the stage's memory
+/// and not to its sink.
+///
+/// # Safety
+/// The views must be checked. The stage must have this role, accept only memory, and yield pairs of these types.
+#[inline(always)]
+pub(super) unsafe fn totals_of_keys<'a, K: View, V: View>(
+    work: Work<'a, Zip<K, V>>,
+    same: impl Fn(&K::Item, &K::Item) -> bool + Value,
+    operation: &'a impl Operation<V::Item>,
+    role: Role,
+) -> impl Kernel {
+    let Zip(keys, values) = work.source;
+    // SAFETY: the caller's promise.
+    let (first_keys, totals) = unsafe { Member::halves(work.launch, role) };
+    RunTotals { work: work.of(Zip(heads(keys, same), values)), operation, starts: FirstKeys(keys, first_keys), totals }
 }
 
 impl<K: View, V: View, Same: Value, F: Value> Fusing<Zip<K, V>> for TotallingKeys<Same, F>

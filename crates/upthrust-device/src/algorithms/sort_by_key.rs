@@ -23,75 +23,16 @@ use crate::views::search::gather;
 use crate::views::slice::Slice;
 use crate::views::steps::Stages;
 
-/// How an item is parted into its key, and the rest that moves with that.
-pub trait Parting<T>: Value {
-    type Key: SortKey;
-    type Rest: Value;
-
-    fn key(&self, item: &T) -> Self::Key;
-    fn rest(&self, item: T) -> Self::Rest;
-    /// Puts an item together again, from its key's rank.
-    fn join(&self, rank: u64, rest: Self::Rest) -> Option<T>;
-}
-
-/// The key is what a closure gives, and the whole item moves.
-#[derive(Clone, Copy)]
-pub struct KeyOf<G>(pub G);
-
-impl<T: Value, K: SortKey, G: Fn(&T) -> K + Value> Parting<T> for KeyOf<G> {
-    type Key = K;
-    type Rest = T;
-
-    #[inline(always)]
-    fn key(&self, item: &T) -> K {
-        self.0(item)
-    }
-
-    #[inline(always)]
-    fn rest(&self, item: T) -> T {
-        item
-    }
-
-    #[inline(always)]
-    fn join(&self, _: u64, item: T) -> Option<T> {
-        Some(item)
-    }
-}
-
-/// The items are pairs of a canonical key and a value, so the key need not move twice.
-#[derive(Clone, Copy)]
-pub struct FirstOfPair;
-
-impl<K: SortKey, T: Value> Parting<(K, T)> for FirstOfPair {
-    type Key = K;
-    type Rest = T;
-
-    #[inline(always)]
-    fn key(&self, &(key, _): &(K, T)) -> K {
-        key
-    }
-
-    #[inline(always)]
-    fn rest(&self, (_, value): (K, T)) -> T {
-        value
-    }
-
-    #[inline(always)]
-    fn join(&self, rank: u64, value: T) -> Option<(K, T)> {
-        Some((K::from_rank(rank)?, value))
-    }
-}
-
 /// The sort of a whole view by its items' keys.
 #[derive(Clone, Copy)]
-pub struct SortByKey<P>(pub P);
+pub struct SortByKey<G>(pub G);
 
 /// Whether the sort reads each item just once, in order.
 pub const fn reads_once<T, K: SortKey>() -> bool {
     K::BITS <= u64::BITS && size_of::<T>() <= size_of::<u64>()
 }
 
-impl<V: View, K: SortKey, P: Parting<V::Item, Key = K>> Algorithm<V> for SortByKey<P> {
+impl<V: View, K: SortKey, G: Fn(&V::Item) -> K + Value> Algorithm<V> for SortByKey<G> {
     type Item = V::Item;
     const TERMS: Terms = Terms {
         kernels: if K::BITS <= u64::BITS { 7 } else { 3 },
@@ -104,12 +45,7 @@ impl<V: View, K: SortKey, P: Parting<V::Item, Key = K>> Algorithm<V> for SortByK
         let takes_radix =
             K::BITS <= u64::BITS && (SHORTEST_RADIX_SORT..=u32::MAX as usize).contains(&input.most_items());
         if on.when(!takes_radix) {
-            let parting = self.0;
-            MergeSort::<_, false>(ComparingKeys(move |item: &V::Item| parting.key(item), K::compare)).launch(
-                on,
-                input.again(),
-                output.reborrow(),
-            );
+            MergeSort::<_, false>(ComparingKeys(self.0, K::compare)).launch(on, input.again(), output.reborrow());
         }
         if on.when(takes_radix) {
             let (work, sink) = (input.work(), output.sink_for(Length::PerPosition));
@@ -129,9 +65,9 @@ impl<V: View, K: SortKey, P: Parting<V::Item, Key = K>> Algorithm<V> for SortByK
     }
 }
 
-impl<V: View, K: SortKey, P: Parting<V::Item, Key = K>> Fusing<V> for SortByKey<P> {
+impl<V: View, K: SortKey, G: Fn(&V::Item) -> K + Value> Fusing<V> for SortByKey<G> {
     const ACCEPTS: Accepts = Accepts::Maps;
-    const SCRATCH: Profile = Profile::GENERATED.storing::<K>().storing::<P::Rest>();
+    const SCRATCH: Profile = Profile::GENERATED.storing::<K>();
 }
 
 /// Sorts by ranks that are held in words of type `W`.
@@ -139,21 +75,21 @@ impl<V: View, K: SortKey, P: Parting<V::Item, Key = K>> Fusing<V> for SortByKey<
 /// # Safety
 /// The view must be checked, and the sink must have room for each position of the range.
 #[inline(always)]
-unsafe fn by_words<W: Key, V: View, P: Parting<V::Item>>(
+unsafe fn by_words<W: Key, V: View, K: SortKey>(
     on: &mut impl Launches,
     work: Work<V>,
-    parting: P,
+    key: impl Fn(&V::Item) -> K + Value,
     sink: impl Sink<V::Item>,
 ) {
-    let places = P::Key::BITS.div_ceil(8).max(1);
+    let ranking = (move |item: &V::Item| W::from_bits(key(item).rank()), K::BITS.div_ceil(8).max(1));
     // SAFETY: the caller's promise.
     unsafe {
-        if const { size_of::<P::Rest>() <= 4 } {
-            carry_rests::<W, u32, _, _>(on, work, (parting, places), sink);
-        } else if const { size_of::<P::Rest>() <= 8 } {
-            carry_rests::<W, u64, _, _>(on, work, (parting, places), sink);
+        if const { size_of::<V::Item>() <= 4 } {
+            carry_items::<W, u32, _>(on, work, ranking, sink);
+        } else if const { size_of::<V::Item>() <= 8 } {
+            carry_items::<W, u64, _>(on, work, ranking, sink);
         } else {
-            carry_ranks(on, work, (move |item: &V::Item| W::from_bits(parting.key(item).rank()), places), sink);
+            carry_ranks(on, work, ranking, sink);
         }
     }
 }
@@ -182,7 +118,10 @@ pub(super) unsafe fn sort_pairs<W: Key, C: Carried, const COUNT: u32, const SWEE
 /// # Safety
 /// It must have an item for each position of the range, and be used only there.
 #[inline(always)]
-pub(super) unsafe fn at_positions<T: Value>(buffer: *mut T, range: &Range<usize>) -> (SliceMut<'static, T>, Slice<'static, T>) {
+pub(super) unsafe fn at_positions<T: Value>(
+    buffer: *mut T,
+    range: &Range<usize>,
+) -> (SliceMut<'static, T>, Slice<'static, T>) {
     let origin = buffer.wrapping_sub(range.start);
     // SAFETY: the caller's promise.
     unsafe { (SliceMut::from_raw_parts(origin, range.end), Slice::from_raw_parts(origin, range.end)) }
@@ -211,34 +150,30 @@ pub(super) unsafe fn from_word<T, B>(word: MaybeUninit<B>) -> T {
     unsafe { word.as_ptr().cast::<T>().read_unaligned() }
 }
 
-/// Moves the rest of each item with its key, in a word of type `B`, which must be no smaller.
+/// Moves each item with its key, in a word of type `B`, which must be no smaller.
 ///
 /// # Safety
 /// As for [`by_words`].
 #[inline(always)]
-unsafe fn carry_rests<W: Key, B: Value, V: View, P: Parting<V::Item>>(
+unsafe fn carry_items<W: Key, B: Value, V: View>(
     on: &mut impl Launches,
     work: Work<V>,
-    (parting, places): (P, u32),
+    (word, places): (impl Fn(&V::Item) -> W + Value, u32),
     sink: impl Sink<V::Item>,
 ) where
     MaybeUninit<B>: Carried,
 {
     let (first, second) = (Pairs::<W, MaybeUninit<B>>::new(on, work.len()), Pairs::new(on, work.len()));
-    // SAFETY: the caller's promise. The buffers have room for the range. Each pair that is unpacked was packed from an
-    // item, so it can be joined again.
+    // SAFETY: the caller's promise. The buffers have room for the range. Each word that is unpacked holds an item.
     unsafe {
-        let pack = move |item: V::Item| (W::from_bits(parting.key(&item).rank()), into_word(parting.rest(item)));
+        let pack = move |item: V::Item| (word(&item), into_word(item));
         on.launch_with(Nth::<3>, first, |Pairs { keys, values }| ForEach {
             work: work.of(work.source.map(pack)),
             sink: Zip(at_positions(keys, &work.range).0, at_positions(values, &work.range).0),
         });
         let sorted = sort_pairs(on, (Nth::<4>, Nth::<5>), (work.len(), places), first, [second, first]);
-        let unpack = move |(word, bits): (W, MaybeUninit<B>)| {
-            parting.join(word.to_bits(), from_word(bits)).unwrap_unchecked()
-        };
-        on.launch_with(Nth::<6>, sorted, |Pairs { keys, values }| ForEach {
-            work: work.of(Zip(at_positions(keys, &work.range).1, at_positions(values, &work.range).1).map(unpack)),
+        on.launch_with(Nth::<6>, sorted.values, |words| ForEach {
+            work: work.of(at_positions(words, &work.range).1.map(|word| from_word(word))),
             sink,
         });
     }
@@ -263,7 +198,13 @@ unsafe fn carry_ranks<W: Key, V: View>(
             work: work.of(view.map(move |item| word(&item))),
             sink: at_positions(keys, &work.range).0,
         });
-        let sorted = sort_pairs(on, (Nth::<4>, Nth::<5>), (work.len(), places), Pairs { values: ptr::null_mut(), ..first }, [second, first]);
+        let sorted = sort_pairs(
+            on,
+            (Nth::<4>, Nth::<5>),
+            (work.len(), places),
+            Pairs { values: ptr::null_mut(), ..first },
+            [second, first],
+        );
         on.launch_with(Nth::<6>, sorted.values, |sorted| {
             let origins = at_positions(sorted, &work.range).1.map(move |rank| start + rank.assume_init() as usize);
             ForEach { work: work.of(gather(view, origins)), sink }

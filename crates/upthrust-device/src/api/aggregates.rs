@@ -1,13 +1,12 @@
 //! Totals by bin and by key, of items that come in any order.
 
 use super::adaptors::Adaptors;
-use super::reshapes::{first, second};
+use super::reshapes::first;
 use super::updates::Updates;
 use crate::algorithms::aggregate::{FewBins, FewGroups, most_groups};
 use crate::algorithms::many_bins::{ManyBins, narrowing};
-use crate::algorithms::run_totals::TotallingKeys;
+use crate::algorithms::many_groups::ManyGroups;
 use crate::algorithms::scatter_reduce::ScatterReduce;
-use crate::algorithms::sort_by_key::{FirstOfPair, SortByKey};
 use crate::base::{Combine, Integer, Number, Operator, SortKey, Value, join};
 use crate::plans::deferred::sharing;
 use crate::plans::dense::{Dense, UnlessReadOnce};
@@ -15,7 +14,6 @@ use crate::plans::endings::effect;
 use crate::plans::kinds::{Store, Totals};
 use crate::plans::planned::Planned;
 use crate::protocol::{Source, View};
-use crate::views::adaptors::Zip;
 use crate::views::generated::tabulate;
 use crate::views::output::SliceMut;
 use crate::views::prefix::gate;
@@ -54,25 +52,28 @@ pub trait Aggregates: Source {
     where
         Self: Source<Item = (usize, T)>,
     {
-    let are_few = FewBins::<()>::are_few::<T>(bins);
-    let many_bins = ManyBins::new(if are_few { 0 } else { bins }, operator);
-    let finish = move |total| join(Some(initial), total, &operator).unwrap_or(initial);
-    sharing(
-        self,
-        #[inline(always)]
-        move |items| {
-            Planned::new(gate(items, are_few), FewBins::new::<T>(bins, operator)).then(
-                #[inline(always)]
-                move |few| {
-                    let items = Dense::<_, UnlessReadOnce<T, u32>>::new(gate(items, !are_few).try_map(narrowing(bins)));
-                    Planned::new(items, many_bins).then(
-                        #[inline(always)]
-                        move |many| tabulate(bins, move |bin| finish(if are_few { few } else { many }.get(bin).flatten())),
-                    )
-                },
-            )
-        },
-    )
+        let are_few = FewBins::<()>::are_few::<T>(bins);
+        let many_bins = ManyBins::new(if are_few { 0 } else { bins }, operator);
+        let finish = move |total| join(Some(initial), total, &operator).unwrap_or(initial);
+        sharing(
+            self,
+            #[inline(always)]
+            move |items| {
+                Planned::new(gate(items, are_few), FewBins::new::<T>(bins, operator)).then(
+                    #[inline(always)]
+                    move |few| {
+                        let items =
+                            Dense::<_, UnlessReadOnce<T, u32>>::new(gate(items, !are_few).try_map(narrowing(bins)));
+                        Planned::new(items, many_bins).then(
+                            #[inline(always)]
+                            move |many| {
+                                tabulate(bins, move |bin| finish(if are_few { few } else { many }.get(bin).flatten()))
+                            },
+                        )
+                    },
+                )
+            },
+        )
     }
 
     /// Takes each item as `(key, value)`, and gives the distinct keys in order, each with the total of its values. In a
@@ -90,12 +91,8 @@ pub trait Aggregates: Source {
                 Planned::new(gate(items, most_groups::<K, T>() > 0), FewGroups(operator)).then(
                     #[inline(always)]
                     move |few| {
-                        let sorted = sorted_pairs(few.chain(gate(items, few.is_empty())));
-                        sharing(
-                            sorted,
-                            #[inline(always)]
-                            move |sorted| totals_of_runs(sorted, operator),
-                        )
+                        let pairs = Dense::<_, UnlessReadOnce<T, K>>::new(few.chain(gate(items, few.is_empty())));
+                        Planned::new(pairs, ManyGroups(operator))
                     },
                 )
             },
@@ -124,23 +121,6 @@ pub trait Aggregates: Source {
 }
 
 impl<S: Source> Aggregates for S {}
-
-/// Sorts pairs by their canonical keys.
-#[inline(always)]
-fn sorted_pairs<K: SortKey, T: Value>(pairs: impl Source<Item = (K, T)>) -> impl View<Item = (K, T)> {
-    Planned::new(Dense::<_, UnlessReadOnce<T, K>>::new(pairs), SortByKey(FirstOfPair))
-}
-
-/// The key and the total of each run of a prepared view of `(key, value)`.
-#[inline(always)]
-#[allow(clippy::type_complexity)]
-fn totals_of_runs<K: SortKey, T: Value, F: Fn(T, T) -> T + Value>(
-    sorted: impl View<Item = (K, T)>,
-    operator: F,
-) -> Planned<Zip<impl View<Item = K>, impl View<Item = T>>, TotallingKeys<impl Fn(&K, &K) -> bool + Value, F>> {
-    let same = |left: &K, right: &K| left.compare(right).is_eq();
-    Planned::new(Zip(sorted.map(first), sorted.map(second)), TotallingKeys { same, operator })
-}
 
 /// A number that [`scatter_reduce`](crate::prelude::Endings::scatter_reduce) can combine: any integer or float.
 pub trait Addend: Number {

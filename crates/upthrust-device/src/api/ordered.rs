@@ -4,7 +4,7 @@ use core::cmp::Ordering;
 
 use super::reshapes::picked;
 use crate::algorithms::merge_sort::{ComparingKeys, MergeSort};
-use crate::algorithms::sort_by_key::{KeyOf, SortByKey};
+use crate::algorithms::sort_by_key::SortByKey;
 use crate::base::{SortKey, Value};
 use crate::plans::dense::{Dense, IfSlow, UnlessReadOnce, dense};
 use crate::plans::kinds::Sort;
@@ -61,7 +61,7 @@ pub trait Ordered: Source {
     /// tuple of small ones, takes the radix sort; see [`SortKey`].
     #[inline(always)]
     fn sort_by_key<K: SortKey>(self, key: impl Fn(&Self::Item) -> K + Value) -> impl Sort<Item = Self::Item> {
-        Planned::new(Dense::<_, UnlessReadOnce<Self::Item, K>>::new(self), SortByKey(KeyOf(key)))
+        Planned::new(Dense::<_, UnlessReadOnce<Self::Item, K>>::new(self), SortByKey(key))
     }
 
     /// The items of both views, in order. Of equal ones, this view's come first.

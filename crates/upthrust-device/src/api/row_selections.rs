@@ -5,6 +5,7 @@ use core::cmp::Reverse;
 use super::adaptors::Adaptors;
 use super::each_row::EachRow;
 use super::filtered_rows::FilteredRows;
+use crate::algorithms::least_of_rows::LeastOfRows;
 use crate::algorithms::merge_sort::{ComparingKeys, MergeSort};
 use crate::base::{SortKey, Value};
 use crate::plans::deferred::sharing;
@@ -18,10 +19,12 @@ use crate::views::expand::segments::Segments;
 use crate::views::generated::tabulate;
 use crate::views::prefix::gate;
 use crate::views::search::gather;
+use crate::views::slice::Slice;
 use crate::views::steps::Stages;
 
 /// The best few items of each row, in order, as [`Selections`](crate::prelude::Selections) gives those of a whole source.
-/// Where the rows are some hundreds of times as long as `k`, this reads them about once. Otherwise it sorts them.
+/// It reads the rows about once if `k` is at most 32, or if they are some hundreds of times as long as `k`. Otherwise, and
+/// where they have only a few items each, it sorts them.
 ///
 /// ```
 /// # use upthrust::prelude::*;
@@ -99,7 +102,8 @@ impl<S: Source> FilteredRows<S> {
     }
 }
 
-/// See [`Sample`] for the method. The view must have been prepared.
+/// It takes one of three ways, and gates the others: [`LeastOfRows`], a sort of what a [`Sample`] leaves, or a sort of all.
+/// The view must have been prepared.
 #[inline(always)]
 fn least<V: View, K: SortKey>(
     items: V,
@@ -107,14 +111,15 @@ fn least<V: View, K: SortKey>(
     k: usize,
     key: impl Fn(&V::Item) -> K + Value,
 ) -> impl View<Item = V::Item> {
-    let sample = Sample::of_rows(rows.total(), rows.len(), k);
+    let is_picked = LeastOfRows::suits::<K>(rows.len(), rows.total(), k);
+    let sample = Sample::of_rows(rows.total(), rows.len(), if is_picked { 0 } else { k });
     let (is_sampled, positions) = (sample.len > 0, tabulate(sample.len, move |number| sample.position(number)));
     let keys = gather(Decorated(items, rows), positions).map(move |item| key(&item)).zip(positions);
     let order = ComparingKeys(|&(key, _): &(K, usize)| key, K::compare);
     Planned::new(Decorated(gate(keys, true), SampledRows(sample, rows)), MergeSort::<_, true>(order)).then(
         #[inline(always)]
         move |sorted| {
-            let sampled_rows = if is_sampled { rows } else { Segments::even(0, 0) };
+            let sampled_rows = rows_if(is_sampled, rows);
             let cuts = sampled_rows.map(move |row| sorted.get_if_written(sample.cut_of_row(row)?));
             let candidates = spread(cuts, sampled_rows).zip(gate(items, is_sampled).enumerate()).filter_map(
                 #[inline(always)]
@@ -127,10 +132,43 @@ fn least<V: View, K: SortKey>(
                 #[inline(always)]
                 move |EachRow(Decorated(candidates, kept_rows))| {
                     let rows = if is_sampled { kept_rows } else { rows };
-                    let sorted = candidates.chain(gate(items, !is_sampled)).in_rows(rows).sort_by_key(key);
-                    sorted.in_rows(rows).take(k)
+                    let unsorted = candidates.chain(gate(items, !is_sampled && !is_picked));
+                    let sorted = unsorted.in_rows(rows_if(!is_picked, rows)).sort_by_key(key);
+                    fronts(sorted, gate(items, is_picked), (rows, is_picked), k, key)
                 },
             )
         },
     )
+}
+
+#[inline(always)]
+fn rows_if(are_wanted: bool, rows: Segments) -> Segments {
+    if are_wanted { rows } else { Segments::even(0, 0) }
+}
+
+/// The first `k` items of each row, which is among the sorted items, or else is picked from the others.
+#[inline(always)]
+fn fronts<T: Value, K: SortKey>(
+    sorted: impl View<Item = T>,
+    unsorted: impl View<Item = T>,
+    (rows, is_picked): (Segments, bool),
+    k: usize,
+    key: impl Fn(&T) -> K + Value,
+) -> impl View<Item = T> {
+    let picked_rows = rows_if(is_picked, rows);
+    let keys = Decorated(unsorted.map(move |item| key(&item)), picked_rows);
+    Planned::new(keys, LeastOfRows::new(picked_rows.len(), k, false)).then(
+        #[inline(always)]
+        move |picked| gather(sorted.chain(unsorted), positions_of_fronts(rows, picked, k)),
+    )
+}
+
+/// If anything has been picked, that holds the positions.
+#[inline(always)]
+fn positions_of_fronts(rows: Segments, picked: Slice<'static, u32>, k: usize) -> impl View<Item = usize> {
+    let front = move |(row, (start, end)): (usize, (usize, usize))| {
+        (if picked.is_empty() { start } else { row * k }, k.min(end - start))
+    };
+    let position = move |(first, _), rank| picked.get(first + rank).map_or(first + rank, |picked| picked as usize);
+    rows.enumerate().map(front).expand(|&(_, len)| len, position)
 }

@@ -129,6 +129,11 @@ pub fn warp_shuffle_up<T: Copy>(value: T, delta: u32) -> T {
     warp_shuffle_idx(value, lane.checked_sub(delta).unwrap_or(lane))
 }
 
+#[track_caller]
+pub fn warp_shuffle_unrolled<T: Copy>(value: T, lane: u32) -> T {
+    warp_shuffle_idx(value, lane)
+}
+
 pub fn thread_fence() {}
 
 pub fn nanosleep(_nanoseconds: u32) {
@@ -210,7 +215,17 @@ pub unsafe fn add_shared(address: u32, amount: u32) -> u32 {
     machine().add_shared(address, amount)
 }
 
-/// The emulator runs no other thread between these additions.
+/// The emulator runs no other thread between the steps of this, or of the next two.
+#[track_caller]
+pub unsafe fn fetch_or_shared(address: u32, bits: u32) -> u32 {
+    machine().add_shared(address, bits & !machine().add_shared(address, 0))
+}
+
+#[track_caller]
+pub unsafe fn and_shared(address: u32, bits: u32) {
+    machine().add_shared(address, (!bits & machine().add_shared(address, 0)).wrapping_neg());
+}
+
 #[track_caller]
 pub unsafe fn max_shared(address: u32, value: u64, bytes: usize) {
     let words = || (0..bytes as u32 / 4).map(|word| (address + 4 * word, 32 * word));

@@ -22,8 +22,9 @@ pub const fn access_width(bytes: usize) -> usize {
     1 << (bytes | 16).trailing_zeros()
 }
 
-/// Values larger than this are moved by a loop, so that the code for a wide item stays small.
-const LARGEST_UNROLLED: usize = 128;
+/// Values larger than this are moved by a loop, so that the code for a wide item stays small. There is room
+/// for an item of 128 bytes with the tags and counts that the engines put beside it.
+const LARGEST_UNROLLED: usize = 160;
 
 /// How many pieces of `width` bytes cover `bytes`.
 #[inline(always)]

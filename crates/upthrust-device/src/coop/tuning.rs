@@ -14,3 +14,6 @@ pub(crate) const UNPAUSED_TILES: usize = 256;
 
 /// The words of those totals that each of its threads fetches at a time.
 pub(crate) const WORDS_GATHERED_AT_ONCE: usize = 4;
+
+/// The widest total whose five steps across a warp are unrolled.
+pub const WIDEST_UNROLLED_TOTAL: usize = 32;

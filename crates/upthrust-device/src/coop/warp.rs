@@ -3,6 +3,7 @@
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
+use super::tuning::WIDEST_UNROLLED_TOTAL;
 use super::{Batch, Span};
 use crate::arch;
 use crate::base::{TileLayout, WARP_SIZE, join};
@@ -42,6 +43,29 @@ pub fn sum(value: u32) -> u32 {
 #[inline(always)]
 pub fn total_of_lanes<T: Copy>(value: Option<T>, operator: &impl Fn(T, T) -> T) -> Option<T> {
     arch::warp_shuffle_idx(scan(value, WARP_SIZE, |left, right| join(left, right, operator)), LAST_LANE)
+}
+
+/// The total of the values of the first `count` lanes, in every lane.
+///
+/// # Safety
+/// Those lanes must have values, and there must be one.
+#[inline(always)]
+pub unsafe fn total_of_first_lanes<T: Copy>(mut value: MaybeUninit<T>, count: u32, operator: &impl Fn(T, T) -> T) -> T {
+    // For a wide value, a loop over the steps keeps the code small, and leaves the value in registers.
+    let is_wide = size_of::<T>() > WIDEST_UNROLLED_TOTAL;
+    let reach = if lane() < count { lane() } else { 0 };
+    for step in 0..if is_wide { arch::opaque(WARP_SIZE.ilog2()) } else { WARP_SIZE.ilog2() } {
+        if is_wide {
+            arch::keep_rolled();
+        }
+        let earlier = arch::warp_shuffle_unrolled(value, lane().wrapping_sub(1 << step) % WARP_SIZE);
+        if reach >= 1 << step {
+            // SAFETY: this lane has a value, and then so has an earlier one.
+            value = MaybeUninit::new(unsafe { operator(earlier.assume_init(), value.assume_init()) });
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe { arch::warp_shuffle_unrolled(value, count - 1).assume_init() }
 }
 
 /// Replaces the items of a span with their inclusive scan, and returns their total in every lane. The operator is

@@ -6,7 +6,6 @@ use core::ops::Range;
 
 use super::loading::{context, workspace_bytes};
 use super::partial_tile::Short;
-use super::scout::BusyMap;
 use super::single_pass::{Tile, prefetch_ahead};
 use super::tuning::WIDEST_STAGED_ITEM;
 use super::{partial_tile, sparse_compact};
@@ -25,11 +24,23 @@ use crate::protocol::{Context, GpuSize, Grid, Kernel, Launch, Sink, Source, Work
 struct Tiling<T, S>(PhantomData<(T, S)>);
 
 impl<T, S: Source> TileLayout for Tiling<T, S> {
-    const SHAPE: Shape = Shape::compact(S::PROFILE, size_of::<T>());
+    const SHAPE: Shape = if let Some(shape) = Self::IN_ROUNDS { shape } else { Round::<T, S>::SHAPE };
     const WORKS_IN_PLACE: bool = S::PROFILE.is_overwritten;
 }
 
+/// What a warp loads at once: its whole share of a tile, unless that goes in rounds.
+struct Round<T, S>(PhantomData<(T, S)>);
+
+impl<T, S: Source> TileLayout for Round<T, S> {
+    const SHAPE: Shape = Shape::compact(S::PROFILE, size_of::<T>());
+}
+
 impl<T, S: Source> Tiling<T, S> {
+    const IN_ROUNDS: Option<Shape> = if S::PROFILE.steps || S::PROFILE.is_overwritten {
+        None
+    } else {
+        Round::<T, S>::SHAPE.in_rounds(size_of::<T>())
+    };
     const IS_STAGED: bool = size_of::<T>() <= WIDEST_STAGED_ITEM;
     const STAGE_BYTES: usize = if Self::IS_STAGED { Self::SHAPE.span() * size_of::<T>() } else { 0 };
     /// Even of a few wide items, a second unrolled copy of the loads would spill.
@@ -98,7 +109,7 @@ impl<T: Value, S: Source<Item = (T, bool)>> Stage<T, S> {
         )
     }
 
-    /// Takes a warp's share of the partial tile, and returns the count of each side.
+    /// Takes a warp's share of the partial tile, or of a tile that goes in rounds, and returns the count of each side.
     ///
     /// # Safety
     /// As for [`Source::load`].
@@ -114,7 +125,7 @@ impl<T: Value, S: Source<Item = (T, bool)>> Stage<T, S> {
             share,
             #[inline(always)]
             // SAFETY: the caller's promise; and a share is no longer than the stage.
-            |span: Span<Short<Tiling<T, S>>>| unsafe {
+            |span: Span<Short<Round<T, S>>>| unsafe {
                 let (items, chosen) = choose(source, span, context);
                 for side in 0..SIDES {
                     counts[side] += self.append(side, counts[side] as u32, &items, chosen[side]) as usize;
@@ -139,14 +150,22 @@ unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
         let Some((tile, span)) = Tile::<[usize; SIDES], Tiling<T, S>>::draw(launch, &range, 1) else { return };
         let (mut items, mut chosen, mut counts) = (Batch::blank(), [0; 2], [0; SIDES]);
         let loops = const { Tiling::<T, S>::LOOPS_OVER_PARTIAL_TILE };
-        let share = if loops { partial_tile::share::<Tiling<T, S>>(&range, span) } else { None };
+        let share = if const { Tiling::<T, S>::IN_ROUNDS.is_some() } {
+            let span = Span::<Tiling<T, S>>::nth(&range, span);
+            prefetch_ahead(&source, span, range.end, launch);
+            Some(span.origin..span.end())
+        } else if loops {
+            partial_tile::share::<Tiling<T, S>>(&range, span)
+        } else {
+            None
+        };
         // Each branch publishes for itself. Were they to meet first, ptxas would keep registers for the blank items too.
         let published = if let Some(share) = share {
             counts = stage.fill_from(&source, share, &mut context);
             launch.report(context.faults);
             tile.publish(Some(counts), &Counts)
         } else {
-            let span = Span::<Tiling<T, S>>::nth(&range, span);
+            let span = Span::<Round<T, S>>::nth(&range, span);
             prefetch_ahead(&source, span, range.end, launch);
             (items, chosen) = span.specialise_if(
                 loops || span.len == Span::<Tiling<T, S>>::CAPACITY,
@@ -186,7 +205,7 @@ unsafe fn run<T: Value, S: Source<Item = (T, bool)>, const SIDES: usize>(
                     rank = rank.wrapping_add(WARP_SIZE);
                 }
             } else {
-                warp::rank_span::<Tiling<T, S>>(
+                warp::rank_span::<Round<T, S>>(
                     chosen[side],
                     #[inline(always)]
                     |item, rank| {
@@ -223,11 +242,7 @@ impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kern
         let work = self.work.of(self.work.source);
         // SAFETY: the caller's promise.
         unsafe {
-            if const { Self::IS_SPARSE } {
-                sparse_compact::run(work, self.sinks[0], None)
-            } else {
-                run(work, self.sinks)
-            }
+            if const { Self::IS_SPARSE } { sparse_compact::run(work, self.sinks[0]) } else { run(work, self.sinks) }
         }
     }
 
@@ -249,27 +264,5 @@ impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kern
             // SAFETY: the launch is valid.
             unsafe { launch.finish_count(side, count) };
         }
-    }
-}
-
-/// A compaction that passes over what a map shows to keep nothing. Its source must step.
-pub struct Scouted<'a, S, K>(pub Compaction<'a, S, K, 1>, pub BusyMap);
-
-impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>> Kernel for Scouted<'_, S, K> {
-    #[inline(always)]
-    fn grid(&self, gpu: GpuSize) -> Grid {
-        self.0.grid(gpu)
-    }
-
-    #[inline(always)]
-    unsafe fn run_thread(&self, _: &Launch) {
-        // SAFETY: the caller's promise.
-        unsafe { sparse_compact::run(self.0.work.of(self.0.work.source), self.0.sinks[0], Some(self.1)) }
-    }
-
-    #[cfg(not(target_arch = "nvptx64"))]
-    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.run_on_cpu(launch, cores) }
     }
 }

@@ -9,9 +9,8 @@
 use core::marker::PhantomData;
 
 use super::loading::{context, spans_per_warp, workspace_bytes};
-use super::scout::BusyMap;
 use super::single_pass::Tile;
-use super::tuning::{SCOUTED_GRAIN, SIFT_STAGE_BYTES};
+use super::tuning::SIFT_STAGE_BYTES;
 use crate::arch;
 use crate::base::{Cause, Fault, Shape, TileLayout, Value, WARP_SIZE};
 use crate::coop::block::Shared;
@@ -108,20 +107,12 @@ impl<T: Value, S: Source<Item = (T, bool)>> Sieve<'_, S> {
 }
 
 #[inline(always)]
-pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>>(
-    Work { source, range, launch }: Work<S>,
-    sink: &impl Sink<T>,
-    map: Option<BusyMap>,
-) {
+pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>>(Work { source, range, launch }: Work<S>, sink: &impl Sink<T>) {
     arch::launch_bounds::<Tiling<T, S>>();
     let mut context = context(Tile::<[usize; 1], Scouting<T, S>>::FREE, Tiling::<T, S>::WARP_BYTES);
     let (stage, stage_len) = (Shared::<T>::at(context.workspace), SIFT_STAGE_BYTES / size_of::<T>().max(1) as u32);
     context.workspace += SIFT_STAGE_BYTES;
     let (rounds, parts) = (launch.spans_per_warp, Tiling::<T, S>::SCOUTED_SPANS);
-    const {
-        assert!(S::PROFILE.rows.spans_to_sift <= WARP_SIZE as usize);
-        assert!(!S::PROFILE.is_two_loops || Tiling::<T, S>::SHAPE.span() <= SCOUTED_GRAIN);
-    };
     let (round_len, span_len) = (Scouting::<T, S>::SHAPE.span(), Tiling::<T, S>::SHAPE.span());
     // SAFETY: the launch is as `grid` asked, and the spans are within the range. Ranks are distinct, and are written
     // only within the stage and below the capacity.
@@ -132,27 +123,9 @@ pub unsafe fn run<T: Value, S: Source<Item = (T, bool)>>(
         let end = range.end.min(origin + rounds * round_len);
         let mut sieve = Sieve { source: &source, cursor: S::Cursor::default(), context, end, count: 0 };
         let (mut staged, mut staged_until, mut busy_spans) = (0, origin, 0);
-        // A warp has at most a round for each lane.
-        let (first_origin, own_origin) = (origin, origin + warp::lane() as usize * round_len);
-        let mut own_parts = 0;
-        if let Some(map) = map {
-            for part in 0..parts as usize {
-                let start = own_origin + part * span_len;
-                own_parts |= u32::from(start < end && map.may_keep(start, span_len)) << part;
-            }
-        }
-        let mut busy_rounds = if map.is_some() { arch::warp_vote_ballot(own_parts != 0) } else { 0 };
         while origin < end {
             let mut wanted: u32 = (1 << parts) - 1;
-            if map.is_some() {
-                if busy_rounds == 0 {
-                    break;
-                }
-                origin = first_origin + busy_rounds.trailing_zeros() as usize * round_len;
-                wanted = arch::warp_shuffle_idx(own_parts, busy_rounds.trailing_zeros());
-                busy_rounds &= busy_rounds - 1;
-            }
-            if const { Tiling::<T, S>::SCOUTED_SPANS > 1 } && busy_spans <= parts / 2 && wanted.count_ones() == parts {
+            if const { Tiling::<T, S>::SCOUTED_SPANS > 1 } && busy_spans <= parts / 2 {
                 wanted &= sieve.scout(origin);
             }
             busy_spans = 0;

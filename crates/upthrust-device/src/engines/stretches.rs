@@ -4,6 +4,7 @@
 //! does for narrow items, would spend all its time on the shuffles of a wide total.
 
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
 use super::choice;
 use super::loading::sized_for_gpu;
@@ -31,7 +32,7 @@ impl<S: Source, O: Operation<S::Item>> Stretches<S, O> {
         && !S::PROFILE.steps
         && !S::PROFILE.shuffles
         && if S::PROFILE.stream > 0 {
-            S::PROFILE.computes || size_of::<S::Item>() > 16
+            S::PROFILE.computes || size_of::<S::Item>() > 8 || !S::PROFILE.stream.is_power_of_two()
         } else {
             size_of::<S::Item>() >= 16
         };
@@ -70,7 +71,7 @@ impl<S: Source, O: Operation<S::Item>> Stretches<S, O> {
         while origin < end {
             let mut position = origin + lane * len;
             let stop = end.min(position + len);
-            Self::prefetch(source, position + lanes * len, end);
+            Self::prefetch(source, position, end);
             let hands_on = size_of::<S::Item>() > WIDEST_KEPT_TOTAL;
             let mut own = if hands_on && lane == 0 { total } else { None };
             // SAFETY: the positions are within the range.
@@ -95,17 +96,27 @@ impl<S: Source, O: Operation<S::Item>> Stretches<S, O> {
                 }
             }
             let operator = &sized_for_gpu(operation);
-            let of_warp = warp::total_of_lanes(own, operator);
+            let of_warp = if const { S::PROFILE.filters || S::PROFILE.fallible } {
+                warp::total_of_lanes(own, operator)
+            } else {
+                let (count, own) = (
+                    arch::warp_vote_ballot(own.is_some()).count_ones(),
+                    own.map_or(MaybeUninit::zeroed(), MaybeUninit::new),
+                );
+                // SAFETY: the lanes that have items are the first, and there is one.
+                Some(unsafe { warp::total_of_first_lanes(own, count, &|left, right| operation.apply(left, right)) })
+            };
             total = if hands_on { of_warp } else { join(total, of_warp, operator) };
             origin += lanes * len;
         }
         total
     }
 
-    /// Starts a thread's next stretch on its way to the cache.
+    /// Starts a thread's stretch on its way to the cache, if it takes several loads. Fetching the next one too would have
+    /// the GPU's threads ask for more than the cache holds.
     #[inline(always)]
     fn prefetch(source: &S, first: usize, end: usize) {
-        if S::PROFILE.stream > 0 && first + Self::LEN <= end {
+        if S::PROFILE.stream > 0 && Self::LEN > Self::RUN && first + Self::LEN <= end {
             let step = (PREFETCH_BYTES / S::PROFILE.stream).max(1);
             for line in 0..Self::LEN.div_ceil(step).min(MOST_PREFETCHED_LINES) {
                 source.prefetch(first + line * step);

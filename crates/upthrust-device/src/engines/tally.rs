@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 
 use super::loading::{context, specialise, workspace_bytes};
 use super::single_pass::prefetch_span;
-use super::tuning::{COPIED_TALLY_BYTES, HISTOGRAM_SPANS_AHEAD, MOST_TALLY_BYTES, TALLY_BLOCKS};
+use super::tuning::{COPIED_TALLY_BYTES, HISTOGRAM_SPANS_AHEAD, MOST_TALLIED_ITEMS, MOST_TALLY_BYTES, TALLY_BLOCKS};
 use crate::arch;
 use crate::base::{Cause, Combine, Fault, Faults, Integer, Operator, Shape, TileLayout, Value, WARP_SIZE};
 use crate::coop::block::Shared;
@@ -29,7 +29,8 @@ pub trait Tallying<W>: Value {
 
     fn total_of(self, weight: W) -> i128;
     fn join(self, left: i128, right: i128) -> i128;
-    unsafe fn add(self, cell: u32, cells: u32, weight: W);
+    /// Adds each of a thread's weights, if it is present, to its cell.
+    unsafe fn add<L: TileLayout>(self, cells: u32, get: impl Fn(usize) -> Option<(u32, W)>);
     unsafe fn read(self, cell: u32, cells: u32) -> i128;
 }
 
@@ -51,9 +52,13 @@ impl Tallying<()> for Ones {
     }
 
     #[inline(always)]
-    unsafe fn add(self, cell: u32, _: u32, (): ()) {
-        // SAFETY: the caller's promise.
-        unsafe { arch::add_shared(WORDS.address(cell), 1) };
+    unsafe fn add<L: TileLayout>(self, _: u32, get: impl Fn(usize) -> Option<(u32, ())>) {
+        for item in 0..L::ITEMS {
+            if let Some((cell, ())) = get(item) {
+                // SAFETY: the caller's promise.
+                unsafe { arch::add_shared(WORDS.address(cell), 1) };
+            }
+        }
     }
 
     #[inline(always)]
@@ -95,20 +100,35 @@ impl<T: Integer, O: Operator> Tallying<T> for Weights<T, O> {
     }
 
     #[inline(always)]
-    unsafe fn add(self, cell: u32, cells: u32, weight: T) {
-        let (total, words) = (self.total_of(weight), Self::WORDS);
+    unsafe fn add<L: TileLayout>(self, cells: u32, get: impl Fn(usize) -> Option<(u32, T)>) {
+        let words = Self::WORDS;
         // SAFETY: the caller's promise.
         unsafe {
             if !self.is_sum() {
-                return arch::max_shared(WORDS.address(cell * words), total as u64, 4 * words as usize);
+                for item in 0..L::ITEMS {
+                    if let Some((cell, weight)) = get(item) {
+                        arch::max_shared(WORDS.address(cell * words), self.total_of(weight) as u64, 4 * words as usize);
+                    }
+                }
+                return;
             }
-            let mut carry = false;
+            // All the items add one word before any looks at its carry, so that their atomics are under way together.
+            let mut carries = [false; MOST_TALLIED_ITEMS];
             for word in 0..words {
-                let (amount, wraps) = ((total >> (32 * word)) as u32).overflowing_add(carry.into());
-                carry = wraps;
+                let (mut amounts, mut any_amount) = ([0; MOST_TALLIED_ITEMS], 0);
+                for item in 0..L::ITEMS {
+                    let part = get(item).map_or(0, |(_, weight)| (self.total_of(weight) >> (32 * word)) as u32);
+                    (amounts[item], carries[item]) = part.overflowing_add(carries[item].into());
+                    any_amount |= amounts[item];
+                }
                 // The upper words seldom change.
-                if word == 0 || amount != 0 {
-                    carry |= arch::add_shared(WORDS.address(word * cells + cell), amount).overflowing_add(amount).1;
+                if word == 0 || any_amount != 0 {
+                    for item in 0..L::ITEMS {
+                        if let Some((cell, _)) = get(item) {
+                            let old = arch::add_shared(WORDS.address(word * cells + cell), amounts[item]);
+                            carries[item] |= old.overflowing_add(amounts[item]).1;
+                        }
+                    }
                 }
             }
         }
@@ -156,9 +176,10 @@ pub fn private_copies<S: Source<Item = (usize, W)>, W, M: Tallying<W>>(bins: usi
 }
 
 impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) + Sync> Tally<'_, S, M, D> {
+    /// One more bin takes the items that are out of range, which costs less than a branch around each.
     #[inline(always)]
     fn cells(&self) -> u32 {
-        (self.bins * self.copies) as u32
+        (self.bins.wrapping_add(1) * self.copies) as u32
     }
 
     /// Whether a bin is in range.
@@ -170,19 +191,15 @@ impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) 
         bin < self.bins
     }
 
+    /// Notes the bins that are out of range. A block that has no bins of its own delivers the other items.
     #[inline(always)]
-    fn add_all<L: TileLayout>(
-        &self,
-        span: Span<L>,
-        batch: &Batch<(usize, W), L>,
-        faults: &mut Faults,
-        add: impl Fn(usize, W),
-    ) {
+    fn deliver_or_refuse<L: TileLayout>(&self, span: Span<L>, batch: &Batch<(usize, W), L>, faults: &mut Faults) {
         for item in 0..L::ITEMS {
             if let Some((bin, weight)) = batch.get(span, item)
                 && self.admits(span.position(item), bin, faults)
+                && self.copies == 0
             {
-                add(bin, weight);
+                (self.deliver)(bin, self.method.total_of(weight));
             }
         }
     }
@@ -226,12 +243,17 @@ impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) 
                     #[inline(always)]
                     |span, cursor| {
                         let batch = source.load(span, cursor, &mut context);
+                        let mut has_strays = false;
+                        for item in 0..Tiling::<S>::ITEMS {
+                            has_strays |= batch.get(span, item).is_some_and(|(bin, _)| bin >= self.bins);
+                        }
                         if copies > 0 {
-                            let add = |bin, weight| self.method.add(bin as u32 * copies + copy, cells, weight);
-                            self.add_all(span, &batch, &mut context.faults, add);
-                        } else {
-                            let add = |bin, weight| (self.deliver)(bin, self.method.total_of(weight));
-                            self.add_all(span, &batch, &mut context.faults, add);
+                            let cell_of = |bin: usize| bin.min(self.bins) as u32 * copies + copy;
+                            let get = |item| batch.get(span, item).map(|(bin, weight)| (cell_of(bin), weight));
+                            self.method.add::<Tiling<S>>(cells, get);
+                        }
+                        if copies == 0 || self.is_strict && has_strays {
+                            self.deliver_or_refuse(span, &batch, &mut context.faults);
                         }
                     },
                 );

@@ -21,6 +21,8 @@ impl Shape {
             9..=12 => 5,
             _ => 4,
         };
+        // A closure is likely to read near its own position, which coalesces only if neighbouring lanes have neighbouring items.
+        let written = if source.stream == 0 && !source.steps && written >= 4 { 0 } else { written };
         Self::fit(Budget { warps: 4, bytes: 64, items: 16, resident_blocks }, source, held, written)
     }
 
@@ -47,7 +49,9 @@ impl Shape {
     /// over the banks of the cache.
     pub(crate) const fn runs_per_stretch(self, source: Profile, held: usize) -> usize {
         let items = max(4 * held / max(source.loaded, 4), 4) * if held > WIDEST_INLINED_OPERAND { 2 } else { 1 };
-        min(max(items.div_ceil(self.run), 5), if held > WIDEST_INLINED_OPERAND { 1025 } else { 33 }) | 1
+        // A source that drops items shuffles whether each lane has any, too.
+        let fewest = if source.stream == 0 || source.filters || source.fallible { 3 } else { 1 };
+        min(max(items.div_ceil(self.run), fewest), if held > WIDEST_INLINED_OPERAND { 1025 } else { 33 }) | 1
     }
 
     /// The most blocks of such a reduction. Each must have enough items to outweigh the handing on of its total.
@@ -84,6 +88,17 @@ impl Shape {
         Self::fit(Budget { warps: 8, bytes, items: 56, resident_blocks }, source, held, 0)
     }
 
+    /// The tile of such a compaction, if its source is so wide that it must be loaded in several rounds to fill the stage.
+    /// A tile of one round would leave the look-back to set the pace.
+    pub(crate) const fn in_rounds(self, held: usize) -> Option<Self> {
+        let items = min(160 / max(held, 4), 32) / self.items * self.items;
+        if self.items <= PARTIAL_TILE_ITEMS && items >= 2 * self.items {
+            Some(Self { items, resident_blocks: 2, ..self })
+        } else {
+            None
+        }
+    }
+
     /// The same threads, with fewer items.
     pub(crate) const fn with_at_most(self, items: usize) -> Self {
         let items = min(self.items, items);
@@ -112,8 +127,27 @@ impl Shape {
         Self::fit(Budget { warps: 4, bytes: 128, items: 16, resident_blocks }, source, held, 0).staging(held)
     }
 
+    pub(crate) const fn staged_rows(source: Profile, held: usize) -> Self {
+        let bytes = if source.loaded > 4 || held > 4 { 128 } else { 96 };
+        let items = if held <= 2 { 32 } else { 16 };
+        Self::fit(Budget { warps: 4, bytes, items, resident_blocks: 4 }, source, held, 0)
+    }
+
+    /// How many rows a warp of that shape takes. They hold a few thousand items, as far as that leaves enough warps.
+    pub(crate) const fn rows_per_warp(self, rows: usize, items: usize) -> usize {
+        let wanted = min(max(items >> 13, self.span()), 4096);
+        let rows = min(max((wanted as u128 * rows as u128 / max(items, 1) as u128) as usize, 1), min(wanted, 512));
+        if rows > 32 { rows / 32 * 32 } else { rows }
+    }
+
     pub(crate) const fn histogram(source: Profile) -> Self {
-        Self::fit(Budget { warps: 8, bytes: 64, items: 8, resident_blocks: 4 }, source, size_of::<usize>(), 0)
+        Self::fit(
+            Budget { warps: 8, bytes: 96, items: MOST_TALLIED_ITEMS, resident_blocks: 4 },
+            source,
+            size_of::<usize>(),
+            0,
+        )
+        .with_at_most(MOST_TALLIED_ITEMS)
     }
 
     /// Shared memory has room for only one warp's wide items.
@@ -147,8 +181,14 @@ impl Shape {
         let most = min(min(budget.items, MAX_ITEMS), BATCH_BYTES / max(max(source.widest, held), 1));
         let items = max(min(budget.bytes / bytes, most), 1);
         let stream = max(source.stream, written);
-        let has_runs = stream.is_power_of_two() && source.rows.allows_runs;
-        let run = if has_runs { min(max(16 / stream, 1), 1 << items.ilog2()) } else { 1 };
+        let run = match stream {
+            _ if !source.rows.allows_runs => 1,
+            1 | 2 | 4 | 8 => 16 / stream,
+            // A run of items of another size fills whole words.
+            3..16 => max(4 / access_width(stream), 1),
+            _ => 1,
+        };
+        let run = min(run, 1 << items.ilog2());
         // Wide items would only spill under a cap on registers.
         let resident_blocks = if bytes >= 32 { 1 } else { budget.resident_blocks };
         Self { warps: budget.warps, items: items / run * run, run, resident_blocks }
@@ -164,7 +204,7 @@ pub(crate) const MOST_THIN_WARPS: usize = 8192;
 /// A reduction with a closure does so up to this length, and first gives this many threads an item each.
 pub(crate) const LONGEST_THIN_REDUCTION: usize = 1 << 19;
 pub(crate) const THIN_REDUCTION_THREADS: usize = 1 << 17;
-/// The most of its next stretch that a thread prefetches.
+/// The most of its stretch that a thread prefetches.
 pub(crate) const MOST_PREFETCHED_LINES: usize = 8;
 /// A wider total is not kept in registers beside a thread's own.
 pub(crate) const WIDEST_KEPT_TOTAL: usize = 32;
@@ -177,15 +217,35 @@ pub(crate) const SPANS_PER_TICKET: usize = 4;
 pub(crate) const TRANSPOSED_SIDE: usize = 32;
 pub(crate) const WIDEST_TRANSPOSED_ITEM: usize = 32;
 pub(crate) const TRANSPOSITION: Shape = Shape { warps: 4, items: 8, run: 1, resident_blocks: 0 };
-/// A search of nested loops holds this many outer items in registers, and a warp takes this many inner ones past them.
+/// A count of nested loops holds this many outer items in registers.
 pub(crate) const HELD_ROWS: usize = 8;
-pub(crate) const SCOUTED_COLUMNS: usize = 8192;
-/// The positions that a bit of its map stands for, at the least; and the most bits.
-pub(crate) const SCOUTED_GRAIN: usize = 128;
-pub(crate) const MOST_SCOUTED_GRAINS: usize = 1 << 26;
-/// It is worth a launch for this many positions, in rows that are at least this long.
-pub(crate) const FEWEST_SCOUTED: usize = 1 << 22;
-pub(crate) const SHORTEST_SCOUTED_ROW: usize = 2048;
+/// It cuts them into about this many cells, of these widths, unless there would then be more than the most.
+pub(crate) const WANTED_CELLS: usize = 1 << 18;
+pub(crate) const CELL_COLUMNS: core::ops::Range<usize> = 1024..8192;
+pub(crate) const MOST_CELLS: usize = 1 << 21;
+/// A look-back adds the counts of 32 tiles, of 32 cells each, in 32 bits.
+pub(crate) const WIDEST_CELL: usize = 1 << 21;
+/// The cells are written by at least this many tiles, if there are enough of them.
+pub(crate) const WRITING_TILES: usize = 8192;
+/// Counting first is worth a launch for this many positions, in rows that are this long on average.
+pub(crate) const FEWEST_COUNTED_PAIRS: usize = 1 << 22;
+pub(crate) const SHORTEST_COUNTED_ROW: usize = 512;
+
+/// A warp that picks the least keys of a row reads this many for each lane at a time, and sorts them if it must take in
+/// more than a few.
+pub(crate) const PICKING: Shape = Shape { warps: 4, items: 4, run: 1, resident_blocks: 0 };
+pub(crate) const MOST_INSERTED_KEYS: u32 = 8;
+/// It takes several rows, up to the most, if they have fewer keys than this between them.
+pub(crate) const PICKED_KEYS_PER_WARP: usize = 1024;
+pub(crate) const MOST_PICKED_ROWS_PER_WARP: usize = 8;
+
+/// The logarithm of the length of the pieces that long rows are cut into. One warp goes through up to two pieces' keys of
+/// a row, and `k` for each of its other pieces.
+#[inline(always)]
+pub(crate) const fn picked_piece_shift(keys: usize, rows: usize, k: usize) -> u32 {
+    let balanced = max(keys / max(rows, 1) * k, 1).ilog2() / 2;
+    max(max(keys >> 14, 2048).ilog2() as usize, balanced as usize) as u32
+}
 
 /// The widest item whose operator is inlined into a scan or a reduction.
 pub(crate) const WIDEST_INLINED_OPERAND: usize = 128;
@@ -201,11 +261,15 @@ pub(crate) const SIFT_STAGE_BYTES: u32 = 4096;
 pub(crate) const ROW_TOTAL_SPANS: usize = 16;
 /// How many of them ahead it prefetches.
 pub(crate) const ROW_TOTAL_SPANS_AHEAD: usize = 1;
-/// The rows of the pass that gives each a thread.
-pub(crate) const SHORT_ROWS: Shape = Shape { warps: 8, items: 4, run: 1, resident_blocks: 0 };
-/// The longest row, and the longest mean, for which that pass totals the rows.
-pub(crate) const LONGEST_ROW_OF_ONE_THREAD: usize = 48;
-pub(crate) const LONGEST_MEAN_OF_ONE_THREAD: usize = 10;
+/// The longest part of a row that one lane folds, out of a span that its warp has staged.
+pub(crate) const LONGEST_PART_OF_ONE_LANE: u32 = 96;
+
+/// The most items of the rows that such a warp takes, among that many. It must not take much longer than all the rest.
+#[inline(always)]
+pub(crate) const fn most_staged_row_items(items: usize) -> usize {
+    min(max(items >> 11, 1 << 14), 1 << 30)
+}
+
 /// The rows of the pass that gives a thread the nested loops of each, and the longest mean for which it does. The
 /// items of more rows would not stay in the cache.
 pub(crate) const WALKED_ROWS: Shape = Shape { warps: 4, items: 2, run: 1, resident_blocks: 0 };
@@ -217,8 +281,8 @@ pub(crate) const fn longest_walked_row(items: usize) -> usize {
     min(max(items >> 15, 256), 1 << 15)
 }
 
-/// The items that a thread of short rows reads at a time.
-pub(crate) const ROW_ITEMS_AT_ONCE: usize = 8;
+/// The most items of a thread of a tally.
+pub(crate) const MOST_TALLIED_ITEMS: usize = 8;
 /// The most shared memory in which a block tallies, and how much of that may go to copies of few bins.
 pub(crate) const MOST_TALLY_BYTES: usize = 48 << 10;
 pub(crate) const COPIED_TALLY_BYTES: usize = 16 << 10;

@@ -8,6 +8,7 @@ use super::deferred::Deferred;
 use super::kinds::{Scan, Sort, Totals};
 use super::writing::{plan_of, spill_target};
 use crate::algorithms::in_order::InOrder;
+use crate::algorithms::many_groups::ManyGroups;
 use crate::algorithms::merge_sort::MergeSort;
 use crate::algorithms::row_totals::TotallingRows;
 use crate::algorithms::run_totals::{TotallingKeys, TotallingRuns};
@@ -142,6 +143,7 @@ impl<S: Source, O, const IN_ROWS: bool> Sort for Planned<S, MergeSort<O, IN_ROWS
 impl<S: Source, G> Sort for Planned<S, SortByKey<G>> where SortByKey<G>: Fusing<S> {}
 impl<S: Source, O: Operation<S::Item> + Value> Totals for Planned<S, TotallingRows<S::Item, O>> {}
 impl<S: Source, Same, F> Totals for Planned<S, TotallingKeys<Same, F>> where TotallingKeys<Same, F>: Fusing<S> {}
+impl<S: Source, F> Totals for Planned<S, ManyGroups<F>> where ManyGroups<F>: Fusing<S> {}
 impl<'a, S: Source, O> Totals for Planned<S, TotallingRuns<'a, O>> where TotallingRuns<'a, O>: Fusing<S> {}
 
 impl<S: Source> Planned<S, InOrder> {

@@ -8,7 +8,7 @@ use crate::kernels::{self, aggregates};
 use crate::{DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, WrappingSum};
 
 /// Totals of the numbers that share a bin or a key. Up to some thousands of bins or groups, the numbers are read once.
-/// Beyond that, floats in bins and all groups are sorted. Float totals have the same bits on every run of one back end.
+/// Beyond that, groups are sorted, and floats in bins partly so. Float totals have the same bits on every run of one back end.
 ///
 /// Keys come out distinct, in the order of [`sort_cmp`](Number::sort_cmp). Among them the float zeros are +0, and all NaNs
 /// are one. The methods that give keys wait for their number.

@@ -78,9 +78,11 @@ fn count_evenly(
         }
         None if width * (bins as u128) < 1 << 63 => {
             // An integer's rank is its distance from the least of its type.
+            let scale =
+                if width <= 1 << 32 { ((bins as u128) << 64).div_ceil(width).try_into().unwrap_or(0) } else { 0 };
             let (format, width) = (interval.order.format(), Divisor::new(width as usize));
             let low = interval.low.wrapping_sub(interval.order.rank(0)) as usize;
-            kernels::count_in_even_bins(numbers, format, low, width, counts).run().map(drop)
+            kernels::count_in_even_bins(numbers, format, low, width, scale, counts).run().map(drop)
         }
         None => {
             let mut starts = DeviceVec::zeroed(device, bins)?;

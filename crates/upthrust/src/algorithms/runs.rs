@@ -42,7 +42,7 @@ impl<T: Number> DeviceSlice<T> {
         operator: impl Operator,
         output: &mut Self,
     ) -> Result<()> {
-        self.scan_runs(&keys.heads(self.len())?, None, operator, output)
+        self.scan_runs(&keys.heads_to_scan(self.len())?, None, operator, output)
     }
 
     /// For each item, the total of `initial` and the items before it in its run.
@@ -65,7 +65,7 @@ impl<T: Number> DeviceSlice<T> {
         operator: impl Operator,
         output: &mut Self,
     ) -> Result<()> {
-        self.scan_runs(&keys.heads(self.len())?, Some(initial), operator, output)
+        self.scan_runs(&keys.heads_to_scan(self.len())?, Some(initial), operator, output)
     }
 
     pub(super) fn scan_runs<O: Operator>(
@@ -153,7 +153,13 @@ impl<T: Number> DeviceSlice<T> {
     /// The heads of these keys, of which there must be `len`.
     pub(super) fn heads(&self, len: usize) -> Result<Heads<'_>> {
         Error::unless_equal(self.len(), len)?;
-        Ok(if size_of::<T>() == 4 { Heads::Keys(self.cast(), T::FORMAT) } else { Heads::Flags(self.head_flags()?) })
+        Ok(if size_of::<T>() == 2 { Heads::Flags(self.head_flags()?) } else { Heads::Keys(self.cast(), T::FORMAT) })
+    }
+
+    /// The same for a scan, which moves so much more that a pass for flags costs it little.
+    fn heads_to_scan(&self, len: usize) -> Result<Heads<'_>> {
+        let heads = self.heads(len)?;
+        Ok(if size_of::<T>() == 8 { Heads::Flags(self.head_flags()?) } else { heads })
     }
 
     pub(super) fn head_flags(&self) -> Result<DeviceVec<bool>> {
@@ -216,17 +222,17 @@ impl<T: Item> DeviceSlice<T> {
     }
 }
 
-/// Where runs begin. The kernels compare keys of four bytes themselves.
+/// Where runs begin. The kernels compare keys of the commoner sizes themselves.
 pub(super) enum Heads<'a> {
     Keys(&'a DeviceSlice<u8>, Format),
     Flags(DeviceVec<bool>),
 }
 
 impl Heads<'_> {
-    fn as_arguments(&self) -> (&DeviceSlice<u8>, Format) {
+    fn as_arguments(&self) -> (&DeviceSlice<u8>, Format, bool) {
         match self {
-            Self::Keys(keys, format) => (keys, *format),
-            Self::Flags(flags) => (flags.cast(), u8::FORMAT),
+            Self::Keys(keys, format) => (keys, *format, false),
+            Self::Flags(flags) => (flags.cast(), u8::FORMAT, true),
         }
     }
 }
@@ -244,15 +250,8 @@ macro_rules! with_arithmetic {
     };
 }
 
-/// The same, for what marks the heads. A kernel for both keys and flags would take the driver longer to compile.
-macro_rules! with_marks {
-    ($format:expr, $alias:ident => $work:expr) => {
-        with_type!($format.bytes(), $alias in [4 => u32, _ => u8] => $work)
-    };
-}
-
 fn head_flags(keys: &DeviceSlice<u8>, format: Format) -> Result<DeviceVec<bool>> {
-    kernels::head_flags(keys, format).collect()
+    with_bits!(format.bytes(), T => kernels::head_flags::<T>(keys.cast(), format).collect())
 }
 
 fn dedup(items: &DeviceSlice<u8>, format: Format, output: &mut DeviceSlice<u8>) -> Result<Count> {
@@ -266,9 +265,9 @@ fn scan_runs(
     exclusive_from: Option<u64>,
     output: &mut DeviceSlice<u8>,
 ) -> Result<()> {
-    let ((heads, format), initial) = (heads.as_arguments(), exclusive_from.unwrap_or(0));
-    with_marks!(format, H => with_arithmetic!(combine, A => {
-        kernels::scan_runs::<A, H>(heads.cast(), format, values.cast(), combine, initial, exclusive_from.is_some())
+    let ((heads, format, are_flags), initial) = (heads.as_arguments(), exclusive_from.unwrap_or(0));
+    with_type!(format.bytes(), H in [4 => u32, _ => u8] => with_arithmetic!(combine, A => {
+        kernels::scan_runs::<A, H>(heads.cast(), format, are_flags, values.cast(), combine, initial, exclusive_from.is_some())
             .write_to(output.cast_mut())
     }))
     .map(drop)
@@ -284,15 +283,15 @@ unsafe fn reduce_runs(
     (keys, key_format, firsts): (&DeviceSlice<u8>, Format, &mut DeviceSlice<u8>),
     totals: &mut DeviceSlice<u8>,
 ) -> Result<Count> {
-    let (heads, format) = heads.as_arguments();
+    let (heads, format, are_flags) = heads.as_arguments();
     // SAFETY: the caller's promise.
     unsafe {
-        with_marks!(format, H => match values {
+        with_type!(format.bytes(), H in [8 => u64, 4 => u32, _ => u8] => match values {
             Some((values, combine)) => with_arithmetic!(combine, A => {
-                kernels::reduce_runs::<A, H>(heads.cast(), format, values.cast(), combine, keys, key_format, firsts)
+                kernels::reduce_runs::<A, H>(heads.cast(), format, are_flags, values.cast(), combine, keys, key_format, firsts)
                     .write_to(totals.cast_mut())
             }),
-            None => kernels::count_runs::<H>(heads.cast(), format, keys, key_format, firsts).write_to(totals.cast_mut()),
+            None => kernels::count_runs::<H>(heads.cast(), format, are_flags, keys, key_format, firsts).write_to(totals.cast_mut()),
         })
     }
 }

@@ -13,18 +13,23 @@ const NOWHERE: usize = usize::MAX;
 const NEAR_AN_EDGE: f64 = 1.0 / 256.0;
 
 /// An integer's bin is its distance from `low`, times the number of bins, over `width`. That product must be below
-/// 2^63.
+/// 2^63. Unless `scale` is zero, the width is at most 2^32, and it is the number of bins over that, in units of 2^-64 and
+/// rounded up. It then gives the same bins for a fraction of the work.
 #[pipeline]
 pub fn count_in_even_bins(
     numbers: Slice<u8>,
     format: Format,
     low: usize,
     width: Divisor,
+    scale: u64,
     counts: SliceMut<usize>,
 ) -> impl Store {
     let bins = counts.len();
-    // Any distance from the width on gives the bin after the last.
-    let bin = move |number: usize| width.divide(number.wrapping_sub(low).min(width.get()) * bins).0;
+    let bin = move |number: usize| match number.wrapping_sub(low) {
+        distance if distance >= width.get() => NOWHERE,
+        distance if scale > 0 => ((u128::from(distance as u32) * u128::from(scale)) >> 64) as usize,
+        distance => width.divide(distance * bins).0,
+    };
     effect(Integers::new(numbers, format).map(bin), Counting::<_, false>(counts))
 }
 

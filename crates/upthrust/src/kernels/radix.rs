@@ -118,3 +118,18 @@ pub fn row_keys<K: Key>(indices: Slice<u8>, format: Format, rows: usize) -> impl
 pub fn offsets_of_keys<K: Key>(sorted: Slice<K>, rows: usize) -> impl View<Item = usize> {
     tabulate(rows + 1, move |row| sorted.partition_point(|key| key.to_bits() < row as u64))
 }
+
+/// The bytes of each value, at the front of a word.
+#[pipeline(U = [u8, u16, [u8; 3]])]
+pub fn padded<U: Item + bytemuck::Pod>(values: Slice<U>) -> impl View<Item = u32> {
+    values.map(|value| {
+        let mut bytes = [0; 4];
+        bytes[..size_of::<U>()].copy_from_slice(bytemuck::bytes_of(&value));
+        u32::from_le_bytes(bytes)
+    })
+}
+
+#[pipeline(U = [u8, u16, [u8; 3]])]
+pub fn unpadded<U: Item + bytemuck::Pod>(words: Slice<u32>) -> impl View<Item = U> {
+    words.map(|word| bytemuck::pod_read_unaligned(&word.to_le_bytes()[..size_of::<U>()]))
+}

@@ -1,8 +1,8 @@
 //! Pipelines on runs of equal keys, and on the rows of a jagged array.
 
 use upthrust::internal::{
-    Combine, Format, Heads, Integers, Planned, Plus, ScanningRuns, Scatter, ScatterIndices, TotallingRows,
-    TotallingRuns, effect, recode,
+    Combine, Format, Heads, Planned, Plus, ScanningRuns, Scatter, ScatterIndices, TotallingRows, TotallingRuns, effect,
+    recode,
 };
 use upthrust::prelude::*;
 
@@ -22,12 +22,13 @@ use super::{Adding, Arithmetic, Checking, Ranking};
 pub fn scan_runs<A: Arithmetic, H: Number>(
     heads: Slice<H>,
     format: Format,
+    are_flags: bool,
     values: Slice<<A as Arithmetic>::Number>,
     combine: Combine,
     initial: u64,
     is_exclusive: bool,
 ) -> impl Scan<Item = A::Number> {
-    let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
+    let items = Heads::new(heads, format, are_flags).zip(values.map(move |value| A::enter(combine, value)));
     let initial = A::enter(combine, Number::from_bits(initial));
     let scan =
         ScanningRuns { exclusive_from: is_exclusive.then_some(initial), operator: A::operation(combine, initial) };
@@ -41,18 +42,19 @@ pub fn scan_runs<A: Arithmetic, H: Number>(
     #[cfg(feature = "half")] A = [Adding<f16>, Adding<bf16>],
     A = [Checking<u8>, Checking<u16>, Checking<u32>, Checking<u64>],
     A = [Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>],
-    H = [u8, u32],
+    H = [u8, u32, u64],
 )]
 pub unsafe fn reduce_runs<A: Arithmetic, H: Number>(
     heads: Slice<H>,
     format: Format,
+    are_flags: bool,
     values: Slice<<A as Arithmetic>::Number>,
     combine: Combine,
     keys: Slice<u8>,
     key_format: Format,
     first_keys: SliceMut<u8>,
 ) -> impl Totals<Item = A::Number> {
-    let items = Heads::new(heads, format).zip(values.map(move |value| A::enter(combine, value)));
+    let items = Heads::new(heads, format, are_flags).zip(values.map(move |value| A::enter(combine, value)));
     let operation = A::operation(combine, Number::from_bits(0));
     // SAFETY: the caller's promise.
     let totals = unsafe { TotallingRuns::new(operation, keys, key_format, first_keys) };
@@ -79,23 +81,23 @@ pub fn reduce_rows<A: Arithmetic>(
 
 /// # Safety
 /// As for `reduce_runs`.
-#[pipeline(H = [u8, u32])]
+#[pipeline(H = [u8, u32, u64])]
 pub unsafe fn count_runs<H: Number>(
     heads: Slice<H>,
     format: Format,
+    are_flags: bool,
     keys: Slice<u8>,
     key_format: Format,
     first_keys: SliceMut<u8>,
 ) -> impl Totals<Item = usize> {
-    let ones = Heads::new(heads, format).map(|is_head| (is_head, 1));
+    let ones = Heads::new(heads, format, are_flags).map(|is_head| (is_head, 1));
     // SAFETY: the caller's promise.
     Planned::new(ones, unsafe { TotallingRuns::new(Plus, keys, key_format, first_keys) })
 }
 
-#[pipeline]
-pub fn head_flags(keys: Slice<u8>, format: Format) -> impl View<Item = bool> {
-    Integers::new(keys, format)
-        .map_adjacent(move |previous, key| previous.is_none_or(|previous| !format.are_equal(previous, key)))
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn head_flags<T: Number>(keys: Slice<T>, format: Format) -> impl View<Item = bool> {
+    keys.map_adjacent(move |previous, key| previous.is_none_or(|previous| !format.are_equal(previous, key)))
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]

@@ -1,6 +1,6 @@
 //! The passes by which the built-in selections narrow down what they must sort; see [`Sample`].
 
-use upthrust::internal::{Order, Sample, is_within_cut, spread};
+use upthrust::internal::{LeastOfRows, Order, Planned, Sample, is_within_cut, spread};
 use upthrust::prelude::*;
 
 use super::queries::ranks;
@@ -51,8 +51,20 @@ pub fn candidates_in_rows(
     })
 }
 
-/// The start of each row, and the number of its items up to `k`.
+/// See [`LeastOfRows`]. The numbers' ranks must fit `W`.
+#[pipeline(W = [u32, u64])]
+pub fn least_of_rows<W: Number + SortKey>(
+    numbers: Slice<u8>,
+    order: Order,
+    rows: Segments,
+    k: usize,
+) -> impl View<Item = usize> {
+    let keys = ranks(numbers, order).map(W::from_bits).in_rows(rows).items();
+    Planned::new(keys, LeastOfRows::new(rows.len(), k, true)).map(|rank| rank as usize)
+}
+
+/// The start of each row, and the number of its items up to `k`. If they `are_padded`, the rows start `k` apart.
 #[pipeline]
-pub fn fronts(rows: Segments, k: usize) -> impl View<Item = (usize, usize)> {
-    rows.map(move |(start, end)| (start, k.min(end - start)))
+pub fn fronts(rows: Segments, k: usize, are_padded: bool) -> impl View<Item = (usize, usize)> {
+    rows.enumerate().map(move |(row, (start, end))| (if are_padded { row * k } else { start }, k.min(end - start)))
 }

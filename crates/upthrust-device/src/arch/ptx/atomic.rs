@@ -12,6 +12,24 @@ pub unsafe fn or_shared(address: u32, bits: u32) {
     unsafe { asm!("red.shared.or.b32 [{}], {};", in(reg32) shared_base() + address, in(reg32) bits, options(nostack)) }
 }
 
+/// Sets bits of a word, and returns the old one.
+#[inline(always)]
+pub unsafe fn fetch_or_shared(address: u32, bits: u32) -> u32 {
+    let old;
+    // SAFETY: the caller's address is valid.
+    unsafe {
+        asm!("atom.shared.or.b32 {}, [{}], {};", out(reg32) old, in(reg32) shared_base() + address, in(reg32) bits,
+            options(nostack));
+    }
+    old
+}
+
+#[inline(always)]
+pub unsafe fn and_shared(address: u32, bits: u32) {
+    // SAFETY: the caller's address is valid.
+    unsafe { asm!("red.shared.and.b32 [{}], {};", in(reg32) shared_base() + address, in(reg32) bits, options(nostack)) }
+}
+
 /// Adds to a word, wrapping, and returns the old one.
 #[inline(always)]
 pub unsafe fn add_shared(address: u32, amount: u32) -> u32 {

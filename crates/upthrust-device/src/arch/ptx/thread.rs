@@ -115,16 +115,27 @@ pub fn warp_match_byte(value: u32) -> u32 {
 
 #[inline(always)]
 pub fn warp_shuffle_idx<T: Copy>(value: T, lane: u32) -> T {
-    shuffle_words::<T, false>(value, lane)
+    shuffle_words::<T, false>(value, lane, trips(size_of::<T>(), 4))
+}
+
+/// [`warp_shuffle_idx`] for a place that a kernel has few of, where even a wide value should stay in registers.
+#[inline(always)]
+pub fn warp_shuffle_unrolled<T: Copy>(value: T, lane: u32) -> T {
+    let fits_registers = size_of::<T>() <= 384;
+    shuffle_words::<T, false>(
+        value,
+        lane,
+        if fits_registers { size_of::<T>().div_ceil(4) } else { trips(size_of::<T>(), 4) },
+    )
 }
 
 #[inline(always)]
 pub fn warp_shuffle_up<T: Copy>(value: T, delta: u32) -> T {
-    shuffle_words::<T, true>(value, delta)
+    shuffle_words::<T, true>(value, delta, trips(size_of::<T>(), 4))
 }
 
 #[inline(always)]
-fn shuffle_words<T: Copy, const UP: bool>(value: T, lane: u32) -> T {
+fn shuffle_words<T: Copy, const UP: bool>(value: T, lane: u32, count: usize) -> T {
     #[repr(C)]
     union Padded<T: Copy> {
         value: T,
@@ -138,7 +149,7 @@ fn shuffle_words<T: Copy, const UP: bool>(value: T, lane: u32) -> T {
         padded.value = value;
     }
     let words = (&raw mut padded).cast::<Word>();
-    for index in 0..trips(size_of::<T>(), 4) {
+    for index in 0..count {
         // SAFETY: the union is padded to whole, aligned words.
         let word = unsafe { &mut *words.add(index) };
         *word = if UP { shuffle_up(WHOLE_WARP, *word, lane, 0) } else { shuffle_idx(WHOLE_WARP, *word, lane, 31) };

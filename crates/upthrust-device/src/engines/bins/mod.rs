@@ -4,6 +4,7 @@
 //! for each stretch, and its columns are folded. Nothing depends on timing, so floats have the same bits on every run.
 
 pub mod dictionary;
+mod marks;
 pub mod pages;
 pub mod private;
 pub mod table;

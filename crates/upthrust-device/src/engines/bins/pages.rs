@@ -30,7 +30,8 @@ impl Pages {
     /// Pages for totals of type `T`, in up to 2^32 bins, and their table.
     #[inline(always)]
     pub fn new<T: Value>(on: &mut impl Launches, items: usize, bins: usize) -> (Self, BinTable<T>) {
-        let (bits, widest) = (usize::BITS - bins.saturating_sub(1).leading_zeros(), most_warp_bins::<T>(MOST_PAGE_BYTES).max(1).ilog2());
+        let (bits, widest) =
+            (usize::BITS - bins.saturating_sub(1).leading_zeros(), most_warp_bins::<T>(MOST_PAGE_BYTES).max(1).ilog2());
         let places = bits.saturating_sub(widest).div_ceil(8).max(1);
         // The sort takes whole bytes of a key, which must have none of the bits that name a bin within its page.
         let shift = widest.min(u32::BITS.saturating_sub(8 * places));

@@ -7,6 +7,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
+use super::marks::{self, Claim, Marks};
 use super::pages::Pages;
 use super::table::{BinTable, stretch_len};
 use super::{Binning, NO_BIN};
@@ -30,7 +31,8 @@ pub const fn most_lane_bins<T>() -> usize {
 
 /// The most in which a warp can, with this much shared memory.
 pub const fn most_warp_bins<T>(bytes: usize) -> usize {
-    min(bytes, MOST_WARP_BIN_BYTES) / (size_of::<T>() + 1)
+    // The marks take a quarter of a byte for each bin, in whole rows of banks.
+    4 * min(bytes, MOST_WARP_BIN_BYTES).saturating_sub(4 * WARP_SIZE as usize) / (4 * size_of::<T>() + 1)
 }
 
 /// Totals a source of `(key, value)` into a table. There must be no more bins than a lane, or else a warp, can have.
@@ -57,10 +59,10 @@ where
 {
     const TOTALS: Shared<T> = Shared::at(workspace_bytes::<S, Tiling<S>>().next_multiple_of(16));
 
-    /// Which of the warp's totals exist. Lanes keep that in a register.
+    /// They follow the totals. Lanes that have totals of their own keep a register instead.
     #[inline(always)]
-    fn flags(&self) -> Shared<bool> {
-        Shared::at(Self::TOTALS.end(self.table.bins as u32 * if BY_LANE { WARP_SIZE } else { 1 }))
+    fn marks(&self) -> Marks {
+        Marks(Shared::at(Self::TOTALS.end(self.table.bins as u32 * if BY_LANE { WARP_SIZE } else { 1 })))
     }
 
     /// The positions of a row of the table. They follow the true length, which the host may not know.
@@ -91,51 +93,30 @@ where
         None
     }
 
-    /// For each item, the lanes that have the same bin for theirs. All lanes must call it.
-    ///
-    /// `warp_match_byte` would do, but beside some operators ptxas finds no predicate registers for it, and fails.
+    /// Adds one value from each lane that has claimed a bin to the warp's totals. All lanes must call it.
     #[inline(always)]
-    fn peers(&self, bins: &[u32; MOST_BINNED_ITEMS]) -> [u32; MOST_BINNED_ITEMS] {
-        let (mut peers, mut bit) = ([0; MOST_BINNED_ITEMS], 1);
-        for item in 0..Tiling::<S>::ITEMS {
-            peers[item] = arch::warp_vote_ballot(bins[item] != NO_BIN);
-        }
-        while bit < self.table.bins as u32 {
-            arch::keep_rolled();
-            for item in 0..Tiling::<S>::ITEMS {
-                let is_set = bins[item] & bit != 0;
-                peers[item] &= arch::warp_vote_ballot(is_set) ^ if is_set { 0 } else { u32::MAX };
-            }
-            bit *= 2;
-        }
-        peers
-    }
-
-    /// Adds one value from each lane that has a bin to the warp's totals. All lanes must call it.
-    #[inline(always)]
-    unsafe fn add_together(&self, bin: Option<u32>, peers: u32, mut value: MaybeUninit<T>) {
-        let number = bin.unwrap_or(0);
-        let first_rank = warp::votes_before(peers);
-        let (mut rank, mut later) = (first_rank, if bin.is_some() { peers & !1 << warp::lane() } else { 0 });
+    unsafe fn add_together(&self, bin: u32, claim: Claim, mut value: MaybeUninit<T>) {
+        let (losers, mut has_total, mut is_first) = (claim.losers(), claim.found_total(), bin != NO_BIN);
         // SAFETY: a peer has a value. Only the first of them touches their bin, and a barrier follows.
         unsafe {
-            // In each round, the peers of even rank take in the next, and those of odd rank drop out.
-            while arch::warp_vote_ballot(later != 0) != 0 {
-                let next = arch::warp_shuffle_idx(value, later.trailing_zeros() % WARP_SIZE);
-                later = if rank % 2 == 0 { later } else { 0 };
-                if later != 0 {
-                    value = MaybeUninit::new((self.operator)(value.assume_init(), next.assume_init()));
+            if losers != 0 {
+                let peers = marks::peers(bin, losers);
+                let (mut rank, mut later) = (warp::votes_before(peers), peers & !1 << warp::lane());
+                has_total &= peers & arch::warp_vote_ballot(!has_total) == 0;
+                is_first &= rank == 0;
+                // In each round, the peers of even rank take in the next, and those of odd rank drop out.
+                while arch::warp_vote_ballot(later != 0) != 0 {
+                    let next = arch::warp_shuffle_idx(value, later.trailing_zeros() % WARP_SIZE);
+                    later = if rank % 2 == 0 { later } else { 0 };
+                    if later != 0 {
+                        value = MaybeUninit::new((self.operator)(value.assume_init(), next.assume_init()));
+                    }
+                    (later, rank) = (later & arch::warp_vote_ballot(rank % 2 == 0), rank / 2);
                 }
-                (later, rank) = (later & arch::warp_vote_ballot(rank % 2 == 0), rank / 2);
             }
-            if bin.is_some() && first_rank == 0 {
-                let mut total = value.assume_init();
-                if self.flags().read(number) {
-                    total = (self.operator)(Self::TOTALS.read(number), total);
-                } else {
-                    self.flags().write(number, true);
-                }
-                Self::TOTALS.write(number, total);
+            if is_first {
+                let value = value.assume_init();
+                Self::TOTALS.write(bin, if has_total { (self.operator)(Self::TOTALS.read(bin), value) } else { value });
             }
         }
         arch::sync_warp();
@@ -173,7 +154,7 @@ where
                 } else if let bin = step * WARP_SIZE + lane
                     && bin < bins
                 {
-                    let total = if self.flags().read(bin) { Some(Self::TOTALS.read(bin)) } else { None };
+                    let total = if self.marks().has_total(bin) { Some(Self::TOTALS.read(bin)) } else { None };
                     arch::write(self.table.at(row, bin as usize), total);
                 }
             }
@@ -188,7 +169,7 @@ where
     F: Fn(T, T) -> T + Sync,
 {
     fn grid(&self, _: GpuSize) -> Grid {
-        let shared_bytes = self.flags().end(if BY_LANE { 0 } else { self.table.bins as u32 });
+        let shared_bytes = self.marks().0.end(if BY_LANE { 0 } else { Marks::words(self.table.bins as u32) });
         Grid { blocks: self.table.rows, threads: WARP_SIZE, shared_bytes, ..Grid::default() }
     }
 
@@ -202,10 +183,7 @@ where
         unsafe {
             let stretch = self.stretch(row);
             if !BY_LANE {
-                for bin in (warp::lane()..self.table.bins as u32).step_by(WARP_SIZE as usize) {
-                    self.flags().write(bin, false);
-                }
-                arch::sync_warp();
+                self.marks().clear(self.table.bins as u32);
             }
             for number in 0..(stretch.end - stretch.start).div_ceil(span_len) {
                 if !B::IS_STRICT {
@@ -239,14 +217,16 @@ where
                         bins[item] = bin.unwrap_or(NO_BIN);
                     }
                 }
-                let peers = if const { BY_LANE } { [0; MOST_BINNED_ITEMS] } else { self.peers(&bins) };
+                let mut claims = [Claim::default(); MOST_BINNED_ITEMS];
+                for item in 0..if BY_LANE { 0 } else { Tiling::<S>::ITEMS } {
+                    claims[item] = self.marks().claim(bins[item]);
+                }
                 for item in 0..Tiling::<S>::ITEMS {
-                    let bin = Some(bins[item]).filter(|&bin| bin != NO_BIN);
                     let value = (&raw const (*batch.address(item)).1).cast::<MaybeUninit<T>>().read();
                     if const { !BY_LANE } {
-                        self.add_together(bin, peers[item], value);
-                    } else if let Some(bin) = bin {
-                        self.add_alone(bin, value.assume_init(), &mut filled);
+                        self.add_together(bins[item], claims[item], value);
+                    } else if bins[item] != NO_BIN {
+                        self.add_alone(bins[item], value.assume_init(), &mut filled);
                     }
                 }
             }

@@ -2,7 +2,9 @@
 
 use crate::arch;
 use crate::base::{Value, WARP_SIZE, join};
-use crate::engines::tuning::{MOST_BINNED_ITEMS, MOST_STRETCHES, ROWS_FOLDED_TOGETHER, SHORTEST_STRETCH, TOTALS_READ_AT_ONCE};
+use crate::engines::tuning::{
+    MOST_BINNED_ITEMS, MOST_STRETCHES, ROWS_FOLDED_TOGETHER, SHORTEST_STRETCH, TOTALS_READ_AT_ONCE,
+};
 use crate::protocol::{Buffer, Launches};
 
 /// The length of each of some stretches that cover `len` items. It keeps their starts aligned.

@@ -94,7 +94,7 @@ impl Piece {
 /// # Safety
 /// It may be launched only for the round that the space describes.
 #[inline(always)]
-pub unsafe fn find_splits<T: Task>(task: &T, space: MergeSpace) -> impl Kernel {
+pub unsafe fn find_splits<T: Task>(task: T, space: MergeSpace) -> impl Kernel {
     let tile_len = Tiling::<T::Record>::LEN;
     FindSplits::new(
         space.splits,
@@ -102,6 +102,7 @@ pub unsafe fn find_splits<T: Task>(task: &T, space: MergeSpace) -> impl Kernel {
         // SAFETY: the caller's promise; and a share is within its piece.
         #[inline(always)]
         move |position| unsafe {
+            let task = &task;
             let piece = match Piece::find(task, position..position + 1, 0, &space) {
                 None if T::IN_ROWS => Piece::find(task, position..position + 1, 1, &space),
                 piece => piece,
@@ -194,24 +195,24 @@ unsafe fn run_on_cpu<T: Task>(task: &T, tile: usize, space: &MergeSpace) -> Faul
 }
 
 /// Merges the runs of one round. On a GPU it follows [`find_splits`].
-pub struct MergeRound<'a, T>(pub &'a T, pub MergeSpace);
+pub struct MergeRound<T>(pub T, pub MergeSpace);
 
-impl<T: Task> Kernel for MergeRound<'_, T> {
+impl<T: Task> Kernel for MergeRound<T> {
     #[inline(always)]
     fn grid(&self, gpu: GpuSize) -> Grid {
-        grid(self.0, gpu)
+        grid(&self.0, gpu)
     }
 
     #[inline(always)]
     unsafe fn run_thread(&self, launch: &Launch) {
         // SAFETY: the caller's promise.
-        unsafe { launch.report(run(self.0, arch::block_idx_x() as usize, &self.1)) }
+        unsafe { launch.report(run(&self.0, arch::block_idx_x() as usize, &self.1)) }
     }
 
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
         let tiles = self.0.len().div_ceil(tile_len::<T::Record>());
         // SAFETY: the caller's promise; and each tile writes its own positions.
-        cores.for_each(tiles, &|tile| unsafe { launch.report(run_on_cpu(self.0, tile, &self.1)) });
+        cores.for_each(tiles, &|tile| unsafe { launch.report(run_on_cpu(&self.0, tile, &self.1)) });
     }
 }

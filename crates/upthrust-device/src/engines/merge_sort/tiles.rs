@@ -267,12 +267,12 @@ unsafe fn run_on_cpu<T: Task>(task: &T, number: usize, space: &MergeSpace) -> Fa
 }
 
 /// Sorts each tile. A row that lies within one goes to the output, and the others to the first buffer.
-pub struct SortTiles<'a, T>(pub &'a T, pub MergeSpace);
+pub struct SortTiles<T>(pub T, pub MergeSpace);
 
-impl<T: Task> Kernel for SortTiles<'_, T> {
+impl<T: Task> Kernel for SortTiles<T> {
     #[inline(always)]
     fn grid(&self, _: GpuSize) -> Grid {
-        grid(self.0)
+        grid(&self.0)
     }
 
     #[inline(always)]
@@ -281,7 +281,7 @@ impl<T: Task> Kernel for SortTiles<'_, T> {
         // A length on the device can leave fewer tiles than the host allowed for.
         if block * tile_len::<T::Record>() < self.0.len() {
             // SAFETY: the caller's promise.
-            unsafe { launch.report(run(self.0, block, &self.1)) };
+            unsafe { launch.report(run(&self.0, block, &self.1)) };
         }
     }
 
@@ -289,6 +289,6 @@ impl<T: Task> Kernel for SortTiles<'_, T> {
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
         let tiles = self.0.len().div_ceil(tile_len::<T::Record>());
         // SAFETY: the caller's promise; and each tile writes its own positions.
-        cores.for_each(tiles, &|tile| unsafe { launch.report(run_on_cpu(self.0, tile, &self.1)) });
+        cores.for_each(tiles, &|tile| unsafe { launch.report(run_on_cpu(&self.0, tile, &self.1)) });
     }
 }

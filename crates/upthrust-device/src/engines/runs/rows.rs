@@ -2,13 +2,13 @@
 //!
 //! Work is divided by position. A warp goes through several spans with the total of its open row in hand, and writes
 //! each row as it ends. Only the first, which may have begun earlier, waits for the tile to look back. Empty rows are
-//! never visited: a pass before this one gives every row a value (`short_rows`).
+//! never visited: a pass before this one gives every row a value (`first_pass`).
 
 use core::marker::PhantomData;
 use core::num::NonZeroUsize;
 
+use super::first_pass::LongRowFlag;
 use super::row_wraps::RowWraps;
-use super::short_rows::LongRowFlag;
 use super::span::scan_runs;
 use super::tail::{Tail, Tails};
 use crate::arch;

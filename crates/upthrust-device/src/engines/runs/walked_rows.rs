@@ -1,10 +1,10 @@
 //! The pass before the totals of nested loops within rows, in which a thread steps through a whole row.
 //!
 //! That spares each item the search for its row and its indices. Such rows differ much in length, so a block first
-//! sorts its rows by that, roughly, and the lanes of a warp then finish together. As in `short_rows`, the first block to
+//! sorts its rows by that, roughly, and the lanes of a warp then finish together. As `first_pass` says, the first block to
 //! meet a row that is too long leaves all the work to the main pass.
 
-use super::short_rows::LongRowFlag;
+use super::first_pass::LongRowFlag;
 use crate::arch;
 use crate::base::{Shape, TileLayout, Value, WARP_SIZE};
 use crate::coop::block::Shared;
@@ -66,7 +66,7 @@ impl<S: Source, F, K> WalkedRows<'_, S, F, K> {
                 arch::add_shared(CLASSES.address(classes[item]), 1);
             }
             if !is_short {
-                arch::store_relaxed_quietly(self.long_row.0, 1);
+                self.long_row.give_up();
                 arch::thread_fence();
             }
             arch::sync_threads();
@@ -115,10 +115,10 @@ impl<S: Source, F: Fn(S::Item, S::Item) -> S::Item + Value, K: Sink<S::Item>> Ke
         }
     }
 
-    /// As in `short_rows`, this only gives each row its initial value.
+    /// As in `staged_rows`, this only gives each row its initial value.
     #[cfg(not(target_arch = "nvptx64"))]
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
         // SAFETY: the caller's promise.
-        unsafe { super::short_rows::fill_rows(&self.work, self.initial, self.sink).run_on_cpu(launch, cores) }
+        unsafe { super::first_pass::fill_rows(&self.work, self.initial, self.sink).run_on_cpu(launch, cores) }
     }
 }

@@ -85,6 +85,9 @@ impl<'a> Sort<'a> {
         if !is_short && matches!(values.item_size, 4 | 8) {
             return self.sweep(&keys, &values, &LongRows::one(&keys));
         }
+        if !is_short && values.item_size < 4 {
+            return self.with_padded(&keys, &values);
+        }
         let format = if is_short || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
         let ranks = Route::fresh(keys.device(), len, format.bytes())?;
         let input = values.from.items::<u8>();
@@ -96,6 +99,16 @@ impl<'a> Sort<'a> {
             Indices { bytes: ranks.to.items(), format },
             values.to.clone().items_mut(),
         )
+    }
+
+    /// Moves values of up to three bytes in a word each, which is quicker than fetching them by their ranks.
+    fn with_padded(self, keys: &Route, values: &Route) -> Result<()> {
+        with_type!(values.item_size, U in [1 => u8, 2 => u16, _ => [u8; 3]] => {
+            let mut words = kernels::padded::<U>(values.from.items()).collect()?;
+            let _for_the_way_back = Reserve::new(keys.device(), 0)?;
+            self.sweep(keys, &Route::in_place(&mut words), &LongRows::one(keys))?;
+            kernels::unpadded::<U>(&words).write_to(values.to.clone().items_mut()).map(drop)
+        })
     }
 
     /// Either output may be empty, if it is not wanted. Where rows can be short, ranks must be `usize`.

@@ -1,6 +1,6 @@
 //! The greatest and the least numbers of each row.
 
-use upthrust_device::internal::{Order, Sample};
+use upthrust_device::internal::{LeastOfRows, Order, Sample};
 
 use super::Sort;
 use crate::kernels::selection as kernels;
@@ -40,6 +40,9 @@ impl<T: Number, V: Values<T>> Jagged<T, V> {
     }
 
     fn first_numbers(&self, k: usize, order: Order) -> Result<Jagged<T>> {
+        if let Some(picked) = picked(self.values().cast(), self.offsets(), order, k)? {
+            return self.gather_within_rows(&picked);
+        }
         let sorted = match candidates(self.values().cast(), self.offsets(), order, k)? {
             Some(kept) => kept.among(self.values())?.sorted_rows(Sort::new(order)),
             None => self.sorted_rows(Sort::new(order)),
@@ -48,6 +51,9 @@ impl<T: Number, V: Values<T>> Jagged<T, V> {
     }
 
     fn first_positions(&self, k: usize, order: Order) -> Result<Jagged<usize>> {
+        if let Some(picked) = picked(self.values().cast(), self.offsets(), order, k)? {
+            return Ok(picked);
+        }
         let Some(kept) = candidates(self.values().cast(), self.offsets(), order, k)? else {
             return fronts(&self.ranks_in_rows(Sort::new(order))?, k);
         };
@@ -57,12 +63,25 @@ impl<T: Number, V: Values<T>> Jagged<T, V> {
 
 /// The first `k` items of each row.
 fn fronts<T: Item>(rows: &Jagged<T>, k: usize) -> Result<Jagged<T>> {
-    let (starts, lengths) = ranges_of_fronts(rows.offsets(), k)?;
+    let (starts, lengths) = ranges_of_fronts(rows.offsets(), k, false)?;
     rows.values().gather_ranges(&starts, &lengths)
 }
 
-fn ranges_of_fronts(rows: &Offsets, k: usize) -> Result<(DeviceVec<usize>, DeviceVec<usize>)> {
-    kernels::fronts(rows, k).collect()
+fn ranges_of_fronts(rows: &Offsets, k: usize, are_padded: bool) -> Result<(DeviceVec<usize>, DeviceVec<usize>)> {
+    kernels::fronts(rows, k, are_padded).collect()
+}
+
+/// The positions within each row of its first `k` numbers in some order, if they are few enough to need no sort.
+fn picked(numbers: &DeviceSlice<u8>, rows: &Offsets, order: Order, k: usize) -> Result<Option<Jagged<usize>>> {
+    if !LeastOfRows::suits::<u64>(rows.len(), rows.total(), k) {
+        return Ok(None);
+    }
+    let padded = match order.format().bytes() {
+        ..=4 => kernels::least_of_rows::<u32>(numbers, order, rows, k).collect()?,
+        _ => kernels::least_of_rows::<u64>(numbers, order, rows, k).collect()?,
+    };
+    let (starts, lengths) = ranges_of_fronts(rows, k, true)?;
+    padded.gather_ranges(&starts, &lengths).map(Some)
 }
 
 /// The positions of some numbers of each row, among which are its first `k` in some order.

@@ -73,6 +73,20 @@ on_every_device! {
         assert_eq!(table.gather(&*indices.collect()?)?.to_rows()?, [197, 198, 199].map(wide));
     }
 
+    fn a_filter_of_wide_rows_keeps_any_share_in_order(device) {
+        for (len, floor) in [(0, 0), (1, 0), (4096, 0), (4097, 128), (20_001, 250), (9000, 256)] {
+            let row = |bits: u64| Wide { a: bits as u8, b: 1, c: (bits >> 32) as u32, d: bits, e: -2, f: 3, g: 0.5 };
+            let rows = Vec::from_iter(random(len, 1).into_iter().map(row));
+            let (table, kept) = (DeviceTable::from_rows(device, &rows)?, rows.iter().filter(|row| u32::from(row.a) >= floor));
+            let parts = || gpu!(|table: Table<Wide>, floor: u32| {
+                table.filter(move |row| u32::from(row.a) >= floor).map(|row| row.d ^ u64::from(row.c))
+            });
+            let expected = Vec::from_iter(kept.map(|row| row.d ^ u64::from(row.c)));
+            assert_holds(&*parts().collect()?, &expected);
+            assert_writes(device, (1, expected.len()), &expected, |output| parts().write_to(output));
+        }
+    }
+
     fn jagged_columns_share_their_offsets(device) {
         let mut records = orders(6000).into_iter();
         let rows = Vec::from_iter([0, 1, 5000, 0, 0, 37, 2].map(|len| Vec::from_iter(records.by_ref().take(len))));

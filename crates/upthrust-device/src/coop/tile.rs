@@ -193,6 +193,15 @@ impl<T: Copy, L: TileLayout> Batch<T, L> {
         next
     }
 
+    /// Moves each item to the place of the one before it, for a loop that is not unrolled to take them in turn.
+    #[inline(always)]
+    pub fn drop_first(&mut self) {
+        for item in 1..L::ITEMS {
+            self.set_slot(item - 1, self.slot(item));
+        }
+        self.dropped >>= 1;
+    }
+
     #[inline(always)]
     fn settle(&mut self, item: usize, value: Option<T>) {
         match value {

@@ -8,7 +8,7 @@ use super::loading::{context, workspace_bytes};
 use super::partial_tile::Short;
 use super::single_pass::{Tile, prefetch_ahead};
 use super::tuning::WIDEST_STAGED_ITEM;
-use super::{partial_tile, sparse_compact};
+use super::{partial_tile, sparse_compact, table_compact};
 use crate::arch;
 use crate::base::{Shape, TileLayout, Value, WARP_SIZE, max};
 use crate::coop::block::Shared;
@@ -228,13 +228,20 @@ pub struct Compaction<'a, S, K, const SIDES: usize> {
 
 impl<S: Source, K, const SIDES: usize> Compaction<'_, S, K, SIDES> {
     const IS_SPARSE: bool = S::PROFILE.steps && SIDES == 1;
+    const IS_OF_TABLE: bool = table_compact::suits::<S>() && SIDES == 1;
 }
 
 impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kernel for Compaction<'_, S, K, SIDES> {
     #[inline(always)]
     fn grid(&self, gpu: GpuSize) -> Grid {
         let len = self.work.len();
-        if const { Self::IS_SPARSE } { sparse_compact::grid::<T, S>(len, gpu) } else { grid::<T, S, SIDES>(len) }
+        if const { Self::IS_SPARSE } {
+            sparse_compact::grid::<T, S>(len, gpu)
+        } else if const { Self::IS_OF_TABLE } {
+            table_compact::grid(len)
+        } else {
+            grid::<T, S, SIDES>(len)
+        }
     }
 
     #[inline(always)]
@@ -242,7 +249,13 @@ impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kern
         let work = self.work.of(self.work.source);
         // SAFETY: the caller's promise.
         unsafe {
-            if const { Self::IS_SPARSE } { sparse_compact::run(work, self.sinks[0]) } else { run(work, self.sinks) }
+            if const { Self::IS_SPARSE } {
+                sparse_compact::run(work, self.sinks[0])
+            } else if const { Self::IS_OF_TABLE } {
+                table_compact::run(work, self.sinks[0])
+            } else {
+                run(work, self.sinks)
+            }
         }
     }
 

@@ -24,6 +24,7 @@ pub mod sparse_compact;
 pub mod status;
 pub mod stretches;
 pub mod sums;
+pub mod table_compact;
 pub mod tally;
 pub mod transpose;
 pub mod tuning;

@@ -191,16 +191,33 @@ impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) 
         bin < self.bins
     }
 
-    /// Notes the bins that are out of range. A block that has no bins of its own delivers the other items.
+    /// Notes the first of a thread's bins that is out of range, if that is a fault.
     #[inline(always)]
-    fn deliver_or_refuse<L: TileLayout>(&self, span: Span<L>, batch: &Batch<(usize, W), L>, faults: &mut Faults) {
-        for item in 0..L::ITEMS {
-            if let Some((bin, weight)) = batch.get(span, item)
+    fn note_strays<L: TileLayout>(&self, span: Span<L>, batch: &Batch<(usize, W), L>, faults: &mut Faults) {
+        let mut first = L::ITEMS as u32;
+        for step in 0..L::ITEMS {
+            let item = L::ITEMS - 1 - step;
+            if batch.get(span, item).is_some_and(|(bin, _)| bin >= self.bins) {
+                first = item as u32;
+            }
+        }
+        if first < L::ITEMS as u32 {
+            self.admits(span.position(first as usize), usize::MAX, faults);
+        }
+    }
+
+    /// For a block that has no bins of its own. A delivery can take much code, so the items take turns at one copy of it.
+    #[inline(always)]
+    fn deliver_each<L: TileLayout>(&self, span: Span<L>, mut batch: Batch<(usize, W), L>, faults: &mut Faults) {
+        for item in 0..arch::opaque(L::ITEMS as u32) as usize {
+            arch::keep_rolled();
+            if span.covers(item)
+                && let Some((bin, weight)) = batch.get(span, 0)
                 && self.admits(span.position(item), bin, faults)
-                && self.copies == 0
             {
                 (self.deliver)(bin, self.method.total_of(weight));
             }
+            batch.drop_first();
         }
     }
 }
@@ -243,18 +260,13 @@ impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) 
                     #[inline(always)]
                     |span, cursor| {
                         let batch = source.load(span, cursor, &mut context);
-                        let mut has_strays = false;
-                        for item in 0..Tiling::<S>::ITEMS {
-                            has_strays |= batch.get(span, item).is_some_and(|(bin, _)| bin >= self.bins);
+                        if copies == 0 {
+                            return self.deliver_each(span, batch, &mut context.faults);
                         }
-                        if copies > 0 {
-                            let cell_of = |bin: usize| bin.min(self.bins) as u32 * copies + copy;
-                            let get = |item| batch.get(span, item).map(|(bin, weight)| (cell_of(bin), weight));
-                            self.method.add::<Tiling<S>>(cells, get);
-                        }
-                        if copies == 0 || self.is_strict && has_strays {
-                            self.deliver_or_refuse(span, &batch, &mut context.faults);
-                        }
+                        self.note_strays(span, &batch, &mut context.faults);
+                        let cell_of = |bin: usize| bin.min(self.bins) as u32 * copies + copy;
+                        let get = |item| batch.get(span, item).map(|(bin, weight)| (cell_of(bin), weight));
+                        self.method.add::<Tiling<S>>(cells, get);
                     },
                 );
             }

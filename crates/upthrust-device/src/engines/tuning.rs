@@ -99,6 +99,12 @@ impl Shape {
         }
     }
 
+    /// The rows of a table that a thread tests at once. Without runs, the lanes' votes come in the order of the rows.
+    pub(crate) const fn tested_rows(source: Profile) -> Self {
+        let items = min(min(384 / max(source.loaded, 1), BATCH_BYTES / max(source.widest, 1)), 8);
+        Self { items: 1 << max(items, 1).ilog2(), ..LISTED_ROWS }
+    }
+
     /// The same threads, with fewer items.
     pub(crate) const fn with_at_most(self, items: usize) -> Self {
         let items = min(self.items, items);
@@ -217,6 +223,8 @@ pub(crate) const SPANS_PER_TICKET: usize = 4;
 pub(crate) const TRANSPOSED_SIDE: usize = 32;
 pub(crate) const WIDEST_TRANSPOSED_ITEM: usize = 32;
 pub(crate) const TRANSPOSITION: Shape = Shape { warps: 4, items: 8, run: 1, resident_blocks: 0 };
+/// The tile of a compaction of a table.
+pub(crate) const LISTED_ROWS: Shape = Shape { warps: 8, items: 16, run: 1, resident_blocks: 0 };
 /// A count of nested loops holds this many outer items in registers.
 pub(crate) const HELD_ROWS: usize = 8;
 /// It cuts them into about this many cells, of these widths, unless there would then be more than the most.

@@ -33,6 +33,8 @@ pub struct Profile {
     pub(crate) is_two_loops: bool,
     /// Whether its rows are nested loops that `walk_row` steps through, so that one thread is quick at a whole row.
     pub(crate) walks_rows: bool,
+    /// Whether it reads the rows of a table in order, so that a field which goes unused costs nothing.
+    pub(crate) has_columns: bool,
     /// Whether it has a stage.
     pub(crate) computes: bool,
     pub(crate) rows: RowTuning,
@@ -62,6 +64,7 @@ impl Profile {
         shuffles: false,
         is_two_loops: false,
         walks_rows: false,
+        has_columns: false,
         computes: false,
         rows: RowTuning::NO_ROWS,
         entry: 0,
@@ -115,6 +118,7 @@ impl Profile {
             shuffles: false,
             is_two_loops: false,
             walks_rows: false,
+            has_columns: false,
             has_rows: false,
             rows: RowTuning::NO_ROWS,
             entry: 0,
@@ -138,6 +142,7 @@ impl Profile {
             shuffles: self.shuffles || other.shuffles,
             is_two_loops: false,
             walks_rows: false,
+            has_columns: self.has_columns || other.has_columns,
             computes: self.computes || other.computes,
             rows: if self.steps { self.rows } else { other.rows },
             entry: max(self.entry, other.entry),

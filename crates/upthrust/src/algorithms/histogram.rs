@@ -5,6 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use upthrust_device::internal::Divisor;
 
 use super::queries::interval;
+use super::with_bits;
 use crate::kernels::{self, Interval};
 use crate::{Cause, DeviceSlice, DeviceVec, Error, Number, Result};
 
@@ -78,11 +79,12 @@ fn count_evenly(
         }
         None if width * (bins as u128) < 1 << 63 => {
             // An integer's rank is its distance from the least of its type.
-            let scale =
-                if width <= 1 << 32 { ((bins as u128) << 64).div_ceil(width).try_into().unwrap_or(0) } else { 0 };
-            let (format, width) = (interval.order.format(), Divisor::new(width as usize));
             let low = interval.low.wrapping_sub(interval.order.rank(0)) as usize;
-            kernels::count_in_even_bins(numbers, format, low, width, scale, counts).run().map(drop)
+            let scale = ((bins as u128) << 64).div_ceil(width);
+            let (scale, width) = ([(scale >> 64) as u64, scale as u64], Divisor::new(width as usize));
+            with_bits!(interval.order.format().bytes(), T => {
+                kernels::count_in_even_bins::<T>(numbers.cast(), low, width, scale, counts).run().map(drop)
+            })
         }
         None => {
             let mut starts = DeviceVec::zeroed(device, bins)?;

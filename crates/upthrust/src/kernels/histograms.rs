@@ -13,24 +13,27 @@ const NOWHERE: usize = usize::MAX;
 const NEAR_AN_EDGE: f64 = 1.0 / 256.0;
 
 /// An integer's bin is its distance from `low`, times the number of bins, over `width`. That product must be below
-/// 2^63. Unless `scale` is zero, the width is at most 2^32, and it is the number of bins over that, in units of 2^-64 and
-/// rounded up. It then gives the same bins for a fraction of the work.
-#[pipeline]
-pub fn count_in_even_bins(
-    numbers: Slice<u8>,
-    format: Format,
+/// 2^63. For integers of up to 32 bits, multiplying by `scale` gives the same bins for less work. It is the number of
+/// bins over the width, as a whole part and a fraction of 64 bits that is rounded up.
+#[pipeline(T = [u8, u16, u32, u64])]
+pub fn count_in_even_bins<T: Number>(
+    numbers: Slice<T>,
     low: usize,
     width: Divisor,
-    scale: u64,
+    scale: [u64; 2],
     counts: SliceMut<usize>,
 ) -> impl Store {
-    let bins = counts.len();
-    let bin = move |number: usize| match number.wrapping_sub(low) {
-        distance if distance >= width.get() => NOWHERE,
-        distance if scale > 0 => ((u128::from(distance as u32) * u128::from(scale)) >> 64) as usize,
-        distance => width.divide(distance * bins).0,
+    let (bins, last, [whole, fraction]) = (counts.len(), width.get() - 1, scale);
+    let bin = move |number: T| {
+        let distance = T::from_bits(number.to_bits().wrapping_sub(low as u64)).to_bits();
+        if size_of::<T>() == 8 {
+            // Any distance from the width on gives the bin after the last.
+            return width.divide((distance as usize).min(width.get()) * bins).0;
+        }
+        let high = distance * (fraction >> 32) + ((distance * u64::from(fraction as u32)) >> 32);
+        if distance as u32 <= last as u32 { (distance * whole + (high >> 32)) as usize } else { NOWHERE }
     };
-    effect(Integers::new(numbers, format).map(bin), Counting::<_, false>(counts))
+    effect(numbers.map(bin), Counting::<_, false>(counts))
 }
 
 /// The bin of a float in the interval is about its distance from `low`, times `scale`. Near an edge, that bin's start

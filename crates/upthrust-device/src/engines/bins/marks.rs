@@ -21,7 +21,12 @@ pub struct Marks(pub Shared<u32>);
 
 /// What a lane found in the bits of its bin.
 #[derive(Clone, Copy, Default)]
-pub struct Claim(u32);
+pub struct Claim {
+    found: u32,
+    /// The bin's bit for a total, or zero if the lane has not tried.
+    has_total: u32,
+    is_repeated: bool,
+}
 
 impl Marks {
     /// The words that so many bins take.
@@ -61,25 +66,25 @@ impl Marks {
     /// Claims this lane's bin for one round of additions.
     ///
     /// # Safety
-    /// The bin must be [`NO_BIN`], or among those that were cleared. The whole warp must call it.
+    /// The bin must be [`NO_BIN`], or among those that were cleared, and there must be some. The whole warp must call it.
     #[inline(always)]
     pub unsafe fn claim(self, bin: u32) -> Claim {
         // Atomics on one word take turns, so a lane that has its neighbour's bin gives up at once.
         let is_repeated = (arch::warp_shuffle_up(bin, 1) == bin) & (warp::lane() > 0);
         let (tries, (word, shift)) = ((bin != NO_BIN) & !is_repeated, Self::place_of(bin));
-        let mut found = if bin == NO_BIN { 0 } else { u32::MAX };
+        // The other lanes change no bits of a word each, which costs less than a branch.
+        let address = self.0.address(if tries { word } else { warp::lane() });
+        let has_total = if tries { HAS_TOTAL << shift } else { 0 };
+        let is_claimed = has_total * IS_CLAIMED;
         // SAFETY: the caller's promise. Barriers part the claims from their release.
-        unsafe {
-            if tries {
-                found = arch::fetch_or_shared(self.0.address(word), (HAS_TOTAL | IS_CLAIMED) << shift);
-            }
+        let found = unsafe {
+            let found = arch::fetch_or_shared(address, has_total | is_claimed);
             arch::sync_warp();
-            if tries {
-                arch::and_shared(self.0.address(word), !(IS_CLAIMED << shift));
-            }
+            arch::and_shared(address, !is_claimed);
             arch::sync_warp();
-        }
-        Claim(found >> shift)
+            found
+        };
+        Claim { found, has_total, is_repeated: is_repeated & (bin != NO_BIN) }
     }
 }
 
@@ -87,13 +92,13 @@ impl Claim {
     /// The lanes that have lost their bin to another. All lanes must call it.
     #[inline(always)]
     pub fn losers(self) -> u32 {
-        arch::warp_vote_ballot(self.0 & IS_CLAIMED != 0)
+        arch::warp_vote_ballot(self.is_repeated | (self.found & (self.has_total * IS_CLAIMED) != 0))
     }
 
-    /// Whether the bin had a total before this round. Only a lane that has won it knows that.
+    /// Whether the bin had a total before this round. A lane that has not won it always says so.
     #[inline(always)]
     pub fn found_total(self) -> bool {
-        self.0 & HAS_TOTAL != 0
+        !self.found & self.has_total == 0
     }
 }
 

@@ -59,10 +59,10 @@ where
 {
     const TOTALS: Shared<T> = Shared::at(workspace_bytes::<S, Tiling<S>>().next_multiple_of(16));
 
-    /// They follow the totals. Lanes that have totals of their own keep a register instead.
+    /// Lanes that have totals of their own keep a register instead.
     #[inline(always)]
-    fn marks(&self) -> Marks {
-        Marks(Shared::at(Self::TOTALS.end(self.table.bins as u32 * if BY_LANE { WARP_SIZE } else { 1 })))
+    fn marks_after(&self, totals: Shared<T>) -> Marks {
+        Marks(Shared::at(totals.end(self.table.bins as u32 * if BY_LANE { WARP_SIZE } else { 1 })))
     }
 
     /// The positions of a row of the table. They follow the true length, which the host may not know.
@@ -95,7 +95,7 @@ where
 
     /// Adds one value from each lane that has claimed a bin to the warp's totals. All lanes must call it.
     #[inline(always)]
-    unsafe fn add_together(&self, bin: u32, claim: Claim, mut value: MaybeUninit<T>) {
+    unsafe fn add_together(&self, totals: Shared<T>, bin: u32, claim: Claim, mut value: MaybeUninit<T>) {
         let (losers, mut has_total, mut is_first) = (claim.losers(), claim.found_total(), bin != NO_BIN);
         // SAFETY: a peer has a value. Only the first of them touches their bin, and a barrier follows.
         unsafe {
@@ -116,7 +116,7 @@ where
             }
             if is_first {
                 let value = value.assume_init();
-                Self::TOTALS.write(bin, if has_total { (self.operator)(Self::TOTALS.read(bin), value) } else { value });
+                totals.write(bin, if has_total { (self.operator)(totals.read(bin), value) } else { value });
             }
         }
         arch::sync_warp();
@@ -124,29 +124,28 @@ where
 
     /// Adds a value to this lane's totals, of which those exist that have a bit in `filled`.
     #[inline(always)]
-    unsafe fn add_alone(&self, bin: u32, mut value: T, filled: &mut u32) {
+    unsafe fn add_alone(&self, totals: Shared<T>, bin: u32, mut value: T, filled: &mut u32) {
         let cell = bin * WARP_SIZE + warp::lane();
         // SAFETY: the cell is this lane's, and is read only once it has been written.
         unsafe {
             if *filled >> bin & 1 == 1 {
-                value = (self.operator)(Self::TOTALS.read(cell), value);
+                value = (self.operator)(totals.read(cell), value);
             }
-            Self::TOTALS.write(cell, value);
+            totals.write(cell, value);
         }
         *filled |= 1 << bin;
     }
 
     /// Copies the totals to a row of the table.
     #[inline(always)]
-    unsafe fn write_row(&self, row: usize, filled: u32) {
+    unsafe fn write_row(&self, totals: Shared<T>, row: usize, filled: u32) {
         let (bins, lane) = (self.table.bins as u32, warp::lane());
         // SAFETY: the row is this warp's, and only the totals that exist are read.
         unsafe {
             for step in 0..if BY_LANE { bins } else { bins.div_ceil(WARP_SIZE) } {
                 arch::keep_rolled();
                 if BY_LANE {
-                    let own =
-                        if filled >> step & 1 == 1 { Some(Self::TOTALS.read(step * WARP_SIZE + lane)) } else { None };
+                    let own = if filled >> step & 1 == 1 { Some(totals.read(step * WARP_SIZE + lane)) } else { None };
                     let total = warp::total_of_lanes(own, &self.operator);
                     if lane == 0 {
                         arch::write(self.table.at(row, step as usize), total);
@@ -154,7 +153,7 @@ where
                 } else if let bin = step * WARP_SIZE + lane
                     && bin < bins
                 {
-                    let total = if self.marks().has_total(bin) { Some(Self::TOTALS.read(bin)) } else { None };
+                    let total = if self.marks_after(totals).has_total(bin) { Some(totals.read(bin)) } else { None };
                     arch::write(self.table.at(row, bin as usize), total);
                 }
             }
@@ -169,7 +168,8 @@ where
     F: Fn(T, T) -> T + Sync,
 {
     fn grid(&self, _: GpuSize) -> Grid {
-        let shared_bytes = self.marks().0.end(if BY_LANE { 0 } else { Marks::words(self.table.bins as u32) });
+        let shared_bytes =
+            self.marks_after(Self::TOTALS).0.end(if BY_LANE { 0 } else { Marks::words(self.table.bins as u32) });
         Grid { blocks: self.table.rows, threads: WARP_SIZE, shared_bytes, ..Grid::default() }
     }
 
@@ -178,12 +178,13 @@ where
         arch::launch_bounds::<Tiling<S>>();
         let (source, row, span_len) = (&self.work.source, arch::block_idx_x() as usize, Tiling::<S>::SHAPE.span());
         let (mut context, mut cursor) = (context(0, 0), S::Cursor::default());
-        let (mut filled, mut is_lost) = (0, false);
+        let totals = Shared::at(arch::anchored(Self::TOTALS.address(0)));
+        let (marks, mut filled, mut is_lost) = (self.marks_after(totals), 0, false);
         // SAFETY: the launch is as `grid` asked, the stretch is within the range, and each bin is below the table's.
         unsafe {
             let stretch = self.stretch(row);
             if !BY_LANE {
-                self.marks().clear(self.table.bins as u32);
+                marks.clear(self.table.bins as u32);
             }
             for number in 0..(stretch.end - stretch.start).div_ceil(span_len) {
                 if !B::IS_STRICT {
@@ -203,34 +204,41 @@ where
                     |span, cursor| source.load(span, cursor, &mut context),
                 );
                 // The lookups are made together, so that they wait for memory only once.
-                let mut bins = [NO_BIN; MOST_BINNED_ITEMS];
+                let (mut bins, mut greatest) = ([NO_BIN; MOST_BINNED_ITEMS], 0);
                 for item in 0..Tiling::<S>::ITEMS {
                     bins[item] = self
                         .binning
                         .known_bin_of(batch.get(span, item).map(|(key, _)| key), if BY_LANE { 1 } else { 2 });
+                    greatest = greatest.max(if S::PROFILE.filters && batch.get(span, item).is_none() {
+                        0
+                    } else {
+                        bins[item]
+                    });
                 }
-                for item in 0..Tiling::<S>::ITEMS {
-                    if bins[item] >= self.table.bins as u32
-                        && let Some((key, _)) = batch.get(span, item)
-                    {
-                        let bin = self.bin_of(span.position(item), key, &mut context.faults, &mut is_lost);
-                        bins[item] = bin.unwrap_or(NO_BIN);
+                if greatest >= self.table.bins as u32 {
+                    for item in 0..Tiling::<S>::ITEMS {
+                        if bins[item] >= self.table.bins as u32
+                            && let Some((key, _)) = batch.get(span, item)
+                        {
+                            let bin = self.bin_of(span.position(item), key, &mut context.faults, &mut is_lost);
+                            bins[item] = bin.unwrap_or(NO_BIN);
+                        }
                     }
                 }
                 let mut claims = [Claim::default(); MOST_BINNED_ITEMS];
                 for item in 0..if BY_LANE { 0 } else { Tiling::<S>::ITEMS } {
-                    claims[item] = self.marks().claim(bins[item]);
+                    claims[item] = marks.claim(bins[item]);
                 }
                 for item in 0..Tiling::<S>::ITEMS {
                     let value = (&raw const (*batch.address(item)).1).cast::<MaybeUninit<T>>().read();
                     if const { !BY_LANE } {
-                        self.add_together(bins[item], claims[item], value);
+                        self.add_together(totals, bins[item], claims[item], value);
                     } else if bins[item] != NO_BIN {
-                        self.add_alone(bins[item], value.assume_init(), &mut filled);
+                        self.add_alone(totals, bins[item], value.assume_init(), &mut filled);
                     }
                 }
             }
-            self.write_row(row, filled);
+            self.write_row(totals, row, filled);
             launch.report(context.faults);
         }
     }

@@ -112,7 +112,7 @@ impl<R: Record> View for Table<'_, R> {}
 impl<R: Record> Source for Table<'_, R> {
     type Item = R;
     type Cursor = ();
-    const PROFILE: Profile = Profile::contiguous(size_of::<R>()).scattered();
+    const PROFILE: Profile = Profile { has_columns: true, ..Profile::contiguous(size_of::<R>()).scattered() };
 
     inputs!();
     flat_positions!();

@@ -2,7 +2,7 @@
 
 pub use crate::algorithms::aggregate::{FewBins, FewGroups};
 pub use crate::algorithms::histogram::Counting;
-pub use crate::algorithms::least_of_rows::LeastOfRows;
+pub use crate::algorithms::least_of_rows::{LeastOfRows, suits_picking};
 pub use crate::algorithms::many_bins::{ManyBins, narrowing};
 pub use crate::algorithms::reverse::Reversal;
 pub use crate::algorithms::row_totals::TotallingRows;

@@ -46,7 +46,7 @@ pub fn lengths_of_expanded_runs(sizes: Slice<u32>) -> impl Totals<Item = (u32, u
     sizes.expand(|&size| size as usize, |size, _| size).run_lengths()
 }
 
-#[pipeline(T = [Affine, [u8; 3], [Affine; 128]])]
+#[pipeline(T = [Affine, [u8; 3], [Affine; 2], [Affine; 128]])]
 pub fn joined_rows<T: Joinable>(rows: Rows<T>, initial: T) -> impl Totals<Item = T> {
     rows.each_row().reduce(initial, T::join)
 }

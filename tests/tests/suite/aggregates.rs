@@ -89,7 +89,7 @@ on_every_device! {
         for bins in [4096, 50_000] {
             let scattered = random_below(bins, len, 1);
             let patterns: [&dyn Fn(usize) -> u32; 4] =
-                [&|_| bins - 1, &|at| at as u32 / 9, &|at| scattered[at] % 3 * 1024, &|at| if scattered[at] % 4 > 0 { 77 } else { scattered[at] }];
+                [&|_| bins - 1, &|at| at as u32 / 9, &|at| scattered[at] % 3 * 1024, &|at| if scattered[at] & 3 > 0 { 77 } else { scattered[at] }];
             for pattern in patterns {
                 let (indices, mut expected) = (Vec::from_iter((0..len).map(pattern)), vec![0.5; bins as usize]);
                 zip(&indices, &values).for_each(|(&bin, &value)| expected[bin as usize] += value.max(0.0));

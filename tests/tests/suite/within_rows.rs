@@ -70,6 +70,7 @@ on_every_device! {
         check_totals::<Affine>(device, &[512, 128, 0, 256, 100])?;
         check_totals::<[u8; 3]>(device, &random_below(50, 500, 1))?;
         check_totals::<[u8; 3]>(device, &[5, 700, 0, 131, 3])?;
+        check_totals::<[Affine; 2]>(device, &[random_below(50, 500, 1), vec![700, 0, 97]].concat())?;
         check_totals::<[Affine; 128]>(device, &[3, 0, 1, 70, 1, 200, 33])?;
     }
 
@@ -82,10 +83,14 @@ on_every_device! {
     }
 
     fn short_rows_are_totalled_whether_or_not_one_is_long(device) {
-        for (place, longest) in [(0, 96), (0, 97), (1500, 700), (4999, 3000), (0, 17_000), (1500, 17_000), (4999, 17_000)] {
+        for (place, longest) in [(0, 48), (0, 49), (1500, 256), (1500, 700), (4999, 2048), (4999, 2049), (0, 17_000)] {
             let mut lengths = random_below(9, 5000, 1);
             lengths[place] = longest;
             check_totals::<Affine>(device, &lengths)?;
+        }
+        // With a long mean, these are staged, until one is too long for that.
+        for longest in [96, 97, 5000, 17_000] {
+            check_totals::<Affine>(device, &[vec![3, longest, 0, 9000], random_below(9, 20, 1)].concat())?;
         }
         let rows = Jagged::from_rows(device, [vec![affine(1); 3], vec![affine(2), affine(3)], vec![affine(4)]])?;
         let within = [affine(9).join(affine(1)), affine(9).join(affine(2)), affine(9)];

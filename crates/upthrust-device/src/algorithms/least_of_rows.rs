@@ -1,49 +1,49 @@
-//! Finds where the few least keys of each row are.
+//! Picks the few items of each row that have the least keys.
 
 use super::tuning::SHORTEST_PICKED_ROW;
-use crate::base::SortKey;
+use crate::base::{SortKey, Value};
 use crate::engines::pick::{Entry, MOST_PICKS, Picking, Pieces};
 use crate::protocol::{Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Room, Sink, Terms, View};
 
-/// Gives `k` numbers for each row of a view of keys. As far as the row has keys, they are the positions of its least, in
-/// order. A tie goes to the earlier.
-#[derive(Clone, Copy)]
-pub struct LeastOfRows {
-    rows: usize,
-    k: usize,
-    are_within_rows: bool,
+/// Whether [`LeastOfRows`] is possible, and quicker than a sort, for that many rows with that many items between them.
+#[inline(always)]
+pub fn suits_picking<K: SortKey>(rows: usize, items: usize, k: usize) -> bool {
+    let fits = K::BITS <= u64::BITS && (1..=MOST_PICKS).contains(&k) && items <= u32::MAX as usize;
+    fits && rows > 0 && rows.saturating_mul(k.max(SHORTEST_PICKED_ROW)) <= items
 }
 
-impl LeastOfRows {
-    /// Whether it is possible, and quicker than a sort, for that many rows with that many keys between them.
-    #[inline(always)]
-    pub fn suits<K: SortKey>(rows: usize, keys: usize, k: usize) -> bool {
-        let fits = K::BITS <= u64::BITS && (1..=MOST_PICKS).contains(&k) && keys <= u32::MAX as usize;
-        fits && rows > 0 && rows.saturating_mul(k.max(SHORTEST_PICKED_ROW)) <= keys
-    }
+/// Gives `k` results for each row of a view, if it [suits](suits_picking) that, and otherwise none. As far as a row has items,
+/// they are of those with the least keys, in order. A tie goes to the earlier.
+#[derive(Clone, Copy)]
+pub struct LeastOfRows<G, F> {
+    /// How many rows the view has.
+    pub rows: usize,
+    /// How many results each has.
+    pub k: usize,
+    /// It gives an item's key.
+    pub key: G,
+    /// It makes a result from an item's place in its row, and that item.
+    pub finish: F,
+}
 
-    /// One for a view of that many rows, which it [`suits`](Self::suits). Otherwise it gives nothing. Positions are counted
-    /// from the start of their row, or else of the view.
+impl<G: Value, F: Value> LeastOfRows<G, F> {
+    /// A key's rank must fit above the position in an entry of type `E`.
     #[inline(always)]
-    pub fn new(rows: usize, k: usize, are_within_rows: bool) -> Self {
-        Self { rows, k, are_within_rows }
-    }
-
-    /// A rank must fit above the position in an entry of type `E`.
-    #[inline(always)]
-    fn launch_with<E: Entry, V: View<Item: SortKey>>(
+    fn launch_with<E: Entry, V: View, K: SortKey, U: Value>(
         self,
         on: &mut impl Launches,
         input: Checked<V>,
-        sink: impl Sink<u32>,
-    ) {
-        let (Self { k, are_within_rows, .. }, source) = (self, input.work().source);
-        let (rows, keys) = (source.row_count(), source.extent());
-        let is_suited = Self::suits::<V::Item>(rows, keys, k) && input.most_items() == keys;
-        let pieces = Pieces::<E>::new(on, if is_suited { keys } else { 0 }, rows, k);
+        sink: impl Sink<U>,
+    ) where
+        G: Fn(&V::Item) -> K,
+        F: Fn(u32, V::Item) -> U,
+    {
+        let (Self { k, key, finish, .. }, source) = (self, input.work().source);
+        let (rows, items, rank) = (source.row_count(), source.extent(), move |item: &V::Item| key(item).rank());
+        let is_suited = suits_picking::<K>(rows, items, k) && input.most_items() == items;
+        let mut pieces = Pieces::<E>::new(on, if is_suited { items } else { 0 }, rows, k);
         let launches = if is_suited { 1 + u32::from(pieces.are_next) } else { 0 };
         for number in on.rounds(launches) {
-            let mut pieces = pieces;
             pieces.are_next = number + 1 < launches;
             // SAFETY: the view is checked and suits the kernel. The pieces come first, if there are any, and the sink has
             // room for the launch's capacity.
@@ -51,7 +51,8 @@ impl LeastOfRows {
                 on.launch_with(Nth::<0>, pieces, |pieces| Picking {
                     work: input.work(),
                     pieces,
-                    are_within_rows,
+                    rank,
+                    finish,
                     sink: &sink,
                 });
             }
@@ -59,8 +60,12 @@ impl LeastOfRows {
     }
 }
 
-impl<V: View<Item: SortKey>> Algorithm<V> for LeastOfRows {
-    type Item = u32;
+impl<V: View, K: SortKey, U: Value, G, F> Algorithm<V> for LeastOfRows<G, F>
+where
+    G: Fn(&V::Item) -> K + Value,
+    F: Fn(u32, V::Item) -> U + Value,
+{
+    type Item = U;
     const TERMS: Terms = Terms::one_kernel(Length::Counted, Division::Indivisible);
 
     #[inline(always)]
@@ -69,16 +74,20 @@ impl<V: View<Item: SortKey>> Algorithm<V> for LeastOfRows {
     }
 
     #[inline(always)]
-    fn launch(&self, on: &mut impl Launches, input: Checked<V>, output: Room<impl Sink<u32>>) {
+    fn launch(&self, on: &mut impl Launches, input: Checked<V>, output: Room<impl Sink<U>>) {
         let sink = output.sink_for(Length::Counted);
-        if const { V::Item::BITS <= u32::BITS } {
-            self.launch_with::<u64, V>(on, input, sink);
-        } else if const { V::Item::BITS <= u64::BITS } {
-            self.launch_with::<u128, V>(on, input, sink);
+        if const { K::BITS <= u32::BITS } {
+            self.launch_with::<u64, V, K, U>(on, input, sink);
+        } else if const { K::BITS <= u64::BITS } {
+            self.launch_with::<u128, V, K, U>(on, input, sink);
         }
     }
 }
 
-impl<V: View<Item: SortKey>> Fusing<V> for LeastOfRows {
-    const ACCEPTS: Accepts = Accepts::Maps;
+impl<V: View, G: Value, F: Value> Fusing<V> for LeastOfRows<G, F>
+where
+    Self: Algorithm<V>,
+{
+    /// A later stage's closure must not see the padding.
+    const ACCEPTS: Accepts = Accepts::Sinks;
 }

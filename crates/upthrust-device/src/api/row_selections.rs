@@ -5,7 +5,7 @@ use core::cmp::Reverse;
 use super::adaptors::Adaptors;
 use super::each_row::EachRow;
 use super::filtered_rows::FilteredRows;
-use crate::algorithms::least_of_rows::LeastOfRows;
+use crate::algorithms::least_of_rows::{LeastOfRows, suits_picking};
 use crate::algorithms::merge_sort::{ComparingKeys, MergeSort};
 use crate::base::{SortKey, Value};
 use crate::plans::deferred::sharing;
@@ -19,7 +19,6 @@ use crate::views::expand::segments::Segments;
 use crate::views::generated::tabulate;
 use crate::views::prefix::gate;
 use crate::views::search::gather;
-use crate::views::slice::Slice;
 use crate::views::steps::Stages;
 
 /// The best few items of each row, in order, as [`Selections`](crate::prelude::Selections) gives those of a whole source.
@@ -111,7 +110,7 @@ fn least<V: View, K: SortKey>(
     k: usize,
     key: impl Fn(&V::Item) -> K + Value,
 ) -> impl View<Item = V::Item> {
-    let is_picked = LeastOfRows::suits::<K>(rows.len(), rows.total(), k);
+    let is_picked = suits_picking::<K>(rows.len(), rows.total(), k);
     let sample = Sample::of_rows(rows.total(), rows.len(), if is_picked { 0 } else { k });
     let (is_sampled, positions) = (sample.len > 0, tabulate(sample.len, move |number| sample.position(number)));
     let keys = gather(Decorated(items, rows), positions).map(move |item| key(&item)).zip(positions);
@@ -134,7 +133,8 @@ fn least<V: View, K: SortKey>(
                     let rows = if is_sampled { kept_rows } else { rows };
                     let unsorted = candidates.chain(gate(items, !is_sampled && !is_picked));
                     let sorted = unsorted.in_rows(rows_if(!is_picked, rows)).sort_by_key(key);
-                    fronts(sorted, gate(items, is_picked), (rows, is_picked), k, key)
+                    let picked = picked(gate(items, is_picked), rows_if(is_picked, rows), k, key);
+                    gather(sorted.chain(picked), fronts(rows, k, is_picked))
                 },
             )
         },
@@ -146,29 +146,19 @@ fn rows_if(are_wanted: bool, rows: Segments) -> Segments {
     if are_wanted { rows } else { Segments::even(0, 0) }
 }
 
-/// The first `k` items of each row, which is among the sorted items, or else is picked from the others.
 #[inline(always)]
-fn fronts<T: Value, K: SortKey>(
-    sorted: impl View<Item = T>,
-    unsorted: impl View<Item = T>,
-    (rows, is_picked): (Segments, bool),
+fn picked<T: Value, K: SortKey>(
+    items: impl View<Item = T>,
+    rows: Segments,
     k: usize,
     key: impl Fn(&T) -> K + Value,
 ) -> impl View<Item = T> {
-    let picked_rows = rows_if(is_picked, rows);
-    let keys = Decorated(unsorted.map(move |item| key(&item)), picked_rows);
-    Planned::new(keys, LeastOfRows::new(picked_rows.len(), k, false)).then(
-        #[inline(always)]
-        move |picked| gather(sorted.chain(unsorted), positions_of_fronts(rows, picked, k)),
-    )
+    Planned::new(Decorated(items, rows), LeastOfRows { rows: rows.len(), k, key, finish: |_, item| item })
 }
 
-/// If anything has been picked, that holds the positions.
+/// The positions of the first `k` items of each row. If they `are_padded`, the rows start `k` apart.
 #[inline(always)]
-fn positions_of_fronts(rows: Segments, picked: Slice<'static, u32>, k: usize) -> impl View<Item = usize> {
-    let front = move |(row, (start, end)): (usize, (usize, usize))| {
-        (if picked.is_empty() { start } else { row * k }, k.min(end - start))
-    };
-    let position = move |(first, _), rank| picked.get(first + rank).map_or(first + rank, |picked| picked as usize);
-    rows.enumerate().map(front).expand(|&(_, len)| len, position)
+fn fronts(rows: Segments, k: usize, are_padded: bool) -> impl View<Item = usize> {
+    let front = move |(row, (start, end))| (if are_padded { row * k } else { start }, k.min(end - start));
+    rows.enumerate().map(front).expand(|&(_, len)| len, |(first, _), rank| first + rank)
 }

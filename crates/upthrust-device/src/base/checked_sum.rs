@@ -84,6 +84,6 @@ impl<T: Number + Default> Operation<T> for CheckedSum<T> {
     #[inline(always)]
     fn safe_reach(&self, len: usize, open: Option<T>) -> T {
         let room = self.room(self.origin).to_bits().min(self.room(self.after(open)).to_bits());
-        T::from_bits(room >> len.next_power_of_two().ilog2())
+        T::from_bits(room.unbounded_shr(usize::BITS - len.saturating_sub(1).leading_zeros()))
     }
 }

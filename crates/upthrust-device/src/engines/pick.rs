@@ -8,11 +8,11 @@ use core::ops::Range;
 
 use super::tuning::{MOST_INSERTED_KEYS, MOST_PICKED_ROWS_PER_WARP, PICKED_KEYS_PER_WARP, PICKING, picked_piece_shift};
 use crate::arch;
-use crate::base::{Faults, Shape, SortKey, TileLayout, Value, WARP_SIZE, bisect};
+use crate::base::{Faults, Shape, TileLayout, Value, WARP_SIZE, bisect};
 use crate::coop::{block, warp};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Buffer, GpuSize, Grid, Kernel, Launch, Launches, Sink, View, Work};
+use crate::protocol::{Buffer, GpuSize, Grid, Kernel, Launch, Launches, Sink, View, Work, item_at};
 
 /// The most keys that can be picked from a row.
 pub const MOST_PICKS: usize = WARP_SIZE as usize;
@@ -67,13 +67,16 @@ impl<E> Pieces<E> {
     }
 }
 
-/// Puts `k` positions for each row, of which the first are those of its least keys. `k` must be from 1 to [`MOST_PICKS`], the
-/// range must be all of the view, and its positions must fit 32 bits. An earlier launch must have picked from the pieces.
-pub struct Picking<'a, V, E, K> {
+/// Puts `k` results for each row, of which the first are those of the items with its least keys. `k` must be from 1 to
+/// [`MOST_PICKS`], the range must be all of the view, and its positions must fit 32 bits. An earlier launch must have picked
+/// from the pieces.
+pub struct Picking<'a, V, E, G, F, K> {
     pub work: Work<'a, V>,
     pub pieces: Pieces<E>,
-    /// Whether the positions that it puts are counted from the start of their row.
-    pub are_within_rows: bool,
+    /// It gives the rank of an item's key.
+    pub rank: G,
+    /// It makes a result from an item's place in its row, and that item.
+    pub finish: F,
     pub sink: K,
 }
 
@@ -89,6 +92,7 @@ struct Leaders<E> {
     own: E,
     /// The entry that a new one must come before.
     bound: E,
+    is_empty: bool,
 }
 
 impl<E: Entry> Leaders<E> {
@@ -99,10 +103,13 @@ impl<E: Entry> Leaders<E> {
         if lanes.count_ones() > MOST_INSERTED_KEYS {
             // Batcher's bitonic sort puts the new entries in falling order. The lesser of each lane's two are then the least of
             // all, and one more of its merges puts those in order.
-            for merge in 1..=WARP_SIZE.ilog2() {
+            for merge in 1..WARP_SIZE.ilog2() {
                 entry = merged(entry, merge, lane >> merge & 1 == 0);
             }
-            self.own = merged(self.own.min(entry), WARP_SIZE.ilog2(), false);
+            if !self.is_empty {
+                entry = self.own.min(merged(entry, WARP_SIZE.ilog2(), true));
+            }
+            self.own = merged(entry, WARP_SIZE.ilog2(), false);
             lanes = 0;
         }
         while lanes != 0 {
@@ -111,7 +118,7 @@ impl<E: Entry> Leaders<E> {
             self.own = self.own.min(if (lane > 0) & (new < before) { before } else { new });
             lanes ^= 1 << lanes.ilog2();
         }
-        self.bound = arch::warp_shuffle_idx(self.own, k - 1);
+        (self.bound, self.is_empty) = (arch::warp_shuffle_idx(self.own, k - 1), false);
     }
 }
 
@@ -126,7 +133,11 @@ fn merged<E: Entry>(mut entry: E, steps: u32, is_falling: bool) -> E {
     entry
 }
 
-impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Picking<'_, V, E, K> {
+impl<V: View, E: Entry, U: Value, G, F, K: Sink<U>> Picking<'_, V, E, G, F, K>
+where
+    G: Fn(&V::Item) -> u64 + Sync,
+    F: Fn(u32, V::Item) -> U + Sync,
+{
     #[inline(always)]
     fn tasks(&self) -> usize {
         if self.pieces.are_next { self.work.len() >> self.pieces.shift } else { self.work.source.row_count() }
@@ -166,8 +177,8 @@ impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Picking<'_, V, E, K> {
         let is_beyond = position >> shift >= pieces.start as u32;
         let position = position + if is_beyond { ((pieces.end - pieces.start) as u32) << shift } else { 0 };
         // SAFETY: the caller's promise.
-        let key = faults.ok(unsafe { self.work.source.read(position as usize) }).flatten();
-        E::new(key.map_or(0, SortKey::rank), position)
+        let item = faults.ok(unsafe { self.work.source.read(position as usize) }).flatten();
+        E::new(item.as_ref().map_or(0, &self.rank), position)
     }
 
     /// # Safety
@@ -181,7 +192,7 @@ impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Picking<'_, V, E, K> {
     /// # Safety
     /// As for the kernel's bodies. The rank must be below `k`, and only one thread may put it for this task.
     #[inline(always)]
-    unsafe fn put(&self, (number, task): (usize, &Task), rank: usize, entry: E) {
+    unsafe fn put(&self, (number, task): (usize, &Task), rank: usize, entry: E, faults: &mut Faults) {
         let (launch, index) = (self.work.launch, number * self.pieces.k + rank);
         // SAFETY: the caller's promise.
         unsafe {
@@ -191,19 +202,26 @@ impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Picking<'_, V, E, K> {
             if index == 0 {
                 launch.finish_count(0, self.tasks() * self.pieces.k);
             }
-            if index < launch.capacities[0] {
-                let origin = if self.are_within_rows { task.positions.start as u32 } else { 0 };
-                _ = self.sink.put(index, entry.position().wrapping_sub(origin));
+            // The view's last item pads the results of a row that has too few.
+            let position = entry.position().min(self.work.len() as u32 - 1);
+            if index < launch.capacities[0]
+                && let Some(item) = faults.ok(item_at(&self.work.source, position as usize))
+            {
+                _ = self.sink.put(index, (self.finish)(position.wrapping_sub(task.positions.start as u32), item));
             }
         }
     }
 }
 
-impl<V, E, K> TileLayout for Picking<'_, V, E, K> {
+impl<V, E, G, F, K> TileLayout for Picking<'_, V, E, G, F, K> {
     const SHAPE: Shape = PICKING;
 }
 
-impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Kernel for Picking<'_, V, E, K> {
+impl<V: View, E: Entry, U: Value, G, F, K: Sink<U>> Kernel for Picking<'_, V, E, G, F, K>
+where
+    G: Fn(&V::Item) -> u64 + Sync,
+    F: Fn(u32, V::Item) -> U + Sync,
+{
     fn grid(&self, _: GpuSize) -> Grid {
         let mean = (self.work.len() / self.tasks().max(1)).max(1);
         let tasks_per_warp = (PICKED_KEYS_PER_WARP / mean).clamp(1, MOST_PICKED_ROWS_PER_WARP);
@@ -225,7 +243,8 @@ impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Kernel for Picking<'_, V, E
             for number in warp * launch.spans_per_warp..self.tasks().min((warp + 1) * launch.spans_per_warp) {
                 arch::keep_rolled();
                 let Some(task) = self.task(number) else { continue };
-                let (mut leaders, [len, picked_len]) = (Leaders { own: E::NONE, bound: E::NONE }, self.lens(&task));
+                let (mut leaders, [len, picked_len]) =
+                    (Leaders { own: E::NONE, bound: E::NONE, is_empty: true }, self.lens(&task));
                 let mut done = 0;
                 while done < len + picked_len {
                     arch::keep_rolled();
@@ -233,7 +252,11 @@ impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Kernel for Picking<'_, V, E
                     // A lane that has no entry reads the last again, so that no load waits behind a branch.
                     let index = |item: usize| done + (item as u32 * WARP_SIZE + lane).min(count - 1);
                     let mut entries = [E::NONE; PICKING.items];
-                    if done < len {
+                    if done < len && count <= PICKING.span() as u32 / 2 {
+                        for item in 0..PICKING.items / 2 {
+                            entries[item] = self.entry(&task, index(item), &mut faults);
+                        }
+                    } else if done < len {
                         for item in 0..PICKING.items {
                             entries[item] = self.entry(&task, index(item), &mut faults);
                         }
@@ -258,7 +281,7 @@ impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Kernel for Picking<'_, V, E
                     }
                 }
                 if (lane as usize) < self.pieces.k {
-                    self.put((number, &task), lane as usize, leaders.own);
+                    self.put((number, &task), lane as usize, leaders.own, &mut faults);
                 }
             }
             launch.report(faults);
@@ -283,7 +306,7 @@ impl<V: View<Item: SortKey>, E: Entry, K: Sink<u32>> Kernel for Picking<'_, V, E
                         leaders[rank] = entry;
                     }
                 });
-                (0..k).for_each(|rank| self.put((number, &task), rank, leaders[rank]));
+                (0..k).for_each(|rank| self.put((number, &task), rank, leaders[rank], &mut faults));
             }
             launch.report(faults);
         });

@@ -32,7 +32,7 @@ impl<S: Source, O: Operation<S::Item>> Stretches<S, O> {
         && !S::PROFILE.steps
         && !S::PROFILE.shuffles
         && if S::PROFILE.stream > 0 {
-            S::PROFILE.computes || size_of::<S::Item>() > 8 || !S::PROFILE.stream.is_power_of_two()
+            S::PROFILE.computes || size_of::<S::Item>() > 16 || !S::PROFILE.stream.is_power_of_two()
         } else {
             size_of::<S::Item>() >= 16
         };

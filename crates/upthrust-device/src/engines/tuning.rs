@@ -23,7 +23,9 @@ impl Shape {
         };
         // A closure is likely to read near its own position, which coalesces only if neighbouring lanes have neighbouring items.
         let written = if source.stream == 0 && !source.steps && written >= 4 { 0 } else { written };
-        Self::fit(Budget { warps: 4, bytes: 64, items: 16, resident_blocks }, source, held, written)
+        // Items of three bytes are done with as soon as they are made, so they need not be as few as in other kernels.
+        let bytes = if held == 3 { 192 } else { 64 };
+        Self::fit(Budget { warps: 4, bytes, items: 16, resident_blocks }, source, held, written)
     }
 
     pub(crate) const fn reduce(source: Profile, held: usize) -> Self {
@@ -147,8 +149,10 @@ impl Shape {
     }
 
     pub(crate) const fn histogram(source: Profile) -> Self {
+        // Sums of 64-bit weights would spill if there were more of them.
+        let bytes = if source.loaded < 16 { 96 } else { 64 };
         Self::fit(
-            Budget { warps: 8, bytes: 96, items: MOST_TALLIED_ITEMS, resident_blocks: 4 },
+            Budget { warps: 8, bytes, items: MOST_TALLIED_ITEMS, resident_blocks: 4 },
             source,
             size_of::<usize>(),
             0,
@@ -269,6 +273,18 @@ pub(crate) const SIFT_STAGE_BYTES: u32 = 4096;
 pub(crate) const ROW_TOTAL_SPANS: usize = 16;
 /// How many of them ahead it prefetches.
 pub(crate) const ROW_TOTAL_SPANS_AHEAD: usize = 1;
+/// The rows of the pass that gives each a thread, the longest mean for which it does, and the items that a thread reads at
+/// a time.
+pub(crate) const SHORT_ROWS: Shape = Shape { warps: 8, items: 4, run: 1, resident_blocks: 0 };
+pub(crate) const LONGEST_SHORT_MEAN: usize = 12;
+pub(crate) const ROW_ITEMS_AT_ONCE: usize = 8;
+/// The longest row that one thread of that pass totals, and the longest that its warp does.
+pub(crate) const LONGEST_ROW_OF_ONE_THREAD: u32 = 48;
+pub(crate) const LONGEST_ROW_OF_ONE_WARP: usize = 2048;
+/// Between a short mean and this one, too few lanes of a warp would have a row in each span for staging to pay. That is
+/// unless the items are wider than this, which makes the main pass's shuffles costly.
+pub(crate) const SHORTEST_LONG_MEAN: usize = 256;
+pub(crate) const WIDEST_NARROW_ROW_ITEM: usize = 8;
 /// The longest part of a row that one lane folds, out of a span that its warp has staged.
 pub(crate) const LONGEST_PART_OF_ONE_LANE: u32 = 96;
 

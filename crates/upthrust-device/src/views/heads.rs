@@ -7,39 +7,46 @@ use crate::coop::{Batch, Span};
 use crate::protocol::{Context, Profile, Source, View, flat_positions, inputs};
 
 /// A view of whether each position begins a run. It compares keys of the size of `H`. Bytes may be flags instead.
+///
+/// `BYTE_COST` is the bytes of registers that a kernel allows for each mark of one byte.
 #[derive(Clone, Copy)]
-pub struct Heads<'a, H> {
+pub struct Heads<'a, H, const BYTE_COST: usize> {
     marks: Slice<'a, H>,
     format: Format,
     /// It is zero for flags. A flag then marks a head unless it equals zero, whatever came before it.
-    mask: u8,
+    mask: u32,
 }
 
-impl<'a, H: Number> Heads<'a, H> {
+impl<'a, H: Number, const BYTE_COST: usize> Heads<'a, H, BYTE_COST> {
     /// The format is that of the keys.
     #[inline(always)]
     pub fn new(marks: Slice<'a, H>, format: Format, are_flags: bool) -> Self {
-        Self { marks, format, mask: if are_flags { 0 } else { u8::MAX } }
+        Self { marks, format, mask: if are_flags { 0 } else { u32::MAX } }
     }
 
     #[inline(always)]
     fn view(self) -> impl View<Item = bool, Cursor = ()> {
         heads(self.marks, move |&left: &H, &right| match size_of::<H>() {
-            1 => left.to_bits() as u8 & self.mask == right.to_bits() as u8,
+            1 => left.to_bits() as u32 & self.mask == right.to_bits() as u32,
             _ => self.format.are_equal(left, right),
         })
     }
 }
 
-impl<H> Sealed for Heads<'_, H> {}
+impl<H, const BYTE_COST: usize> Sealed for Heads<'_, H, BYTE_COST> {}
 
-impl<H: Number> View for Heads<'_, H> {}
+impl<H: Number, const BYTE_COST: usize> View for Heads<'_, H, BYTE_COST> {}
 
-impl<H: Number> Source for Heads<'_, H> {
+impl<H: Number, const BYTE_COST: usize> Source for Heads<'_, H, BYTE_COST> {
     type Item = bool;
     type Cursor = ();
-    /// The kernels' shapes were tuned with this, for bytes as for words.
-    const PROFILE: Profile = Profile { computes: true, shuffles: true, ..Profile::contiguous(max(size_of::<H>(), 4)) };
+    const PROFILE: Profile = Profile {
+        computes: true,
+        shuffles: true,
+        loaded: if size_of::<H>() == 1 { BYTE_COST } else { size_of::<H>() },
+        // Bytes come in runs as long as words do, which is how the kernels' shapes were tuned.
+        ..Profile::contiguous(max(size_of::<H>(), 4))
+    };
 
     inputs!();
     flat_positions!();

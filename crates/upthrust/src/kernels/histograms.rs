@@ -1,6 +1,6 @@
 //! Pipelines that count numbers in bins.
 
-use upthrust::internal::{Counting, Divisor, Format, Integers, effect};
+use upthrust::internal::{Counting, Divisor, Integers, effect};
 use upthrust::prelude::*;
 
 use super::{Interval, ranks};

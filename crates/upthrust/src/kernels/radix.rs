@@ -119,17 +119,24 @@ pub fn offsets_of_keys<K: Key>(sorted: Slice<K>, rows: usize) -> impl View<Item 
     tabulate(rows + 1, move |row| sorted.partition_point(|key| key.to_bits() < row as u64))
 }
 
-/// The bytes of each value, at the front of a word.
-#[pipeline(U = [u8, u16, [u8; 3]])]
-pub fn padded<U: Item + bytemuck::Pod>(values: Slice<U>) -> impl View<Item = u32> {
-    values.map(|value| {
-        let mut bytes = [0; 4];
-        bytes[..size_of::<U>()].copy_from_slice(bytemuck::bytes_of(&value));
-        u32::from_le_bytes(bytes)
-    })
+/// A value that a sweep moves at the front of a word.
+#[pipeline(T = [u8, u16])]
+pub fn padded<T: Number>(values: Slice<T>) -> impl View<Item = u32> {
+    values.map(|value| value.to_bits() as u32)
 }
 
-#[pipeline(U = [u8, u16, [u8; 3]])]
-pub fn unpadded<U: Item + bytemuck::Pod>(words: Slice<u32>) -> impl View<Item = U> {
-    words.map(|word| bytemuck::pod_read_unaligned(&word.to_le_bytes()[..size_of::<U>()]))
+#[pipeline(T = [u8, u16])]
+pub fn unpadded<T: Number>(words: Slice<u32>) -> impl View<Item = T> {
+    words.map(|word| T::from_bits(word.into()))
+}
+
+#[pipeline]
+pub fn padded_triples(values: Slice<[u8; 3]>) -> impl View<Item = u32> {
+    values.map(|[low, middle, high]| u32::from_le_bytes([low, middle, high, 0]))
+}
+
+/// It yields bytes, since a kernel that makes items of three would keep some in local memory.
+#[pipeline]
+pub fn unpadded_triples(words: Slice<u32>) -> impl View<Item = u8> {
+    tabulate(3 * words.len(), move |at| (words.get(at / 3).unwrap_or(0) >> (8 * (at % 3))) as u8)
 }

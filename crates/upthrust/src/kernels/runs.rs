@@ -28,7 +28,7 @@ pub fn scan_runs<A: Arithmetic, H: Number>(
     initial: u64,
     is_exclusive: bool,
 ) -> impl Scan<Item = A::Number> {
-    let items = Heads::new(heads, format, are_flags).zip(values.map(move |value| A::enter(combine, value)));
+    let items = Heads::<_, 4>::new(heads, format, are_flags).zip(values.map(move |value| A::enter(combine, value)));
     let initial = A::enter(combine, Number::from_bits(initial));
     let scan =
         ScanningRuns { exclusive_from: is_exclusive.then_some(initial), operator: A::operation(combine, initial) };
@@ -44,6 +44,7 @@ pub fn scan_runs<A: Arithmetic, H: Number>(
     A = [Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>],
     H = [u8, u32, u64],
 )]
+#[allow(clippy::too_many_arguments)]
 pub unsafe fn reduce_runs<A: Arithmetic, H: Number>(
     heads: Slice<H>,
     format: Format,
@@ -54,7 +55,8 @@ pub unsafe fn reduce_runs<A: Arithmetic, H: Number>(
     key_format: Format,
     first_keys: SliceMut<u8>,
 ) -> impl Totals<Item = A::Number> {
-    let items = Heads::new(heads, format, are_flags).zip(values.map(move |value| A::enter(combine, value)));
+    // With a lower cost, checked sums would spill.
+    let items = Heads::<_, 5>::new(heads, format, are_flags).zip(values.map(move |value| A::enter(combine, value)));
     let operation = A::operation(combine, Number::from_bits(0));
     // SAFETY: the caller's promise.
     let totals = unsafe { TotallingRuns::new(operation, keys, key_format, first_keys) };
@@ -90,7 +92,7 @@ pub unsafe fn count_runs<H: Number>(
     key_format: Format,
     first_keys: SliceMut<u8>,
 ) -> impl Totals<Item = usize> {
-    let ones = Heads::new(heads, format, are_flags).map(|is_head| (is_head, 1));
+    let ones = Heads::<_, 4>::new(heads, format, are_flags).map(|is_head| (is_head, 1));
     // SAFETY: the caller's promise.
     Planned::new(ones, unsafe { TotallingRuns::new(Plus, keys, key_format, first_keys) })
 }

@@ -51,7 +51,7 @@ pub fn candidates_in_rows(
     })
 }
 
-/// See [`LeastOfRows`]. The numbers' ranks must fit `W`.
+/// The places in their rows that [`LeastOfRows`] picks. The numbers' ranks must fit `W`.
 #[pipeline(W = [u32, u64])]
 pub fn least_of_rows<W: Number + SortKey>(
     numbers: Slice<u8>,
@@ -59,8 +59,9 @@ pub fn least_of_rows<W: Number + SortKey>(
     rows: Segments,
     k: usize,
 ) -> impl View<Item = usize> {
-    let keys = ranks(numbers, order).map(W::from_bits).in_rows(rows).items();
-    Planned::new(keys, LeastOfRows::new(rows.len(), k, true)).map(|rank| rank as usize)
+    let picking =
+        LeastOfRows { rows: rows.len(), k, key: |&rank: &u64| W::from_bits(rank), finish: |place, _| place as usize };
+    Planned::new(ranks(numbers, order).in_rows(rows).items(), picking)
 }
 
 /// The start of each row, and the number of its items up to `k`. If they `are_padded`, the rows start `k` apart.

@@ -153,18 +153,57 @@ pub unsafe fn write_item<T: Copy>(address: *mut T, value: T) {
     unsafe { write_run(address, &raw const value, 1) }
 }
 
+/// Whether a word of a run can hold parts of two items. LLVM keeps such items in local memory if it sees them moved by
+/// words, so each word goes through a variable of its own, and is copied to or from there in parts.
+const fn straddles<T>() -> bool {
+    size_of::<T>() > 2 && !size_of::<T>().is_multiple_of(4)
+}
+
+/// # Safety
+/// Both addresses must be valid for `bytes`.
+#[inline(always)]
+unsafe fn copy_in_parts<T>(from: *const u8, to: *mut u8, bytes: usize) {
+    let part = access_width(size_of::<T>());
+    for index in 0..bytes / part {
+        // SAFETY: the caller's promise.
+        unsafe { to.add(index * part).copy_from_nonoverlapping(from.add(index * part), part) };
+    }
+}
+
 #[inline(always)]
 pub unsafe fn read_run<T: Copy>(global: *const T, registers: *mut T, count: usize) {
-    let bytes = count * size_of::<T>();
+    let (bytes, to) = (count * size_of::<T>(), registers.cast::<u8>());
+    let width = access_width(bytes);
     // SAFETY: the caller's addresses are valid, and `global` is aligned for the whole run.
-    unsafe { load_global(global as usize, registers.cast(), bytes, access_width(bytes)) }
+    unsafe {
+        if const { straddles::<T>() } && count > 1 {
+            for piece in 0..bytes / width {
+                let mut word = MaybeUninit::<[u32; 4]>::uninit();
+                load_global(global as usize + piece * width, word.as_mut_ptr().cast(), width, width);
+                copy_in_parts::<T>(word.as_ptr().cast(), to.add(piece * width), width);
+            }
+        } else {
+            load_global(global as usize, to, bytes, width);
+        }
+    }
 }
 
 #[inline(always)]
 pub unsafe fn write_run<T: Copy>(global: *mut T, registers: *const T, count: usize) {
-    let bytes = count * size_of::<T>();
+    let (bytes, from) = (count * size_of::<T>(), registers.cast::<u8>());
+    let width = access_width(bytes);
     // SAFETY: as in `read_run`.
-    unsafe { store_global(global as usize, registers.cast(), bytes, access_width(bytes)) }
+    unsafe {
+        if const { straddles::<T>() } && count > 1 {
+            for piece in 0..bytes / width {
+                let mut word = MaybeUninit::<[u32; 4]>::uninit();
+                copy_in_parts::<T>(from.add(piece * width), word.as_mut_ptr().cast(), width);
+                store_global(global as usize + piece * width, word.as_ptr().cast(), width, width);
+            }
+        } else {
+            store_global(global as usize, from, bytes, width);
+        }
+    }
 }
 
 #[inline(always)]

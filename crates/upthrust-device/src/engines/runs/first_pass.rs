@@ -3,13 +3,15 @@
 //! They divide their work by row, which is quicker than by position unless some rows are far longer than the rest. The
 //! first thread to meet such rows gives up. The rest then write only the initial value, and the main pass does all the work.
 
+use core::ops::Range;
+
 use crate::arch;
+use crate::base::Operation;
 use crate::engines::map::ForEach;
-use crate::engines::tuning::{LONGEST_WALKED_MEAN, most_staged_row_items};
 use crate::protocol::{Kernel, Sink, Source, Work};
 use crate::views::generated::constant;
 
-/// A word, at first zero, that is set by a thread which gives up.
+/// A word, at first zero, that is set by a thread which gives up. It is null if the first pass is not to try at all.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct LongRowFlag(pub *mut u64);
@@ -21,23 +23,23 @@ impl LongRowFlag {
     /// Whether every row that has been seen is short. After the first pass, that means that every row has its total.
     ///
     /// # Safety
-    /// The word must be valid.
+    /// The word must be valid, or null.
     #[inline(always)]
-    pub unsafe fn all_are_short<S: Source>(self, source: &S) -> bool {
-        let longest_mean = if S::PROFILE.steps { LONGEST_WALKED_MEAN } else { most_staged_row_items(source.extent()) };
-        let is_mean_short = source.extent() <= source.row_count().saturating_mul(longest_mean);
+    pub unsafe fn all_are_short(self) -> bool {
         // SAFETY: the caller's promise.
-        is_mean_short && unsafe { arch::load_relaxed(self.0) } == 0
+        !self.0.is_null() && unsafe { arch::load_relaxed(self.0) } == 0
     }
 
     /// Leaves the work to the main pass.
     ///
     /// # Safety
-    /// The word must be valid.
+    /// The word must be valid, or null.
     #[inline(always)]
     pub unsafe fn give_up(self) {
-        // SAFETY: the caller's promise.
-        unsafe { arch::store_relaxed_quietly(self.0, 1) }
+        if !self.0.is_null() {
+            // SAFETY: the caller's promise.
+            unsafe { arch::store_relaxed_quietly(self.0, 1) }
+        }
     }
 }
 
@@ -50,4 +52,22 @@ pub fn fill_rows<'a, S: Source, K: Sink<S::Item>>(
 ) -> impl Kernel + use<'a, S, K> {
     let rows = work.source.row_count();
     ForEach { work: Work { source: constant(initial, rows), range: 0..rows, launch: work.launch }, sink }
+}
+
+/// Whether the total of some positions is out of range.
+///
+/// # Safety
+/// The source must be ready to read at those.
+#[inline(always)]
+pub unsafe fn overflows<S: Source>(source: &S, operation: &impl Operation<S::Item>, positions: Range<usize>) -> bool {
+    let (mut total, mut wraps) = (None, 0);
+    for position in positions {
+        arch::keep_rolled();
+        // SAFETY: the caller's promise.
+        if let Ok(Some(item)) = unsafe { source.read(position) } {
+            wraps += operation.wrap(total, item);
+            total = Some(total.map_or(item, |total| operation.apply(total, item)));
+        }
+    }
+    wraps != 0
 }

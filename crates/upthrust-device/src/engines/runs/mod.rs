@@ -5,6 +5,7 @@ pub mod reduce;
 mod row_wraps;
 pub mod rows;
 pub mod scan;
+pub mod short_rows;
 mod span;
 mod stage;
 pub mod staged_rows;

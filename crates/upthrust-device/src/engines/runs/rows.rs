@@ -62,8 +62,8 @@ pub struct RowTotals<'a, S, F, K> {
     pub work: Work<'a, S>,
     pub operation: F,
     pub sink: K,
-    /// What the pass before found, if it may have done the work.
-    pub long_row: Option<LongRowFlag>,
+    /// Whether the pass before has done the work.
+    pub long_row: LongRowFlag,
 }
 
 struct Tiling<S>(PhantomData<S>);
@@ -253,7 +253,7 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for RowTotals<'_
     unsafe fn run_thread(&self, launch: &Launch) {
         arch::launch_bounds::<Tiling<S>>();
         // SAFETY: the flag is that of the pass before.
-        if self.long_row.is_some_and(|flag| unsafe { flag.all_are_short(&self.work.source) }) {
+        if unsafe { self.long_row.all_are_short() } {
             return;
         }
         let (Work { source, range, .. }, operator, spans) =

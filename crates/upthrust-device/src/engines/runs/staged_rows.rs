@@ -1,4 +1,4 @@
-//! The [first pass](super::first_pass) over rows whose items are read as they lie.
+//! The [first pass](super::first_pass) over rows of wide items, and over very long or very short rows of any.
 //!
 //! A warp takes some consecutive rows. It loads their items a span at a time, so that its loads are coalesced however the
 //! rows lie, and puts them in shared memory. There each lane folds the part of its own row, and the whole warp folds a
@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use super::first_pass::LongRowFlag;
+use super::first_pass::{LongRowFlag, overflows};
 use crate::arch;
 use crate::base::{Faults, Operation, Shape, TileLayout, WARP_SIZE};
 use crate::coop::{Span, block, warp};
@@ -204,24 +204,6 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> StagedRows<'_, S, F, K>
         }
     }
 
-    /// Whether the sum of some positions is out of range.
-    ///
-    /// # Safety
-    /// They must be within the range.
-    #[inline(always)]
-    unsafe fn overflows(&self, positions: Range<usize>) -> bool {
-        let (mut total, mut wraps) = (None, 0);
-        for position in positions {
-            arch::keep_rolled();
-            // SAFETY: the caller's promise.
-            if let Ok(Some(item)) = unsafe { self.work.source.read(position) } {
-                wraps += self.operation.wrap(total, item);
-                total = Some(total.map_or(item, |total| self.operation.apply(total, item)));
-            }
-        }
-        wraps != 0
-    }
-
     /// Gives each of some rows its total, or only the initial value if they have no positions. Positions are counted from
     /// `origin` here, which lets them be narrow.
     ///
@@ -247,13 +229,13 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> StagedRows<'_, S, F, K>
                 let row_start = if warp::lane() == 0 { last_end } else { earlier_end };
                 let (mut start, first_start) = (row_start, last_end);
                 last_end = arch::warp_shuffle_idx(end, warp::LAST_LANE);
-                while first_start < last_end {
-                    if first_start < staged_end {
+                loop {
+                    if first_start < staged_end.min(last_end) {
                         let len = end.min(staged_end).saturating_sub(start);
                         total = stage.fold_parts(start.wrapping_sub(staged_end - span_len), len, total, operator);
                         start += len;
                     }
-                    if last_end <= staged_end {
+                    if last_end <= staged_end.max(first_start) {
                         break;
                     }
                     arch::sync_warp();
@@ -273,7 +255,8 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> StagedRows<'_, S, F, K>
                     let greatest = warp::scan(reach, WARP_SIZE, |left, right| if right > left { right } else { left });
                     let first = origin + row_start as usize;
                     if arch::warp_shuffle_idx(greatest, warp::LAST_LANE) > self.operation.safe_reach(len, None)
-                        && (len > LONGEST_PART_OF_ONE_LANE as usize || self.overflows(first..first + len))
+                        && (len > LONGEST_PART_OF_ONE_LANE as usize
+                            || overflows(source, &self.operation, first..first + len))
                     {
                         self.long_row.give_up();
                     }
@@ -318,12 +301,12 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for StagedRows<'
             {
                 source.prefetch_row(row);
             }
-            let (are_short, share) = (self.long_row.all_are_short(source), self.share(warp, rows_per_warp));
+            let (are_short, share) = (self.long_row.all_are_short(), self.share(warp, rows_per_warp));
             let is_trying = arch::warp_vote_ballot(!are_short) == 0;
             let positions = share.filter(|_| is_trying).unwrap_or(self.work.range.start..self.work.range.start);
-            if const { size_of::<S::Item>() <= 4 } {
+            if const { matches!(size_of::<S::Item>(), 1 | 2 | 4) } {
                 self.total_rows::<4>(rows, positions);
-            } else if const { size_of::<S::Item>() <= 8 } {
+            } else if const { size_of::<S::Item>() == 8 } {
                 self.total_rows::<2>(rows, positions);
             } else {
                 self.total_rows::<1>(rows, positions);

@@ -79,7 +79,7 @@ impl<S: Source, F, K> WalkedRows<'_, S, F, K> {
                 let rank = arch::add_shared(CLASSES.address(classes[item]), 1);
                 ORDER.write(rank, (item as u32 * Self::SHAPE.threads() + thread) as u16);
             }
-            block::broadcast(IS_TRYING, || self.long_row.all_are_short(source).into()) != 0
+            block::broadcast(IS_TRYING, || self.long_row.all_are_short().into()) != 0
         }
     }
 }

@@ -85,7 +85,7 @@ impl<'a> Sort<'a> {
         if !is_short && matches!(values.item_size, 4 | 8) {
             return self.sweep(&keys, &values, &LongRows::one(&keys));
         }
-        if !is_short && values.item_size < 4 {
+        if !is_short && matches!(values.item_size, 1..4) {
             return self.with_padded(&keys, &values);
         }
         let format = if is_short || len > u32::MAX as usize { usize::FORMAT } else { u32::FORMAT };
@@ -103,12 +103,20 @@ impl<'a> Sort<'a> {
 
     /// Moves values of up to three bytes in a word each, which is quicker than fetching them by their ranks.
     fn with_padded(self, keys: &Route, values: &Route) -> Result<()> {
-        with_type!(values.item_size, U in [1 => u8, 2 => u16, _ => [u8; 3]] => {
-            let mut words = kernels::padded::<U>(values.from.items()).collect()?;
-            let _for_the_way_back = Reserve::new(keys.device(), 0)?;
-            self.sweep(keys, &Route::in_place(&mut words), &LongRows::one(keys))?;
-            kernels::unpadded::<U>(&words).write_to(values.to.clone().items_mut()).map(drop)
-        })
+        let (from, to) = (&values.from, &mut values.to.clone());
+        let mut words = match values.item_size {
+            3 => kernels::padded_triples(from.items()).collect()?,
+            size => with_type!(size, T in [1 => u8, _ => u16] => kernels::padded::<T>(from.items()).collect()?),
+        };
+        let _for_the_way_back = Reserve::new(keys.device(), 0)?;
+        self.sweep(keys, &Route::in_place(&mut words), &LongRows::one(keys))?;
+        match values.item_size {
+            3 => kernels::unpadded_triples(&words).write_to(to.items_mut()),
+            size => {
+                with_type!(size, T in [1 => u8, _ => u16] => kernels::unpadded::<T>(&words).write_to(to.items_mut()))
+            }
+        }
+        .map(drop)
     }
 
     /// Either output may be empty, if it is not wanted. Where rows can be short, ranks must be `usize`.

@@ -1,6 +1,6 @@
 //! The greatest and the least numbers of each row.
 
-use upthrust_device::internal::{LeastOfRows, Order, Sample};
+use upthrust_device::internal::{Order, Sample, suits_picking};
 
 use super::Sort;
 use crate::kernels::selection as kernels;
@@ -73,7 +73,7 @@ fn ranges_of_fronts(rows: &Offsets, k: usize, are_padded: bool) -> Result<(Devic
 
 /// The positions within each row of its first `k` numbers in some order, if they are few enough to need no sort.
 fn picked(numbers: &DeviceSlice<u8>, rows: &Offsets, order: Order, k: usize) -> Result<Option<Jagged<usize>>> {
-    if !LeastOfRows::suits::<u64>(rows.len(), rows.total(), k) {
+    if !suits_picking::<u64>(rows.len(), rows.total(), k) {
         return Ok(None);
     }
     let padded = match order.format().bytes() {

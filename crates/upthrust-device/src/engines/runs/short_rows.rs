@@ -1,0 +1,221 @@
+//! The [first pass](super::first_pass) over short rows of narrow items that lie in memory.
+//!
+//! A thread totals each row by itself, and leaves it to the cache to bring neighbouring rows' items together. The whole
+//! warp takes a row that is somewhat longer. One that may overflow makes it give up, since only the main pass can report that.
+
+use core::mem::MaybeUninit;
+
+use super::first_pass::{LongRowFlag, overflows};
+use crate::arch;
+use crate::base::{Operation, Shape, TileLayout, WARP_SIZE};
+use crate::coop::block::Shared;
+use crate::coop::{block, warp};
+use crate::engines::tuning::{
+    LONGEST_ROW_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_WARP, ROW_ITEMS_AT_ONCE, SHORT_ROWS, WIDEST_NARROW_ROW_ITEM,
+};
+#[cfg(not(target_arch = "nvptx64"))]
+use crate::protocol::Cores;
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
+
+const IS_TRYING: Shared<u32> = Shared::at(0);
+
+/// Whether a source's items can be read by any thread, cheaply and without fail.
+pub const fn suits<S: Source>() -> bool {
+    let profile = S::PROFILE;
+    let is_narrow = size_of::<S::Item>() <= WIDEST_NARROW_ROW_ITEM && profile.widest <= 2 * WIDEST_NARROW_ROW_ITEM;
+    profile.streams() && !profile.filters && !profile.fallible && is_narrow
+}
+
+/// Gives the sink the total of `initial` and each row's items.
+pub struct ShortRows<'a, S: Source, F, K> {
+    pub work: Work<'a, S>,
+    pub initial: S::Item,
+    pub operation: F,
+    pub sink: K,
+    pub long_row: LongRowFlag,
+}
+
+impl<S: Source, F, K> TileLayout for ShortRows<'_, S, F, K> {
+    const SHAPE: Shape = SHORT_ROWS;
+}
+
+impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> ShortRows<'_, S, F, K> {
+    /// Folds up to [`ROW_ITEMS_AT_ONCE`] of `len` items into a total, or in place of it unless it `has_value`. It widens
+    /// `reach` to hold for them.
+    ///
+    /// # Safety
+    /// The positions must be within the range.
+    #[inline(always)]
+    unsafe fn fold(
+        &self,
+        (start, len): (usize, u32),
+        (mut total, has_value): (S::Item, bool),
+        reach: &mut F::Reach,
+    ) -> S::Item {
+        let mut items = [self.initial; ROW_ITEMS_AT_ONCE];
+        for item in 0..ROW_ITEMS_AT_ONCE {
+            if (item as u32) < len
+                // SAFETY: the caller's promise.
+                && let Ok(Some(found)) = unsafe { self.work.source.read(start + item) }
+            {
+                items[item] = found;
+            }
+        }
+        for item in 0..ROW_ITEMS_AT_ONCE {
+            if (item as u32) < len {
+                total = if has_value || item > 0 { self.operation.apply(total, items[item]) } else { items[item] };
+                *reach = self.operation.with_item(*reach, items[item]);
+            }
+        }
+        total
+    }
+
+    /// The total of a row, by one thread.
+    ///
+    /// # Safety
+    /// As for `fold`.
+    #[inline(always)]
+    unsafe fn total_alone(&self, start: usize, len: u32, reach: &mut F::Reach) -> S::Item {
+        let (mut total, mut done) = (self.initial, 0);
+        while done < len {
+            // SAFETY: the caller's promise.
+            total = unsafe { self.fold((start + done as usize, len - done), (total, true), reach) };
+            done += ROW_ITEMS_AT_ONCE as u32;
+        }
+        total
+    }
+
+    /// The total of a row, in every lane. The whole warp must call it.
+    ///
+    /// # Safety
+    /// As for `fold`, and the flag must be valid.
+    #[inline(always)]
+    unsafe fn total_together(&self, start: usize, len: u32) -> S::Item {
+        let (operator, each) = (&|left, right| self.operation.apply(left, right), ROW_ITEMS_AT_ONCE as u32);
+        let (mut total, mut done, mut reach) = (self.initial, 0, F::Reach::default());
+        // SAFETY: the caller's promise. The lanes that have items are the first, and there is one.
+        unsafe {
+            while done < len {
+                arch::keep_rolled();
+                let first = done + warp::lane() * each;
+                let own = self.fold((start + first as usize, len.saturating_sub(first)), (total, false), &mut reach);
+                let lanes = (len - done).div_ceil(each).min(WARP_SIZE);
+                total = operator(total, warp::total_of_first_lanes(MaybeUninit::new(own), lanes, operator));
+                done += WARP_SIZE * each;
+            }
+            if reach > self.operation.safe_reach(len as usize, None) {
+                self.long_row.give_up();
+            }
+        }
+        total
+    }
+
+    /// The first position of a row within the range, and its length. A row that does not exist has none.
+    ///
+    /// # Safety
+    /// The source must be ready to read.
+    #[inline(always)]
+    unsafe fn stretch(&self, row: usize) -> (usize, usize) {
+        let Work { source, range, .. } = &self.work;
+        if row >= source.row_count() {
+            return (0, 0);
+        }
+        // SAFETY: the caller's promise, and the row exists.
+        let (start, end) =
+            unsafe { (source.row_start(row).max(range.start), source.row_start(row + 1).min(range.end)) };
+        (start, end.saturating_sub(start))
+    }
+
+    /// The row of that number among this thread's. Working it out afresh spares the registers that would keep it.
+    #[inline(always)]
+    fn own_row(item: usize) -> usize {
+        let (block, thread) = (arch::opaque(arch::block_idx_x()), arch::opaque(arch::thread_idx_x()));
+        block as usize * SHORT_ROWS.tile() + item * SHORT_ROWS.threads() as usize + thread as usize
+    }
+
+    /// Totals the warp's rows that are too long for a thread, and looks for overflows in the rest if `may_overflow`.
+    ///
+    /// # Safety
+    /// As for `total_together`. No row may be longer than a warp takes.
+    #[inline(always)]
+    unsafe fn finish_rare_rows(&self, may_overflow: bool) {
+        for item in 0..arch::opaque(Self::ITEMS as u32) as usize {
+            arch::keep_rolled();
+            let row = Self::own_row(item);
+            // SAFETY: the caller's promise, and each row is put by its own thread.
+            unsafe {
+                let (start, len) = self.stretch(row);
+                let is_long = len > LONGEST_ROW_OF_ONE_THREAD as usize;
+                if may_overflow && !is_long && overflows(&self.work.source, &self.operation, start..start + len) {
+                    self.long_row.give_up();
+                }
+                let mut long_lanes = arch::warp_vote_ballot(is_long);
+                while long_lanes != 0 {
+                    arch::keep_rolled();
+                    let owner = long_lanes.trailing_zeros();
+                    let total = self.total_together(
+                        arch::warp_shuffle_idx(start, owner),
+                        arch::warp_shuffle_idx(len as u32, owner),
+                    );
+                    if warp::lane() == owner {
+                        _ = self.sink.put(row, total);
+                    }
+                    long_lanes &= long_lanes - 1;
+                }
+            }
+        }
+    }
+}
+
+impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for ShortRows<'_, S, F, K> {
+    fn grid(&self, _: GpuSize) -> Grid {
+        Grid::new(SHORT_ROWS, self.work.source.row_count(), 1, IS_TRYING.end(1))
+    }
+
+    #[inline(always)]
+    unsafe fn run_thread(&self, _: &Launch) {
+        arch::launch_bounds::<Self>();
+        let (source, first, threads) = (&self.work.source, Self::own_row(0), SHORT_ROWS.threads() as usize);
+        // SAFETY: only rows that exist are read and put, each by one thread, and only within the range.
+        unsafe {
+            let is_trying = block::broadcast(IS_TRYING, || self.long_row.all_are_short().into()) != 0;
+            let (mut stretches, mut longest) = ([(0, 0); SHORT_ROWS.items], 0);
+            for item in 0..Self::ITEMS {
+                if is_trying {
+                    let (start, len) = self.stretch(first + item * threads);
+                    longest = longest.max(len);
+                    stretches[item] = (start, if len > LONGEST_ROW_OF_ONE_THREAD as usize { 0 } else { len as u32 });
+                }
+            }
+            if longest > LONGEST_ROW_OF_ONE_WARP {
+                self.long_row.give_up();
+            }
+            for item in 1..Self::ITEMS {
+                if stretches[item].1 > 0 {
+                    source.prefetch(stretches[item].0);
+                }
+            }
+            let mut reach = F::Reach::default();
+            for item in 0..Self::ITEMS {
+                let (row, (start, len)) = (first + item * threads, stretches[item]);
+                if row < source.row_count() {
+                    _ = self.sink.put(row, self.total_alone(start, len, &mut reach));
+                }
+            }
+            // Only a thread that has totalled its rows has a bound above zero.
+            let may_overflow = reach > self.operation.safe_reach(LONGEST_ROW_OF_ONE_THREAD as usize, None);
+            if arch::warp_vote_ballot(may_overflow | (longest > LONGEST_ROW_OF_ONE_THREAD as usize)) != 0
+                && arch::warp_vote_ballot(longest > LONGEST_ROW_OF_ONE_WARP) == 0
+            {
+                self.finish_rare_rows(may_overflow);
+            }
+        }
+    }
+
+    /// A thread on the CPU is as quick on short rows as on long ones, so this only gives each row its initial value.
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
+        // SAFETY: the caller's promise.
+        unsafe { super::first_pass::fill_rows(&self.work, self.initial, &self.sink).run_on_cpu(launch, cores) }
+    }
+}

@@ -97,7 +97,10 @@ on_every_device! {
         let uneven = rows_of::<u32>(&[0, 9000, 1, 0, 40, 1199, 4096, 2047, 4097, 3], 1);
         [0, 1, 5, 32, usize::MAX].into_iter().try_for_each(|k| check_best_of_rows(device, &uneven, k))?;
         check_best_of_rows(device, &[vec![0; 9000], Vec::from_iter(0..9000), random_below(4, 5000, 2)], 4)?;
-        check_best_of_rows(device, &rows_of(&random_below(140, 300, 3), 4), 10)?;
+        // Threads take all but the longest of these, unless `k` is too great for them.
+        let short = rows_of(&[random_below(140, 300, 3), vec![5000, 0, 400], random_below(9, 40, 4)].concat(), 4);
+        [1, 10, 16, 17].into_iter().try_for_each(|k| check_best_of_rows(device, &short, k))?;
+        check_best_of_rows(device, &[vec![3; 60], Vec::from_iter(0..63), random_below(4, 64, 2)], 16)?;
         check_best_of_rows(device, &[], 2)?;
 
         let (wide, narrow) = (rows_of::<i64>(&[5000, 2, 70], 5), rows_of::<i8>(&[5000, 2, 70], 6));

@@ -2,14 +2,15 @@
 
 use super::tuning::SHORTEST_PICKED_ROW;
 use crate::base::{SortKey, Value};
-use crate::engines::pick::{Entry, MOST_PICKS, Picking, Pieces};
+use crate::engines::pick::{Entry, MOST_PICKS, Picking, Pieces, by_thread};
 use crate::protocol::{Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Room, Sink, Terms, View};
 
 /// Whether [`LeastOfRows`] is possible, and quicker than a sort, for that many rows with that many items between them.
 #[inline(always)]
 pub fn suits_picking<K: SortKey>(rows: usize, items: usize, k: usize) -> bool {
     let fits = K::BITS <= u64::BITS && (1..=MOST_PICKS).contains(&k) && items <= u32::MAX as usize;
-    fits && rows > 0 && rows.saturating_mul(k.max(SHORTEST_PICKED_ROW)) <= items
+    let has_threads = K::BITS <= u32::BITS && by_thread::suits::<u64>(k);
+    fits && rows > 0 && rows.saturating_mul(k.max(SHORTEST_PICKED_ROW[usize::from(!has_threads)])) <= items
 }
 
 /// Gives `k` results for each row of a view, if it [suits](suits_picking) that, and otherwise none. As far as a row has items,
@@ -43,18 +44,17 @@ impl<G: Value, F: Value> LeastOfRows<G, F> {
         let is_suited = suits_picking::<K>(rows, items, k) && input.most_items() == items;
         let mut pieces = Pieces::<E>::new(on, if is_suited { items } else { 0 }, rows, k);
         let launches = if is_suited { 1 + u32::from(pieces.are_next) } else { 0 };
-        for number in on.rounds(launches) {
-            pieces.are_next = number + 1 < launches;
-            // SAFETY: the view is checked and suits the kernel. The pieces come first, if there are any, and the sink has
-            // room for the launch's capacity.
-            unsafe {
-                on.launch_with(Nth::<0>, pieces, |pieces| Picking {
-                    work: input.work(),
-                    pieces,
-                    rank,
-                    finish,
-                    sink: &sink,
-                });
+        let picking = |pieces| Picking { work: input.work(), pieces, rank, finish, sink: &sink };
+        // SAFETY: the view is checked and suits the kernels. The pieces come before the long rows, if there are any, and the
+        // sink has room for the launch's capacity.
+        unsafe {
+            if const { by_thread::suits::<E>(1) } && on.when(is_suited && pieces.has_short_rows()) {
+                pieces.are_next = false;
+                on.launch_with(Nth::<1>, pieces, |pieces| by_thread::ShortRows(picking(pieces)));
+            }
+            for number in on.rounds(launches) {
+                pieces.are_next = number + 1 < launches;
+                on.launch_with(Nth::<0>, pieces, picking);
             }
         }
     }
@@ -66,7 +66,10 @@ where
     F: Fn(u32, V::Item) -> U + Value,
 {
     type Item = U;
-    const TERMS: Terms = Terms::one_kernel(Length::Counted, Division::Indivisible);
+    const TERMS: Terms = Terms {
+        kernels: if K::BITS <= u32::BITS { 2 } else { 1 },
+        ..Terms::one_kernel(Length::Counted, Division::Indivisible)
+    };
 
     #[inline(always)]
     fn most_counted(&self) -> Option<usize> {

@@ -20,5 +20,5 @@ pub const MOST_SCANNED_BANDS: usize = 1024;
 /// The items of a column that a thread reads at a time, unless they are wide.
 pub const COLUMN_ITEMS_AT_ONCE: usize = 8;
 
-/// Where rows are shorter on average, sorting them is quicker than giving each a warp that picks its least keys.
-pub const SHORTEST_PICKED_ROW: usize = 24;
+/// Where rows are shorter on average, sorting them is quicker than picking their least keys by a thread, or by a warp.
+pub const SHORTEST_PICKED_ROW: [usize; 2] = [6, 48];

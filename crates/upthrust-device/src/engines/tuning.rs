@@ -247,9 +247,18 @@ pub(crate) const SHORTEST_COUNTED_ROW: usize = 512;
 /// more than a few.
 pub(crate) const PICKING: Shape = Shape { warps: 4, items: 4, run: 1, resident_blocks: 0 };
 pub(crate) const MOST_INSERTED_KEYS: u32 = 8;
-/// It takes several rows, up to the most, if they have fewer keys than this between them.
-pub(crate) const PICKED_KEYS_PER_WARP: usize = 1024;
-pub(crate) const MOST_PICKED_ROWS_PER_WARP: usize = 8;
+/// It takes several rows if they have fewer keys than this between them.
+pub(crate) const PICKED_KEYS_PER_WARP: usize = 2048;
+/// The most keys that one thread picks from a row, and how many it reads at a time.
+pub(crate) const MOST_PICKS_OF_THREAD: usize = 16;
+pub(crate) const KEYS_MERGED_AT_ONCE: usize = 8;
+
+/// Such a thread takes a row that is shorter than this, and so not far longer than its neighbours' rows are likely to be.
+#[inline(always)]
+pub(crate) const fn shortest_row_picked_by_warp(keys: usize, rows: usize) -> u32 {
+    let mean = keys / max(rows, 1);
+    if mean <= 256 { max(4 * mean, 64) as u32 } else { 0 }
+}
 
 /// The logarithm of the length of the pieces that long rows are cut into. One warp goes through up to two pieces' keys of
 /// a row, and `k` for each of its other pieces.

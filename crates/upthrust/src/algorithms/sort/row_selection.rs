@@ -3,6 +3,7 @@
 use upthrust_device::internal::{Order, Sample, suits_picking};
 
 use super::Sort;
+use crate::algorithms::with_type;
 use crate::kernels::selection as kernels;
 use crate::{DeviceSlice, DeviceVec, Item, Jagged, Number, Offsets, Result, Values};
 
@@ -73,13 +74,12 @@ fn ranges_of_fronts(rows: &Offsets, k: usize, are_padded: bool) -> Result<(Devic
 
 /// The positions within each row of its first `k` numbers in some order, if they are few enough to need no sort.
 fn picked(numbers: &DeviceSlice<u8>, rows: &Offsets, order: Order, k: usize) -> Result<Option<Jagged<usize>>> {
-    if !suits_picking::<u64>(rows.len(), rows.total(), k) {
-        return Ok(None);
-    }
-    let padded = match order.format().bytes() {
-        ..=4 => kernels::least_of_rows::<u32>(numbers, order, rows, k).collect()?,
-        _ => kernels::least_of_rows::<u64>(numbers, order, rows, k).collect()?,
-    };
+    let padded = with_type!(order.format().bytes(), W in [1..=4 => u32, _ => u64] => {
+        if !suits_picking::<W>(rows.len(), rows.total(), k) {
+            return Ok(None);
+        }
+        kernels::least_of_rows::<W>(numbers, order, rows, k).collect()?
+    });
     let (starts, lengths) = ranges_of_fronts(rows, k, true)?;
     padded.gather_ranges(&starts, &lengths).map(Some)
 }

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::ops::Bound::{Excluded, Included};
 
 use upthrust::prelude::Float;
-use upthrust::{Device, Error, Number, Result};
+use upthrust::{Cause, Device, Error, Number, Result};
 
 use crate::support::*;
 
@@ -87,6 +87,27 @@ on_every_device! {
             let items = Vec::from_iter(edges.flat_map(|edge| [edge - 1, edge]).chain([low as u64, u64::MAX]));
             assert_holds(&*upload(device, &items).histogram(low as u64.., bins as usize)?, &vec![2; bins as usize]);
         }
+    }
+
+    fn weights_are_totalled_in_their_numbers_bins(device) {
+        let (host, weights) = (random::<i16>(9000, 1), small_numbers::<f32>(9000, 2));
+        let mut expected = [0.0; 7];
+        for (&number, weight) in host.iter().zip(&weights).filter(|(number, _)| (-7000..21_000).contains(*number)) {
+            expected[(number as usize).wrapping_add(7000) / 4000] += weight;
+        }
+        let (numbers, weights) = (upload(device, &host), upload(device, &weights));
+        assert_holds(&*numbers.weighted_histogram(-7000..21_000, 7, &weights)?, &expected);
+        let floats = upload(device, &Vec::from_iter(host.iter().map(|&number| f64::from(number))));
+        assert_holds(&*floats.weighted_histogram(-7000.0..21_000.0, 7, &weights)?, &expected);
+        assert_holds(&*numbers.weighted_histogram_by_edges(&[-3000, 1000, 5000], &weights)?, &expected[1..3]);
+        assert_holds(&*numbers.weighted_histogram(5..5, 2, &weights)?, &[0.0; 2]);
+        assert_refused(numbers.weighted_histogram(.., 2, &weights.slice(1..)?), Cause::UnequalLengths, 8999);
+    }
+
+    fn only_the_weights_within_bins_can_overflow(device) {
+        let (numbers, weights) = (upload(device, &[1u32, 9, 9, 3]), upload(device, &[7u8, 200, 200, 8]));
+        assert_holds(&*numbers.weighted_histogram(0..4, 2, &weights)?, &[7, 8]);
+        assert_refused(numbers.weighted_histogram(0..10, 2, &weights)?.to_vec(), Cause::Overflow, 1);
     }
 
     fn too_many_bins_are_an_error(device) {

@@ -30,7 +30,7 @@ use crate::{DeviceSlice, DeviceVec, Error, Integer, Number, Operator, Result, Wr
 impl<T: Number> DeviceSlice<T> {
     /// Combines each value into the item at its index. If an index is out of range, nothing is written. Under
     /// [`Sum`](crate::Sum), only each item's final total must fit, and an overflow's position is that item's.
-    #[doc(alias("reduce_bins", "weighted_histogram"))]
+    #[doc(alias = "reduce_bins")]
     pub fn scatter_reduce<I: Integer, O: Operator>(
         &mut self,
         indices: &DeviceSlice<I>,

@@ -85,6 +85,8 @@ pub fn operations() -> &'static [Operation] {
             a.numbers.wrapping_adjacent_difference();
             a.floats.histogram(-9.0..9.0, 6);
             a.indices.histogram(0..5000, 7);
+            a.floats.weighted_histogram(-9.0..9.0, 6, &a.floats);
+            a.numbers.weighted_histogram_by_edges(&[0, 1 << 20, 1 << 31], &a.indices);
             a.numbers.histogram_by_edges(&[0, 1 << 20, 1 << 31]);
 
             a.floats.inclusive_scan_by_key(&a.runs, Sum);

@@ -130,8 +130,8 @@ impl Bins {
                 totals.scatter_reduce(&places, within.transpose()?.as_deref().unwrap_or(weights), Sum)?;
             }
         }
-        totals.truncate(self.len);
-        Ok(totals)
+        // The target of a failed scatter reports the error only once. A copy of it keeps the error, as a new result must.
+        totals.slice(..self.len)?.to_device_vec()
     }
 }
 

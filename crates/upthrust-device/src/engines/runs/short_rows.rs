@@ -36,7 +36,8 @@ pub struct ShortRows<'a, S: Source, F, K> {
 }
 
 impl<S: Source, F, K> TileLayout for ShortRows<'_, S, F, K> {
-    const SHAPE: Shape = SHORT_ROWS;
+    /// Left to itself, ptxas spills totals of one byte in order to fit eight blocks.
+    const SHAPE: Shape = Shape { resident_blocks: if size_of::<S::Item>() == 1 { 4 } else { 0 }, ..SHORT_ROWS };
 }
 
 impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> ShortRows<'_, S, F, K> {

@@ -83,7 +83,7 @@ on_every_device! {
     }
 
     fn short_rows_are_totalled_whether_or_not_one_is_long(device) {
-        for (place, longest) in [(0, 48), (0, 49), (1500, 256), (1500, 700), (4999, 2048), (4999, 2049), (0, 17_000)] {
+        for (place, longest) in [(0, 48), (0, 49), (1500, 49), (1500, 256), (1500, 700), (4999, 48), (4999, 49), (4999, 2048), (4999, 2049), (4999, 3000), (0, 17_000)] {
             let mut lengths = random_below(9, 5000, 1);
             lengths[place] = longest;
             check_totals::<Affine>(device, &lengths)?;

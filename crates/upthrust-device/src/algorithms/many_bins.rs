@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 
 use super::aggregate::put_totals;
 use super::radix_sort::Pairs;
-use super::sort_by_key::{at_positions, from_word, into_word, sort_pairs};
+use super::sort_by_key::{from_word, into_word, sink_of, sort_pairs};
 use crate::base::{Cause, Value};
 use crate::engines::bins::Direct;
 use crate::engines::bins::pages::Pages;
@@ -100,10 +100,10 @@ impl<F> ManyBins<F> {
         // SAFETY: the caller's promise. The buffers have room for the range, each launch follows those that it needs, and
         // a warp can hold the bins of a page.
         unsafe {
-            on.launch_with(Nth::<0>, first, |Pairs { keys, values }| ForEach {
+            on.launch_with(Nth::<0>, first, |first| ForEach {
                 work: work.of(Zip(Positions::<0>(work.source.extent()), work.source)
                     .map(move |(position, (bin, value))| (pages.key(bin), pack(position, value)))),
-                sink: Zip(at_positions(keys, &work.range).0, at_positions(values, &work.range).0),
+                sink: sink_of(first, &work.range),
             });
             let sorted = sort_pairs(on, (Nth::<1>, Nth::<2>), (len, pages.places), first, [second, first]);
             let state = Paging { sorted, pages, table };

@@ -2,19 +2,18 @@
 
 use core::cmp::Ordering;
 use core::mem::MaybeUninit;
-use core::ops::Range;
 
 use super::merge_sort::{ComparingKeys, MergeSort};
 use super::radix_sort::Pairs;
 use super::run_totals::totals_of_keys;
-use super::sort_by_key::{at_positions, from_word, into_word, sort_pairs};
+use super::sort_by_key::{from_word, into_word, sink_of, sort_pairs};
 use super::tuning::SHORTEST_RADIX_SORT;
 use crate::base::{SortKey, Value};
 use crate::engines::map::ForEach;
 use crate::engines::radix::key::Key;
 use crate::engines::radix::sweep::Carried;
 use crate::protocol::{
-    Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Role, Room, Sink, Terms, View, Work,
+    Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Profile, Role, Room, Sink, Terms, View, Work,
 };
 use crate::views::adaptors::Zip;
 use crate::views::generated::Positions;
@@ -62,6 +61,7 @@ impl<V: View<Item = (K, T)>, K: SortKey, T: Value, F: Fn(T, T) -> T + Value> Alg
 
 impl<V: View<Item = (K, T)>, K: SortKey, T: Value, F: Fn(T, T) -> T + Value> Fusing<V> for ManyGroups<F> {
     const ACCEPTS: Accepts = Accepts::Memory;
+    const SCRATCH: Profile = Profile::GENERATED.storing::<K>().storing::<T>();
 }
 
 type Words<B> = Slice<'static, MaybeUninit<B>>;
@@ -149,14 +149,6 @@ where
 #[inline(always)]
 fn are_equal<K: SortKey>(left: &K, right: &K) -> bool {
     left.compare(right).is_eq()
-}
-
-/// # Safety
-/// The buffers must have room for the range.
-#[inline(always)]
-unsafe fn sink_of<W: Value, C: Value>(pairs: Pairs<W, C>, range: &Range<usize>) -> impl Sink<(W, C)> + use<W, C> {
-    // SAFETY: the caller's promise.
-    unsafe { Zip(at_positions(pairs.keys, range).0, at_positions(pairs.values, range).0) }
 }
 
 /// Sorts pairs into two buffers, with the kernels of the first three numbers.

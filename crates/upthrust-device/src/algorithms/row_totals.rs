@@ -75,8 +75,7 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for TotallingRows<S:
         let operator = move |left, right| operation.apply(left, right);
         let (pass, work) = (FirstPass::of::<S, O>(input.most_items(), input.work().source.row_count()), input.work());
         let flag = LongRowFlag(if pass == FirstPass::Fill { ptr::null_mut() } else { on.zeroed(1) });
-        // SAFETY: the source is checked, and the sink has room for each row. The
-        // main pass's source drops no item.
+        // SAFETY: the source is checked, and the sink has room for each row. The main pass's source drops no item.
         unsafe {
             if const { staged_rows::suits::<S>() } && on.when(pass == FirstPass::Staged) {
                 if const { S::PROFILE.filters } {

@@ -118,13 +118,23 @@ pub(super) unsafe fn sort_pairs<W: Key, C: Carried, const COUNT: u32, const SWEE
 /// # Safety
 /// It must have an item for each position of the range, and be used only there.
 #[inline(always)]
-pub(super) unsafe fn at_positions<T: Value>(
-    buffer: *mut T,
-    range: &Range<usize>,
-) -> (SliceMut<'static, T>, Slice<'static, T>) {
+unsafe fn at_positions<T: Value>(buffer: *mut T, range: &Range<usize>) -> (SliceMut<'static, T>, Slice<'static, T>) {
     let origin = buffer.wrapping_sub(range.start);
     // SAFETY: the caller's promise.
     unsafe { (SliceMut::from_raw_parts(origin, range.end), Slice::from_raw_parts(origin, range.end)) }
+}
+
+/// Both buffers of some pairs, as a sink for the positions of a range.
+///
+/// # Safety
+/// As for [`at_positions`], of each buffer.
+#[inline(always)]
+pub(super) unsafe fn sink_of<W: Value, C: Value>(
+    pairs: Pairs<W, C>,
+    range: &Range<usize>,
+) -> impl Sink<(W, C)> + use<W, C> {
+    // SAFETY: the caller's promise.
+    unsafe { Zip(at_positions(pairs.keys, range).0, at_positions(pairs.values, range).0) }
 }
 
 /// A value in a word that a sweep can carry.
@@ -167,9 +177,9 @@ unsafe fn carry_items<W: Key, B: Value, V: View>(
     // SAFETY: the caller's promise. The buffers have room for the range. Each word that is unpacked holds an item.
     unsafe {
         let pack = move |item: V::Item| (word(&item), into_word(item));
-        on.launch_with(Nth::<3>, first, |Pairs { keys, values }| ForEach {
+        on.launch_with(Nth::<3>, first, |first| ForEach {
             work: work.of(work.source.map(pack)),
-            sink: Zip(at_positions(keys, &work.range).0, at_positions(values, &work.range).0),
+            sink: sink_of(first, &work.range),
         });
         let sorted = sort_pairs(on, (Nth::<4>, Nth::<5>), (work.len(), places), first, [second, first]);
         on.launch_with(Nth::<6>, sorted.values, |words| ForEach {

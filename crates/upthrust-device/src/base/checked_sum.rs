@@ -1,6 +1,6 @@
 //! The sum of integers that sees where it wraps.
 
-use super::{Format, Number, Operation};
+use super::{Format, Number, Operation, ceil_log2};
 
 /// The checked sum of integers of some format, whose bits are in the unsigned `T` of their size. Whether they have a sign
 /// is known only at run time, so that one kernel serves both kinds.
@@ -84,6 +84,6 @@ impl<T: Number + Default> Operation<T> for CheckedSum<T> {
     #[inline(always)]
     fn safe_reach(&self, len: usize, open: Option<T>) -> T {
         let room = self.room(self.origin).to_bits().min(self.room(self.after(open)).to_bits());
-        T::from_bits(room.unbounded_shr(usize::BITS - len.saturating_sub(1).leading_zeros()))
+        T::from_bits(room.unbounded_shr(ceil_log2(len)))
     }
 }

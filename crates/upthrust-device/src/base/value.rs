@@ -17,3 +17,9 @@ pub const fn max(left: usize, right: usize) -> usize {
 pub const fn min(left: usize, right: usize) -> usize {
     if left < right { left } else { right }
 }
+
+/// The bits that it takes to number `count` things. Unlike `ilog2`, it has no way to panic.
+#[inline(always)]
+pub const fn ceil_log2(count: usize) -> u32 {
+    usize::BITS - count.saturating_sub(1).leading_zeros()
+}

@@ -104,10 +104,15 @@ pub fn count_between_edges(
     effect(bins_between_edges(numbers, interval, starts), Counting::<_, false>(counts))
 }
 
-/// Each number's bin, or `beyond` if it is in none. So it is for the next two.
+/// Each number's bin, or `beyond` if it is in none.
+#[inline(always)]
+fn places_of(bins: impl View<Item = usize>, beyond: u32) -> impl View<Item = u32> {
+    bins.map(move |bin| bin.min(beyond as usize) as u32)
+}
+
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn place_in_even_bins<T: Number>(numbers: Slice<T>, even: EvenBins, beyond: u32) -> impl View<Item = u32> {
-    even_bins(numbers, even).map(move |bin| bin.min(beyond as usize) as u32)
+    places_of(even_bins(numbers, even), beyond)
 }
 
 #[pipeline]
@@ -117,7 +122,7 @@ pub fn place_in_float_bins(
     starts: Slice<u64>,
     beyond: u32,
 ) -> impl View<Item = u32> {
-    float_bins(numbers, floats, starts).map(move |bin| bin.min(beyond as usize) as u32)
+    places_of(float_bins(numbers, floats, starts), beyond)
 }
 
 #[pipeline]
@@ -127,7 +132,7 @@ pub fn place_between_edges(
     starts: Slice<u64>,
     beyond: u32,
 ) -> impl View<Item = u32> {
-    bins_between_edges(numbers, interval, starts).map(move |bin| bin.min(beyond as usize) as u32)
+    places_of(bins_between_edges(numbers, interval, starts), beyond)
 }
 
 /// The weights, with zeros for those whose places are `beyond`.

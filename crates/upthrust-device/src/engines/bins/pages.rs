@@ -8,7 +8,7 @@ use core::ops::Range;
 use super::private::most_warp_bins;
 use super::table::{BinTable, stretch_len};
 use crate::arch;
-use crate::base::{Value, bisect};
+use crate::base::{Value, bisect, ceil_log2};
 use crate::engines::tuning::MOST_PAGE_BYTES;
 use crate::protocol::{Buffer, Launches};
 
@@ -30,9 +30,8 @@ impl Pages {
     /// Pages for totals of type `T`, in up to 2^32 bins, and their table.
     #[inline(always)]
     pub fn new<T: Value>(on: &mut impl Launches, items: usize, bins: usize) -> (Self, BinTable<T>) {
-        let (bits, widest) =
-            (usize::BITS - bins.saturating_sub(1).leading_zeros(), most_warp_bins::<T>(MOST_PAGE_BYTES).max(1).ilog2());
-        let places = bits.saturating_sub(widest).div_ceil(8).max(1);
+        let widest = most_warp_bins::<T>(MOST_PAGE_BYTES).max(1).ilog2();
+        let places = ceil_log2(bins).saturating_sub(widest).div_ceil(8).max(1);
         // The sort takes whole bytes of a key, which must have none of the bits that name a bin within its page.
         let shift = widest.min(u32::BITS.saturating_sub(8 * places));
         let (count, stretches) = (bins.div_ceil(1 << shift), BinTable::<T>::stretches(on, items, 1 << shift));

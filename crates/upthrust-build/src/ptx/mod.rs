@@ -40,6 +40,7 @@ struct Program<'a> {
 /// The modules, by the key that their entries' names start with. One can be refused without the rest.
 pub fn split(ptx: &str) -> Result<BTreeMap<String, Result<Module>>> {
     let (header, mut definitions) = parse(ptx);
+    refuse_outlined_kernel(&definitions)?;
     let mut entries = BTreeMap::<String, Vec<usize>>::new();
     for (index, Definition { name, text }) in definitions.iter_mut().enumerate() {
         *text = remainders::made_exact(text).ok_or_else(|| Error::UnknownRemainder { function: name.clone() })?;
@@ -56,6 +57,16 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, Result<Module>>> {
         program.by_name.entry(&definition.name).or_default().push(index);
     }
     Ok(entries.into_iter().map(|(key, entries)| (key.clone(), program.module(&key, &entries))).collect())
+}
+
+/// An entry that calls its kernel, in place of holding it, would be taken for one that has none.
+fn refuse_outlined_kernel(definitions: &[Definition]) -> Result<()> {
+    let is_entry = |definition: &&Definition| definition.text.contains(".entry ");
+    let is_outlined = |definition: &&Definition| definition.text.contains(BOUNDS_MARKER) && !is_entry(definition);
+    let Some(Definition { name, .. }) = definitions.iter().find(is_outlined) else { return Ok(()) };
+    let entry = definitions.iter().filter(is_entry).find(|entry| entry.text.contains(name));
+    let pipeline = entry.and_then(|entry| entry.name.rsplitn(4, '_').last()).unwrap_or_default();
+    Err(Error::NotInlined { pipeline: pipeline.into(), function: name.clone() })
 }
 
 /// The code that turns the compiler's PTX into modules. A module that is kept is stale once this has changed.
@@ -226,6 +237,16 @@ mod tests {
     fn a_call_to_nothing_is_named() {
         let error = split(&PTX.replace("128 1\n", "128 1\ncall missing;\n")).unwrap_err().to_string();
         assert!(error.starts_with("the pipeline `second_one` calls `missing`"), "{error}");
+    }
+
+    #[test]
+    fn a_kernel_must_be_in_its_entry() {
+        let outlined = PTX.replace("    // upthrust launch bounds 256 2\n", "");
+        let error = split(&outlined.replace("mov.u64 %rd1, table;", "// upthrust launch bounds 256 2")).unwrap_err();
+        assert!(
+            error.to_string().starts_with("the kernel `first` has a barrier, shuffle or vote in `helper`"),
+            "{error}"
+        );
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Counts indices.
 
 use crate::arch;
-use crate::base::{Cause, Combine, Fault, Faults, Integer, WrappingSum};
+use crate::base::{Cause, Combine, Fault, Faults, Integer, WrappingSum, static_if};
 use crate::engines::each_index::EachIndex;
 use crate::engines::tally::{Ones, Tally, private_copies};
 use crate::protocol::{Algorithm, Buffer, Checked, Division, Effect, Launches, Length, Nth, Room, Sink, Source, Terms};
@@ -48,7 +48,7 @@ impl<S: Source<Item = usize>, I: Integer, const IS_STRICT: bool> Algorithm<S> fo
                     launch.report(Faults(Fault::new(Cause::Overflow, bin).pack()));
                 }
             };
-            if const { IS_STRICT } {
+            static_if!(if const { IS_STRICT } {
                 // Few bins are counted in a table while the indices are checked, so the source is read once.
                 let table = Buffer::<u64>::zeroed(on, if copies > 0 { bins } else { 0 });
                 on.launch_with(Nth::<0>, Counts { table, copies }, |Counts { table, copies }| Tally {
@@ -69,7 +69,7 @@ impl<S: Source<Item = usize>, I: Integer, const IS_STRICT: bool> Algorithm<S> fo
                         EachIndex(bins, move |bin| add(bin, arch::read(table.at(bin)).into()))
                     });
                 }
-            }
+            });
             if on.when(!IS_STRICT || copies == 0) {
                 on.launch_with(Nth::<2>, copies, |copies| Tally {
                     work: input.work(),

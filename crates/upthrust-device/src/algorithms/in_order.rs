@@ -1,6 +1,6 @@
 //! Writes the items of a source in their order: all of them, those that a filter keeps, or in two parts.
 
-use crate::base::{Fault, Value};
+use crate::base::{Fault, Value, static_if};
 use crate::engines::compact::Compaction;
 use crate::engines::loop_compact::{self, Cells, CountingCells, WritingCells};
 use crate::engines::map::ForEach;
@@ -28,12 +28,12 @@ impl<S: Source> Algorithm<S> for InOrder {
         let sink = output.sink_for(<Self as Algorithm<S>>::TERMS.length);
         // SAFETY: the source is checked, and the sink has room for a result of this length.
         unsafe {
-            if const { S::PROFILE.filters } {
+            static_if!(if const { S::PROFILE.filters } {
                 let work = input.through(Stepping(Mapping(|item| (item, true)))).work();
                 compact(on, &input, Compaction { work, sinks: [&sink] });
             } else {
                 on.launch(Nth::<0>, ForEach { work: input.work(), sink });
-            }
+            })
         }
     }
 }
@@ -54,7 +54,7 @@ unsafe fn compact<S: Source, T: Value, Flagged: Source<Item = (T, bool)>>(
 ) {
     // SAFETY: the caller's promise. The cells are of these positions, and are counted before they are written.
     unsafe {
-        if const { loop_compact::suits::<S>() } {
+        static_if!(if const { loop_compact::suits::<S>() } {
             let (cells, Compaction { work, sinks: [sink] }) = (Cells::new(on, &input.work()), &compaction);
             if on.when(cells.count() > 0) {
                 on.launch_with(Nth::<1>, cells, |cells| CountingCells(input.work(), cells));
@@ -69,7 +69,7 @@ unsafe fn compact<S: Source, T: Value, Flagged: Source<Item = (T, bool)>>(
             }
         } else {
             on.launch(Nth::<0>, compaction);
-        }
+        })
     }
 }
 
@@ -91,7 +91,7 @@ impl<S: Source> Algorithm<S> for KeepingPositions {
 
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<S>, output: Room<impl Sink<S::Item>>) {
-        if const { !S::PROFILE.filters } {
+        static_if!(if const { !S::PROFILE.filters } {
             InOrder.launch(on, input, output);
         } else {
             let work = input.through(Stepping(Placing(|position, item| ((position, item), true)))).work();
@@ -101,7 +101,7 @@ impl<S: Source> Algorithm<S> for KeepingPositions {
                 let sink = WithPositions(positions, output.sink_for(Length::Counted));
                 compact(on, &input, Compaction { work, sinks: [&sink] });
             }
-        }
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Picks the few items of each row that have the least keys.
 
 use super::tuning::SHORTEST_PICKED_ROW;
-use crate::base::{SortKey, Value};
+use crate::base::{SortKey, Value, static_if};
 use crate::engines::pick::{Entry, MOST_PICKS, Picking, Pieces, by_thread};
 use crate::protocol::{Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Room, Sink, Terms, View};
 
@@ -79,11 +79,11 @@ where
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<V>, output: Room<impl Sink<U>>) {
         let sink = output.sink_for(Length::Counted);
-        if const { K::BITS <= u32::BITS } {
+        static_if!(if const { K::BITS <= u32::BITS } {
             self.launch_with::<u64, V, K, U>(on, input, sink);
         } else if const { K::BITS <= u64::BITS } {
             self.launch_with::<u128, V, K, U>(on, input, sink);
-        }
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 use super::aggregate::put_totals;
 use super::radix_sort::Pairs;
 use super::sort_by_key::{from_word, into_word, sink_of, sort_pairs};
-use crate::base::{Cause, Value};
+use crate::base::{Cause, Value, static_if};
 use crate::engines::bins::Direct;
 use crate::engines::bins::pages::Pages;
 use crate::engines::bins::private::PrivateBins;
@@ -54,14 +54,14 @@ impl<V: View<Item = (u32, T)>, T: Value, F: Fn(T, T) -> T + Value> Algorithm<V> 
         // SAFETY: the view is checked, and the sink has room for the launch's capacity. A word holds either a value that
         // fits it, or a position of the view.
         unsafe {
-            if const { size_of::<T>() <= 4 } {
+            static_if!(if const { size_of::<T>() <= 4 } {
                 self.carrying(on, work, sink, |_, value| into_word::<T, u32>(value), |word| Some(from_word(word)));
             } else if const { size_of::<T>() <= 8 } {
                 self.carrying(on, work, sink, |_, value| into_word::<T, u64>(value), |word| Some(from_word(word)));
             } else {
                 let fetch = move |word| item_at(&items, from_word(word)).ok().map(|(_, value)| value);
                 self.carrying(on, work, sink, |position, _| into_word::<usize, u64>(position), fetch);
-            }
+            })
         }
     }
 }

@@ -8,7 +8,7 @@ use super::radix_sort::Pairs;
 use super::run_totals::totals_of_keys;
 use super::sort_by_key::{from_word, into_word, sink_of, sort_pairs};
 use super::tuning::SHORTEST_RADIX_SORT;
-use crate::base::{SortKey, Value};
+use crate::base::{SortKey, Value, static_if};
 use crate::engines::map::ForEach;
 use crate::engines::radix::key::Key;
 use crate::engines::radix::sweep::Carried;
@@ -39,7 +39,7 @@ impl<V: View<Item = (K, T)>, K: SortKey, T: Value, F: Fn(T, T) -> T + Value> Alg
         // SAFETY: the view is checked, and the stage accepts only memory. A word holds either a value that fits it, or a
         // position of the view.
         unsafe {
-            if const { size_of::<T>() <= 4 } {
+            static_if!(if const { size_of::<T>() <= 4 } {
                 let work = work.of(items.map(|(key, value)| (key, into_word::<T, u32>(value))));
                 Grouping { work, operator, role, values: |words: Words<_>| words.map(|word| from_word(word)) }
                     .launch(on);
@@ -54,7 +54,7 @@ impl<V: View<Item = (K, T)>, K: SortKey, T: Value, F: Fn(T, T) -> T + Value> Alg
                     gather(items, words.map(|word| from_word::<usize, _>(word))).map(|(_, value)| value)
                 };
                 Grouping { work, operator, role, values }.launch(on);
-            }
+            })
         }
     }
 }
@@ -88,7 +88,7 @@ where
     unsafe fn launch(&self, on: &mut impl Launches) {
         // SAFETY: the caller's promise, and each word has room for a rank.
         unsafe {
-            if const { K::BITS <= 16 } {
+            static_if!(if const { K::BITS <= 16 } {
                 self.by_ranks::<u16>(on);
             } else if const { K::BITS <= 32 } {
                 self.by_ranks::<u32>(on);
@@ -98,7 +98,7 @@ where
                 let sorted = Pairs::new(on, self.work.len());
                 merge_into(on, self.work.of(self.work.source), K::compare, sorted);
                 self.total(on, sorted, |key| key);
-            }
+            })
         }
     }
 

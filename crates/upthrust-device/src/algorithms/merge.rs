@@ -2,7 +2,7 @@
 //! tiles.
 
 use super::in_order::InOrder;
-use crate::base::{Faults, Value};
+use crate::base::{Faults, Value, static_if};
 use crate::engines::map::ForEach;
 use crate::engines::merge::set_tiles::{CombineTiles, tile_len};
 use crate::engines::merge::splits::{FindSplits, Splits};
@@ -42,7 +42,7 @@ where
         let splits = Splits::new(on, len, tile_len);
         // SAFETY: the views are checked, the range is within the merge, and the sink has room for each position.
         unsafe {
-            if const { suits_tiles::<Merging<A, B, F, M>, T, U>() } {
+            static_if!(if const { suits_tiles::<Merging<A, B, F, M>, T, U>() } {
                 if on.runs_grids() {
                     on.launch_with(Nth::<0>, splits, |splits| {
                         FindSplits::new(
@@ -65,7 +65,7 @@ where
                 on.launch_with(Nth::<1>, splits, |splits| MergeTiles { work, splits, sink });
             } else {
                 on.launch(Nth::<1>, ForEach { work, sink });
-            }
+            })
         }
     }
 }
@@ -95,7 +95,7 @@ where
 
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<Combining<A, B, F, M>>, output: Room<impl Sink<G::Out>>) {
-        if const { !suits_tiles::<Combining<A, B, F, M>, T, G::Out>() } {
+        static_if!(if const { !suits_tiles::<Combining<A, B, F, M>, T, G::Out>() } {
             InOrder.launch(on, input.through(Stepping(self.0)), output);
         } else {
             let (work, sink, tile_len) = (input.work(), output.sink_for(Length::Counted), tile_len::<T, G::Out>());
@@ -116,7 +116,7 @@ where
                 on.begin_writing();
                 on.launch_with(Nth::<1>, splits, |splits| CombineTiles { work, splits, step: self.0, sink });
             }
-        }
+        })
     }
 }
 
@@ -137,10 +137,10 @@ where
         step: G,
         target: Target<impl Sink<G::Out>>,
     ) -> Result<Spill, Stop> {
-        if const { G::FALLIBLE || G::FILTERS } {
+        static_if!(if const { G::FALLIBLE || G::FILTERS } {
             on.stage::<At, _, _>(source, &TiledSets(step), target)
         } else {
             on.stage::<At, _, _>(source, self, target.after(step))
-        }
+        })
     }
 }

@@ -6,7 +6,7 @@
 
 use core::cmp::Ordering;
 
-use crate::base::Value;
+use crate::base::{Value, static_if};
 use crate::engines::merge::splits::Splits;
 use crate::engines::merge::tiled::Tiling;
 use crate::engines::merge::tuning::WIDEST_SORTED_ITEM;
@@ -88,7 +88,7 @@ impl<O, const IN_ROWS: bool> MergeSort<O, IN_ROWS> {
         unsafe {
             let put = move |state, position, item| sink(state).put(position, item);
             let fetch = move |state, position, origin| put(state, position, item_at(&view, origin)?);
-            if const { size_of::<V::Item>() <= WIDEST_SORTED_ITEM } {
+            static_if!(if const { size_of::<V::Item>() <= WIDEST_SORTED_ITEM } {
                 launch_rounds::<_, _, _, IN_ROWS>(on, work, state, move |state| Records {
                     make: |_, item| item,
                     compare,
@@ -111,7 +111,7 @@ impl<O, const IN_ROWS: bool> MergeSort<O, IN_ROWS> {
                     compare: out_of_line(compare),
                     put: move |position, origin| fetch(state, position, origin),
                 });
-            }
+            })
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The scan of a source, which may filter.
 
 use super::in_order::InOrder;
-use crate::base::{Fault, Operation, Start, Value, join};
+use crate::base::{Fault, Operation, Start, Value, join, static_if};
 use crate::engines::scan::PrefixScan;
 use crate::protocol::{Accepts, Algorithm, Checked, Division, Fusing, Launches, Nth, Room, Sink, Source, Terms};
 use crate::views::stage::Densifying;
@@ -26,7 +26,7 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for Scanning<S::Item
         // SAFETY: the source is checked. The tallies drop no item, their sink keeps within the capacity, and only one
         // thread finishes.
         unsafe {
-            if const { S::PROFILE.filters } {
+            static_if!(if const { S::PROFILE.filters } {
                 let (launch, operator) = (work.launch, |left, right| self.operation.apply(left, right));
                 let kernel = PrefixScan {
                     work: input.through(Densifying(Tally::of)).work(),
@@ -39,7 +39,7 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for Scanning<S::Item
             } else {
                 let (start, operation) = (self.start, &self.operation);
                 on.launch(Nth::<0>, PrefixScan { work, start, operation, sink, finish: |_| {} });
-            }
+            })
         }
     }
 }

@@ -10,7 +10,7 @@ use core::ptr;
 use super::merge_sort::{ComparingKeys, MergeSort};
 use super::radix_sort::{Digits, Pairs};
 use super::tuning::SHORTEST_RADIX_SORT;
-use crate::base::{Order, SortKey, Value};
+use crate::base::{Order, SortKey, Value, static_if};
 use crate::engines::map::ForEach;
 use crate::engines::radix::key::Key;
 use crate::engines::radix::sweep::Carried;
@@ -51,7 +51,7 @@ impl<V: View, K: SortKey, G: Fn(&V::Item) -> K + Value> Algorithm<V> for SortByK
             let (work, sink) = (input.work(), output.sink_for(Length::PerPosition));
             // SAFETY: the view is checked, and the sink has room for each position.
             unsafe {
-                if const { K::BITS <= 8 } {
+                static_if!(if const { K::BITS <= 8 } {
                     by_words::<u8, _, _>(on, work, self.0, sink);
                 } else if const { K::BITS <= 16 } {
                     by_words::<u16, _, _>(on, work, self.0, sink);
@@ -59,7 +59,7 @@ impl<V: View, K: SortKey, G: Fn(&V::Item) -> K + Value> Algorithm<V> for SortByK
                     by_words::<u32, _, _>(on, work, self.0, sink);
                 } else if const { K::BITS <= 64 } {
                     by_words::<u64, _, _>(on, work, self.0, sink);
-                }
+                })
             }
         }
     }
@@ -84,13 +84,13 @@ unsafe fn by_words<W: Key, V: View, K: SortKey>(
     let ranking = (move |item: &V::Item| W::from_bits(key(item).rank()), K::BITS.div_ceil(8).max(1));
     // SAFETY: the caller's promise.
     unsafe {
-        if const { size_of::<V::Item>() <= 4 } {
+        static_if!(if const { size_of::<V::Item>() <= 4 } {
             carry_items::<W, u32, _>(on, work, ranking, sink);
         } else if const { size_of::<V::Item>() <= 8 } {
             carry_items::<W, u64, _>(on, work, ranking, sink);
         } else {
             carry_ranks(on, work, ranking, sink);
-        }
+        })
     }
 }
 

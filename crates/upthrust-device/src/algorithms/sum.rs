@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use crate::base::{Number, OfItems, Plus};
+use crate::base::{Number, OfItems, Plus, static_if};
 use crate::engines::reduce::Reduction;
 use crate::engines::sums::exact::ExactSum;
 use crate::protocol::{Algorithm, Checked, Division, Launches, Length, Room, Sink, Source, Terms};
@@ -18,11 +18,11 @@ impl<S: Source<Item: Number>> Algorithm<S> for Summing {
 
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<S>, output: Room<impl Sink<S::Item>>) {
-        if const { S::Item::FORMAT.is_float() } {
+        static_if!(if const { S::Item::FORMAT.is_float() } {
             Accumulating { initial: Some(Number::from_bits(0)) }.launch(on, input, output);
         } else {
             ExactSum(OfItems(PhantomData)).launch(on, input, output);
-        }
+        })
     }
 }
 
@@ -39,12 +39,12 @@ impl<T: Number, S: Source<Item = T>> Algorithm<S> for Accumulating<T> {
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<S>, output: Room<impl Sink<T>>) {
         // A source with a map is tuned as if it had a user's closure, so only halves are given one.
-        if const { T::FORMAT.is_half() } {
+        static_if!(if const { T::FORMAT.is_half() } {
             let (input, output) =
                 (input.through(Stepping(Mapping(T::to_accumulator))), output.after(Mapping(T::from_accumulator)));
             Reduction { initial: self.initial.map(T::to_accumulator), operation: Plus }.launch(on, input, output);
         } else {
             Reduction { initial: self.initial, operation: Plus }.launch(on, input, output);
-        }
+        })
     }
 }

@@ -11,6 +11,7 @@ mod permutation;
 mod running;
 mod search;
 mod shape;
+mod static_if;
 mod summation;
 mod value;
 
@@ -25,5 +26,6 @@ pub use permutation::*;
 pub use running::*;
 pub use search::*;
 pub use shape::*;
+pub(crate) use static_if::*;
 pub use summation::*;
 pub use value::*;

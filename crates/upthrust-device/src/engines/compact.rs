@@ -10,7 +10,7 @@ use super::single_pass::{Tile, prefetch_ahead};
 use super::tuning::WIDEST_STAGED_ITEM;
 use super::{partial_tile, sparse_compact, table_compact};
 use crate::arch;
-use crate::base::{Shape, TileLayout, Value, WARP_SIZE, max};
+use crate::base::{Shape, TileLayout, Value, WARP_SIZE, max, static_if};
 use crate::coop::block::Shared;
 use crate::coop::{Batch, Counts, Span, warp};
 #[cfg(not(target_arch = "nvptx64"))]
@@ -249,13 +249,13 @@ impl<T: Value, S: Source<Item = (T, bool)>, K: Sink<T>, const SIDES: usize> Kern
         let work = self.work.of(self.work.source);
         // SAFETY: the caller's promise.
         unsafe {
-            if const { Self::IS_SPARSE } {
+            static_if!(if const { Self::IS_SPARSE } {
                 sparse_compact::run(work, self.sinks[0])
             } else if const { Self::IS_OF_TABLE } {
                 table_compact::run(work, self.sinks[0])
             } else {
                 run(work, self.sinks)
-            }
+            })
         }
     }
 

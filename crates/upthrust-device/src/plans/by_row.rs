@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use super::kinds::ByRow;
 use super::writing::{apply, plan_of, spill_target};
 use crate::algorithms::in_order::{InOrder, KeepingPositions};
-use crate::base::{Fault, Sealed};
+use crate::base::{Fault, Sealed, static_if};
 use crate::protocol::{
     Census, First, Length, OwnPlan, Place, Plan, Profile, Role, Schedule, Sink, Source, Spill, Stamp, Stop, Target,
     Unchanged, kind,
@@ -47,11 +47,11 @@ unsafe fn write_rows<At: Place, S: Source>(
     // SAFETY: the caller's promise. The host leaves the positions in the spill of a stage that stores them, and the
     // first position in that of any other.
     unsafe {
-        let written = if const { plan_of_items::<S>().1 } {
-            source.write::<At, _>(on, Unchanged, items)?
+        let written = static_if!(if const { plan_of_items::<S>().1 } {
+            source.write::<At, _>(on, Unchanged, items)
         } else {
-            apply::<At, _, _>(on, source, &KeepingPositions::new(), items)?
-        };
+            apply::<At, _, _>(on, source, &KeepingPositions::new(), items)
+        })?;
         let (len, rows) = (written.len, source.row_count());
         let (positions, first) = match S::PROFILE.filters {
             true => (Slice::from_raw_parts(written.origins.positions, len), 0),

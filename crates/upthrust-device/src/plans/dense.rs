@@ -7,7 +7,7 @@ use super::planned::Planned;
 use super::writing::plan_for;
 use crate::algorithms::in_order::InOrder;
 use crate::algorithms::sort_by_key::reads_once;
-use crate::base::{Fault, Faults, Sealed, SortKey, TileLayout, Value};
+use crate::base::{Fault, Faults, Sealed, SortKey, TileLayout, Value, static_if};
 use crate::coop::{Batch, Span};
 use crate::protocol::{
     Accepts, Context, OwnPlan, Place, Profile, Schedule, Sink, Source, Spill, Step, Stop, Target, View,
@@ -94,13 +94,13 @@ impl<S: Source, When: Spilling> Source for Dense<S, When> {
 
     #[inline(always)]
     fn prepare<At: Place>(&mut self, on: &mut impl Schedule) -> Result<(), Stop> {
-        if const { !Self::SPILLS } {
+        static_if!(if const { !Self::SPILLS } {
             self.0.source.prepare::<At>(on)
         } else if const { S::PLAN.is_some() } {
             self.0.spill_by_source::<At>(on)
         } else {
             self.0.prepare::<At>(on)
-        }
+        })
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::kinds::Store;
 use crate::algorithms::in_order::InOrder;
-use crate::base::{Sealed, Value};
+use crate::base::{Sealed, Value, static_if};
 use crate::protocol::{
     Accepts, After, Algorithm, Census, First, Fusing, OwnPlan, Place, Plan, Profile, Role, Schedule, Sink, Source,
     Spill, Stamp, Stop, Target, Unchanged, kind,
@@ -53,11 +53,11 @@ impl<S: Source> Plan for S {
 
     #[inline(always)]
     fn run<K: Sink<S::Item>>(mut self, on: &mut impl Schedule, [output, _]: [Target<K>; 2]) -> Result<Spill, Stop> {
-        if const { OwnPlan::accepting(S::PLAN, needs_of::<S::Item, K>()).is_some() } {
+        static_if!(if const { OwnPlan::accepting(S::PLAN, needs_of::<S::Item, K>()).is_some() } {
             self.write::<First, _>(on, Unchanged, output)
         } else {
             apply::<First, _, _>(on, &mut self, &InOrder, output)
-        }
+        })
     }
 }
 
@@ -88,11 +88,11 @@ impl<S: Source, W: Output<Item = S::Item>> Plan for Storing<S, W> {
         };
         // SAFETY: the output is an argument, and has that room.
         let target = unsafe { Target::new(output, role) };
-        if const { OwnPlan::accepting(S::PLAN, Accepts::Sinks).is_some() } {
+        static_if!(if const { OwnPlan::accepting(S::PLAN, Accepts::Sinks).is_some() } {
             source.write::<First, _>(on, Unchanged, target)
         } else {
             apply::<First, _, _>(on, &mut source, &InOrder, target)
-        }
+        })
     }
 }
 

@@ -75,6 +75,8 @@ on_every_device! {
         assert!(sample.len > 0 && sample.cut < 399);
         (0..sample.len).for_each(|number| scores[sample.position(number)] += 1000);
         check_best(device, &scores, &[400])?;
+        (0..sample.len).for_each(|number| scores[sample.position(number)] = 0);
+        check_best(device, &scores, &[400])?;
     }
 
     fn the_least_floats_come_in_the_one_order(device) {

@@ -35,6 +35,11 @@ impl Sample {
         Self { len: if k > 0 && stride >= 4 && cut < Self::LEN / 2 { Self::LEN } else { 0 }, cut, stride }
     }
 
+    /// A bound on the items within the cut, which holds unless the sample misleads badly.
+    pub fn most_likely_kept(self) -> usize {
+        (self.cut + self.cut / 2 + 32) * self.stride
+    }
+
     /// The sample for `k` items of each of some rows, which have `len` between them.
     #[inline(always)]
     pub fn of_rows(len: usize, rows: usize, k: usize) -> Self {

@@ -10,17 +10,18 @@ pub fn sampled_ranks(numbers: Slice<u8>, order: Order, sample: Sample) -> impl V
     ranks(numbers, order).permute(tabulate(sample.len, move |number| sample.position(number)))
 }
 
-/// The positions and the ranks of the numbers that come no later than the one at `last`, which has that rank.
+/// The positions of the numbers that come no later than the one at `last`, which has that rank.
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn candidates<T: Number>(
     numbers: Slice<T>,
     order: Order,
     last: usize,
     last_rank: u64,
-) -> impl Source<Item = (usize, u64)> {
+) -> impl Source<Item = usize> {
+    // The compiler then knows that the ranks are no wider than the numbers.
+    let last_rank = T::from_bits(last_rank).to_bits();
     numbers.enumerate().filter_map(move |(position, number)| {
-        let rank = order.rank(number.to_bits());
-        is_within_cut((rank, position), (last_rank, last)).then_some((position, rank))
+        is_within_cut((order.rank_of_bits(number), position), (last_rank, last)).then_some(position)
     })
 }
 

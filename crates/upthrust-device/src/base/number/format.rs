@@ -29,7 +29,7 @@ impl Format {
 
     /// The same kind of number, with the size of `T`, which the compiler then knows.
     #[inline(always)]
-    pub(super) const fn sized<T>(self) -> Self {
+    pub(crate) const fn sized<T>(self) -> Self {
         Self::of::<T>(self.class)
     }
 

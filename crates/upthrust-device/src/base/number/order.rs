@@ -124,6 +124,12 @@ impl Order {
         (if self.format.is_float() { rank_of_float(bits, self.format) } else { bits & all_bits(bytes) }) ^ self.flipped
     }
 
+    /// The same, in fewer steps, of bits that are in an unsigned integer of the format's size.
+    #[inline(always)]
+    pub fn rank_of_bits<T: Number>(self, bits: T) -> u64 {
+        Self { format: self.format.sized::<T>(), ..self }.rank(bits.to_bits()) & all_bits(size_of::<T>())
+    }
+
     /// The canonical number that has a rank. The type must be the format's own.
     #[inline(always)]
     pub fn number_at<T: Number>(self, rank: u64) -> T {

@@ -5,7 +5,7 @@ use upthrust_device::internal::{Order, Sample};
 use super::Sort;
 use crate::algorithms::with_bits;
 use crate::kernels::selection as kernels;
-use crate::{DeviceSlice, DeviceVec, Number, Result};
+use crate::{Cause, DeviceSlice, DeviceVec, Number, Result};
 
 /// The best few numbers, in the order of [`sort_cmp`](Number::sort_cmp), so a NaN is the greatest. Ties go to the earlier
 /// item. If there are fewer than `k` numbers, all of them are given. Where `k` is a small share of many numbers, these
@@ -47,17 +47,24 @@ impl<T: Number> DeviceSlice<T> {
     }
 
     fn first_numbers(&self, k: usize, order: Order) -> Result<DeviceVec<T>> {
-        match sampled_first_positions(self.cast(), order, k)? {
+        match self.sampled_first_positions(k, order)? {
             Some(positions) => self.gather(&positions),
             None => self.sorted_keys(Sort::new(order))?.into_front(k),
         }
     }
 
     fn first_positions(&self, k: usize, order: Order) -> Result<DeviceVec<usize>> {
-        match sampled_first_positions(self.cast(), order, k)? {
+        match self.sampled_first_positions(k, order)? {
             Some(positions) => Ok(positions),
             None => Sort::new(order).ranks(self.erased())?.into_front(k),
         }
+    }
+
+    /// The positions of the first `k` in an order, if a sample narrows them down.
+    fn sampled_first_positions(&self, k: usize, order: Order) -> Result<Option<DeviceVec<usize>>> {
+        let Some(candidates) = candidates(self.cast(), order, k)? else { return Ok(None) };
+        let sorting = Sort::new(order).ranks(self.gather(&candidates)?.erased())?;
+        candidates.gather(&sorting.slice(..k)?).map(Some)
     }
 }
 
@@ -68,8 +75,8 @@ impl<T: Number> DeviceVec<T> {
     }
 }
 
-/// The positions of the first `k` numbers in that order, unless all must be sorted to find them.
-fn sampled_first_positions(numbers: &DeviceSlice<u8>, order: Order, k: usize) -> Result<Option<DeviceVec<usize>>> {
+/// The positions of some numbers that include the first `k` in an order, unless a sample leaves too many or too few.
+fn candidates(numbers: &DeviceSlice<u8>, order: Order, k: usize) -> Result<Option<DeviceVec<usize>>> {
     let sample = Sample::new(numbers.len() / order.format().bytes(), k.max(1));
     if sample.len == 0 {
         return Ok(None);
@@ -77,8 +84,14 @@ fn sampled_first_positions(numbers: &DeviceSlice<u8>, order: Order, k: usize) ->
     let ranks = kernels::sampled_ranks(numbers, order, sample).collect()?;
     let number = ranks.argsort()?.get(sample.cut)?;
     let (last, last_rank) = (sample.position(number), ranks.get(number)?);
-    let (positions, ranks) = with_bits!(order.format().bytes(), T => {
-        kernels::candidates::<T>(numbers.cast(), order, last, last_rank).collect()?
+    // With room for all that are likely, the pass is one launch. Collecting them would start with short trial pieces.
+    let positions = DeviceVec::counted_by(numbers.device(), sample.most_likely_kept(), |positions| {
+        with_bits!(order.format().bytes(), T => {
+            kernels::candidates::<T>(numbers.cast(), order, last, last_rank).write_to(positions)
+        })
     });
-    (positions.len() >= k).then(|| positions.gather(&ranks.argsort()?.slice(..k)?)).transpose()
+    match positions {
+        Err(error) if error.bad_data().is_some_and(|(cause, _)| cause == Cause::OutputTooSmall) => Ok(None),
+        positions => positions.map(|positions| Some(positions).filter(|positions| positions.len() >= k)),
+    }
 }

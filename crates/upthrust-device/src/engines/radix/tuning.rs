@@ -7,13 +7,15 @@ const fn shape(items: usize, resident_blocks: u32) -> Shape {
     Shape { warps: BINS / WARP_SIZE, items, run: GROUP, resident_blocks }
 }
 
-/// A larger tile writes longer runs, but its keys, and then its values, must fit in 52 KiB of shared memory.
+/// A larger tile writes longer runs, but gains under 3% beyond 48 KiB of shared memory, of which many GPUs fit only one.
 pub const fn sweep(key_size: usize, value_size: usize) -> Shape {
     match (key_size, value_size) {
-        (4, 0) => shape(52, 3),
+        (4, 0) => shape(40, 3),
+        (8, 0) => shape(20, 3),
         (_, 0) => shape(24, 3),
         // A third block would fit, but is a tenth slower on random keys.
-        (..=4, 4) => shape(40, 2),
+        (..=4, 4) => shape(36, 2),
+        (8.., _) | (_, 8..) => shape(20, 2),
         _ => shape(24, 2),
     }
 }

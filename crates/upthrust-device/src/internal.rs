@@ -40,7 +40,7 @@ pub use crate::protocol::{
     place_of_definition, take_census,
 };
 pub use crate::views::columns::{Columns, Whole};
-pub use crate::views::decorated::padded;
+pub use crate::views::decorated::{lane_by_lane, padded};
 pub use crate::views::expand::product::{ProductRows, ProductWindow};
 pub use crate::views::expand::ragged::{gather_ranges, spread};
 pub use crate::views::heads::Heads;

@@ -5,7 +5,7 @@ use core::ops::Range;
 use crate::arch;
 use crate::base::{Fault, Faults, Number, Sealed, TileLayout, Value};
 use crate::coop::{Batch, Span};
-use crate::protocol::{Context, Place, Profile, Schedule, Source, Stop, View};
+use crate::protocol::{Context, Place, Profile, RowTuning, Schedule, Source, Stop, View};
 use crate::views::expand::segments::Segments;
 
 /// What a [`Decorated`] view changes. By default it changes nothing.
@@ -64,6 +64,20 @@ impl<V: View<Item: Number>> Decoration<V> for Padding<V::Item> {
 #[inline(always)]
 pub fn padded<V: View<Item: Number>>(view: V, identity: V::Item) -> Decorated<V, Padding<V::Item>> {
     Decorated(view, Padding(identity))
+}
+
+/// Gives neighbouring items to neighbouring lanes, and no runs to one. Their scattered reads can then share a request.
+#[derive(Clone, Copy)]
+pub struct LaneByLane;
+
+impl<V: Source> Decoration<V> for LaneByLane {
+    const PROFILE: Profile = Profile { rows: RowTuning { allows_runs: false, ..V::PROFILE.rows }, ..V::PROFILE };
+}
+
+/// The same view, loaded [`LaneByLane`].
+#[inline(always)]
+pub fn lane_by_lane<V: View>(view: V) -> Decorated<V, LaneByLane> {
+    Decorated(view, LaneByLane)
 }
 
 /// Completes the loads of a span before a later tile hears from this one, which may then overwrite what they read.

@@ -1,6 +1,6 @@
 //! Pipelines that move items of any type.
 
-use upthrust::internal::{Divisor, Format, Integers, Reversal, effect_alone, in_parts};
+use upthrust::internal::{Divisor, Format, Integers, Reversal, effect_alone, in_parts, lane_by_lane};
 use upthrust::prelude::*;
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]
@@ -22,7 +22,7 @@ fn unit_indices(indices: Integers, len: usize, parts: Divisor) -> impl View<Item
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]
 pub fn gather<U: Item>(values: Slice<U>, parts: Divisor, indices: Slice<u8>, format: Format) -> impl View<Item = U> {
-    values.permute(unit_indices(Integers::new(indices, format), parts.divide(values.len()).0, parts))
+    lane_by_lane(values.permute(unit_indices(Integers::new(indices, format), parts.divide(values.len()).0, parts)))
 }
 
 #[pipeline(U = [u8, u16, u32, u64, u128])]

@@ -5,7 +5,7 @@ use std::iter::from_fn;
 use anyhow::{Result, ensure};
 use upthrust::{Device, DeviceVec, Sum};
 
-use super::{N, Row, poisoned, running, untargeted};
+use super::{N, Row, poisoned, row, running, untargeted};
 use crate::measure::{Checker, Measurement, check, median_ms};
 use crate::pipelines::merging::*;
 use crate::pipelines::{scramble, scrambled};
@@ -14,7 +14,7 @@ pub const ROWS: &[Row] = &[
     untargeted("merge-sort", merge_sort),
     untargeted("merge", merge),
     untargeted("lower-bound", lower_bound),
-    untargeted("intersection", intersection),
+    row("intersection", 1.0, None, intersection),
 ];
 
 fn rising(len: usize, side: usize) -> impl Iterator<Item = u32> {

@@ -12,13 +12,13 @@ const RUN: usize = 16;
 pub const ROWS: &[Row] = &[
     row("scan-by-key", 1.0, None, scan_by_key),
     row("reduce-by-key", 1.0, None, reduce_by_key),
-    untargeted("unique", unique),
+    row("unique", 1.0, None, unique),
     row("row-sums-4", 1.3, Some(0.879), |device| row_sums(device, 4.into())),
     row("row-sums-64", 1.3, Some(0.517), |device| row_sums(device, 64.into())),
     row("row-sums-4096", 0.95, Some(0.456), |device| row_sums(device, 4096.into())),
     untargeted("row-scan-64", |device| row_scan(device, 64.into())),
     untargeted("histogram", histogram),
-    untargeted("sparse-product", sparse),
+    row("sparse-product", 0.95, None, sparse),
 ];
 
 fn run_items(run: usize) -> impl Iterator<Item = u32> {

@@ -11,7 +11,7 @@ use crate::pipelines::{random_length, scramble, scrambled};
 
 pub const ROWS: &[Row] = &[
     row("sort", 1.0, None, sort),
-    untargeted("sort-pairs", sort_pairs),
+    row("sort-pairs", 1.1, None, sort_pairs),
     untargeted("segmented-sort-4", |device| segmented_sort(device, 4)),
     untargeted("segmented-sort-64", |device| segmented_sort(device, 64)),
     untargeted("segmented-sort-4096", |device| segmented_sort(device, 4096)),

@@ -17,6 +17,11 @@ pub fn column_totals(maps: Slice<[u32; 2]>, rows: usize, columns: usize) -> impl
 }
 
 #[pipeline]
+pub fn column_scans(maps: Slice<[u32; 2]>, rows: usize, columns: usize) -> impl View<Item = [u32; 2]> {
+    maps.in_matrix(rows, columns).scan_columns(then)
+}
+
+#[pipeline]
 pub fn transposed(maps: Slice<[u32; 2]>, rows: usize, columns: usize) -> impl View<Item = [u32; 2]> {
     maps.in_matrix(rows, columns).transpose()
 }
@@ -82,7 +87,7 @@ on_every_device! {
             assert_holds(&*column_totals(&maps, rows, columns).collect()?, &Vec::from_iter(expected));
             assert_holds(&*transposed(&maps, rows, columns).collect()?, &Vec::from_iter((0..columns).flat_map(column)));
 
-            let scanned = gpu!(|maps: Slice<[u32; 2]>, rows: usize, columns: usize| maps.in_matrix(rows, columns).scan_columns(then));
+            let scanned = column_scans(&maps, rows, columns);
             let mut expected = host.clone();
             (columns..host.len()).for_each(|at| expected[at] = then(expected[at - columns], host[at]));
             assert_holds(&*scanned.collect()?, &expected);
@@ -90,6 +95,15 @@ on_every_device! {
             let totals = gpu!(|maps: Slice<[u32; 2]>, rows: usize, columns: usize| maps.in_matrix(rows, columns).each_row().reduce([3, 1], then));
             let expected = (0..rows).map(|row| host[row * columns..][..columns].iter().copied().fold([3, 1], then));
             assert_holds(&*totals.collect()?, &Vec::from_iter(expected));
+        }
+    }
+
+    fn columns_are_scanned_by_strips_and_by_many_bands(device) {
+        for (rows, columns) in [(261, 3075), (40_000, 2)] {
+            let mut host = invertible(random::<[u32; 2]>(rows * columns, 1));
+            let scanned = column_scans(&upload(device, &host), rows, columns).collect()?;
+            (columns..host.len()).for_each(|at| host[at] = then(host[at - columns], host[at]));
+            assert_holds(&scanned, &host);
         }
     }
 

@@ -25,13 +25,12 @@ where
 }
 
 fn check_built_in<T: Number + Debug, O: Operator>(device: &Device, operator: O) -> Result<()> {
-    [6000, 17_000].into_iter().try_for_each(|longest| check_built_in_up_to::<T, O>(device, operator, longest))
+    check_built_in_of::<T, O>(device, operator, &[vec![5], random_below(9, 500, 1), vec![17_000, 0, 1, 0]].concat())
 }
 
-fn check_built_in_up_to<T: Number + Debug, O: Operator>(device: &Device, operator: O, longest: u32) -> Result<()> {
-    let lengths = [vec![5], random_below(9, 500, 1), vec![longest, 0, 1, 0]].concat();
+fn check_built_in_of<T: Number + Debug, O: Operator>(device: &Device, operator: O, lengths: &[u32]) -> Result<()> {
     let values = small_numbers::<T>(lengths.iter().sum::<u32>() as usize, 2);
-    let whole = Jagged::from_lengths(upload(device, &values), &upload(device, &lengths))?;
+    let whole = Jagged::from_lengths(upload(device, &values), &upload(device, lengths))?;
     let (rows, initial) = (whole.slice(1..)?, T::from(3).unwrap());
     let host = rows.to_rows()?;
     let totals = Vec::from_iter(host.iter().map(|row| row.iter().copied().fold(initial, O::apply)));
@@ -74,23 +73,61 @@ on_every_device! {
         check_totals::<[Affine; 128]>(device, &[3, 0, 1, 70, 1, 200, 33])?;
     }
 
-    fn rows_that_follow_a_long_one_are_totalled_in_order(device) {
-        // The long row leaves all the work to the pass that divides it by position.
-        for lengths in row_shapes().into_iter().chain([vec![2048, 2047, 1, 511, 513, 4096], vec![512, 128, 0, 256, 100]]) {
-            check_totals::<Affine>(device, &[&[20_480], &lengths[..]].concat())?;
-        }
-        check_totals::<[u8; 3]>(device, &[vec![17_000], random_below(50, 500, 1)].concat())?;
-    }
-
     fn short_rows_are_totalled_whether_or_not_one_is_long(device) {
         for (place, longest) in [(0, 48), (0, 49), (1500, 49), (1500, 256), (1500, 700), (4999, 48), (4999, 49), (4999, 2048), (4999, 2049), (4999, 3000), (0, 17_000)] {
             let mut lengths = random_below(9, 5000, 1);
             lengths[place] = longest;
             check_totals::<Affine>(device, &lengths)?;
         }
-        // With a long mean, these are staged, until one is too long for that.
+    }
+
+    fn rows_of_many_items_are_totalled_across_tiles(device) {
+        // A tile has 3,072 of these items, and a warp 384.
+        let at_edges = vec![0, 0, 3072, 0, 3071, 1, 1, 6143, 384, 383, 2, 0, 0, 3 * 3072, 12, 11, 13];
+        let mixed = Vec::from_iter(row_shapes().into_iter().filter(|lengths| lengths.len() < 4000).flatten());
+        let shapes = [mixed, [at_edges, vec![50_000, 0]].concat(), vec![3072; 22], [vec![1; 4000], vec![62_000]].concat()];
+        shapes.iter().try_for_each(|lengths| check_totals::<Affine>(device, lengths))?;
+        check_totals::<[u8; 3]>(device, &[random_below(50, 2000, 1), vec![20_000, 0, 5]].concat())?;
+        let lengths = [random_below(9, 3000, 1), random_below(900, 140, 2)].concat();
+        check_built_in_of::<i8, _>(device, WrappingSum, &lengths)?;
+        check_built_in_of::<i16, _>(device, Min, &lengths)?;
+        check_built_in_of::<i32, _>(device, Sum, &lengths)?;
+        check_built_in_of::<f64, _>(device, Sum, &lengths)?;
+    }
+
+    fn rows_that_do_not_suit_tiles_are_totalled_too(device) {
+        check_totals::<Affine>(device, &[random_below(9, 300, 1), vec![140_000, 0, 3]].concat())?;
+        check_totals::<Affine>(device, &[vec![100_000; 4], vec![0; 33_000], vec![5, 0]].concat())?;
+        let (table, mut indices) = (upload(device, &[1, 2, 3]), vec![2; 70_000]);
+        let rows = Jagged::from_rows(device, indices.chunks(7))?;
+        let within = Vec::from_iter((0..10_000).map(|row| if row == 0 { 18 } else { 21 }));
+        assert_holds(&*looked_up_row_sums(&rows, &table).range(1..70_000).collect()?, &within);
+        for first_bad in [69_998, 30_000] {
+            indices[first_bad] = 3;
+            let rows = Jagged::from_rows(device, indices.chunks(7))?;
+            assert_refused(looked_up_row_sums(&rows, &table).collect()?.to_vec(), Cause::OutOfRange, first_bad);
+        }
+    }
+
+    fn a_row_that_overflows_is_found_wherever_it_lies_among_tiles(device) {
+        // The third tile of these ends after 21,504 items, within a row of either length.
+        for (len, large) in [(25, [21_502, 21_503]), (25, [21_503, 21_504]), (25, [25, 49]), (700, [21_000, 21_699])] {
+            let mut items = vec![0u32; 70_000];
+            items[large[0]] = u32::MAX - 1;
+            for (last, fits) in [(1, true), (2, false)] {
+                items[large[1]] = last;
+                let sums = Jagged::from_rows(device, items.chunks(len))?.sum_rows()?;
+                match fits {
+                    true => assert_holds(&sums, &Vec::from_iter(items.chunks(len).map(|row| row.iter().sum()))),
+                    false => assert_refused(sums.to_vec(), Cause::Overflow, large[0] / len),
+                }
+            }
+        }
+    }
+
+    fn rows_of_wide_items_are_totalled_whether_or_not_one_is_long(device) {
         for longest in [96, 97, 5000, 17_000] {
-            check_totals::<Affine>(device, &[vec![3, longest, 0, 9000], random_below(9, 20, 1)].concat())?;
+            check_totals::<[Affine; 2]>(device, &[vec![3, longest, 0, 900], random_below(9, 200, 1)].concat())?;
         }
         let rows = Jagged::from_rows(device, [vec![affine(1); 3], vec![affine(2), affine(3)], vec![affine(4)]])?;
         let within = [affine(9).join(affine(1)), affine(9).join(affine(2)), affine(9)];

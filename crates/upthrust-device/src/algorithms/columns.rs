@@ -1,13 +1,17 @@
 //! Totals and scans down the columns of a matrix that is stored by rows.
 //!
 //! The rows are cut into bands, and a thread takes one column of one band, so neighbouring threads read neighbouring
-//! items. The bands' totals are then combined in order.
+//! items. The bands' totals are then combined in order. A scan by bands reads the matrix twice, so a wide one goes by
+//! [`Strips`] instead.
 
-use super::tuning::{COLUMN_ITEMS_AT_ONCE, COLUMN_THREADS, MOST_SCANNED_BANDS, SHORTEST_BAND};
+use super::tuning::{
+    COLUMN_ITEMS_AT_ONCE, COLUMN_THREADS, SCANNED_BANDS_PER_WARP, SHORTEST_BAND, SMALLEST_UNBANDED_SCAN,
+};
 use crate::arch;
-use crate::base::{Faults, Value, join};
+use crate::base::{Faults, TileLayout, Value, join};
 use crate::engines::bins::table::BinTable;
 use crate::engines::each_index::EachIndex;
+use crate::engines::strips::{self, Strips};
 use crate::protocol::{
     Accepts, Algorithm, Checked, Division, Fusing, Kernel, Launches, Length, Nth, Room, Sink, Terms, View, Work,
 };
@@ -135,35 +139,53 @@ pub struct ScanningColumns<F> {
 
 impl<V: View, F: Fn(V::Item, V::Item) -> V::Item + Value> Algorithm<V> for ScanningColumns<F> {
     type Item = V::Item;
-    const TERMS: Terms = Terms { kernels: 3, ..Terms::one_kernel(Length::PerPosition, Division::Indivisible) };
+    const TERMS: Terms = Terms { kernels: 4, ..Terms::one_kernel(Length::PerPosition, Division::Indivisible) };
 
     #[inline(always)]
     fn launch(&self, on: &mut impl Launches, input: Checked<V>, output: Room<impl Sink<V::Item>>) {
         let (Self { columns, operator }, sink) = (*self, &output.sink_for(Length::PerPosition));
         let bands = &Bands { work: input.work(), columns, operator };
-        let table = bands.table(on, MOST_SCANNED_BANDS);
-        // SAFETY: the view is checked, and each launch follows the one that it needs. A column of the table has one thread,
-        // and so has each position, for which the sink has room.
+        let (Work { source, range, launch }, warps) = (&bands.work, strips::Tiling::<V::Item>::SHAPE.warps as usize);
+        let (rows, (fewest_rows, fewest_columns)) = (source.row_count(), SMALLEST_UNBANDED_SCAN);
+        let is_whole = *range == (0..source.extent());
+        let has_bands = !(on.runs_grids() && warps > 1 && is_whole && rows >= fewest_rows && columns >= fewest_columns);
+        let table = bands.table(on, if has_bands { warps * SCANNED_BANDS_PER_WARP } else { 1 });
+        // SAFETY: the view is checked, and each launch follows the one that it needs. A cell of the table has one thread, and
+        // so has each position, for which the sink has room if it is within the range.
         unsafe {
+            if on.when(!has_bands) {
+                let read = |position| {
+                    source.read(position).unwrap_or_else(|fault| {
+                        launch.report(Faults(fault.pack()));
+                        None
+                    })
+                };
+                let write = |position, total: Option<V::Item>| {
+                    if let Some(total) = total.filter(|_| position < range.end) {
+                        _ = sink.put(position, total);
+                    }
+                };
+                on.launch(Nth::<3>, Strips { rows, columns, read, write, operator });
+            }
             if on.when(table.rows > 1) {
                 on.launch_with(Nth::<0>, table, |table| bands.totalling(table));
-                on.launch_with(Nth::<1>, table, |table| {
-                    EachIndex(table.bins, move |column| {
-                        (0..table.rows).fold(None, |before, band| {
-                            let through = join(before, arch::read(table.at(band, column)), &operator);
-                            arch::write(table.at(band, column), through);
-                            through
-                        });
-                    })
+                on.launch_with(Nth::<1>, table, |table| Strips {
+                    rows: table.rows,
+                    columns: table.bins,
+                    read: move |cell| arch::read(table.at(0, cell)),
+                    write: move |cell, total| arch::write(table.at(0, cell), total),
+                    operator,
                 });
                 on.begin_writing();
             }
-            on.launch_with(Nth::<2>, table, |table| {
-                EachIndex(table.rows * table.bins, move |cell: usize| {
-                    let before = cell.checked_sub(table.bins).and_then(|above| arch::read(table.at(0, above)));
-                    bands.fold(table.rows, cell, before, |position, total| _ = sink.put(position, total));
-                })
-            });
+            if on.when(has_bands) {
+                on.launch_with(Nth::<2>, table, |table| {
+                    EachIndex(table.rows * table.bins, move |cell: usize| {
+                        let before = cell.checked_sub(table.bins).and_then(|above| arch::read(table.at(0, above)));
+                        bands.fold(table.rows, cell, before, |position, total| _ = sink.put(position, total));
+                    })
+                });
+            }
         }
     }
 }

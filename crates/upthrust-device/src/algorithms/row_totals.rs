@@ -1,17 +1,18 @@
 //! The total of each row of a source, in two passes. The first gives every row a value, which is nearly always its
 //! total. Otherwise the second visits the rows that have items.
 
-use core::ptr;
-
-use crate::base::{Operation, Value, join};
+use crate::base::{Operation, Value, join, static_if};
 use crate::engines::runs::first_pass::{LongRowFlag, fill_rows};
+use crate::engines::runs::row_tiles::RowTiles;
 use crate::engines::runs::rows::RowTotals;
 use crate::engines::runs::short_rows::ShortRows;
 use crate::engines::runs::staged_rows::StagedRows;
+use crate::engines::runs::tiled_rows::TiledRows;
 use crate::engines::runs::walked_rows::WalkedRows;
-use crate::engines::runs::{short_rows, staged_rows, walked_rows};
+use crate::engines::runs::{short_rows, staged_rows, tiled_rows, walked_rows};
 use crate::engines::tuning::{
-    LONGEST_SHORT_MEAN, LONGEST_WALKED_MEAN, SHORTEST_LONG_MEAN, WIDEST_NARROW_ROW_ITEM, most_staged_row_items,
+    FEWEST_TILED_ROW_ITEMS, LONGEST_SHORT_MEAN, LONGEST_WALKED_MEAN, MOST_ROWS_PER_TILED_ITEM, longest_tiled_row,
+    most_staged_row_items,
 };
 use crate::protocol::{
     Accepts, Algorithm, Checked, Division, Fusing, Launches, Length, Nth, Room, Sink, Source, StepSink, Terms,
@@ -28,33 +29,71 @@ pub struct TotallingRows<T, O> {
     pub operation: O,
 }
 
-/// How the first pass tries to total the rows.
-#[derive(Clone, Copy, PartialEq)]
-enum FirstPass {
-    /// It does not.
-    Fill,
-    /// A thread takes each row.
-    ByThread,
-    Staged,
+/// Whether the mean length of a source's rows is at most this.
+#[inline(always)]
+fn is_mean_within<S: Source>(input: &Checked<S>, longest: usize) -> bool {
+    input.most_items() <= input.work().source.row_count().saturating_mul(longest)
 }
 
-impl FirstPass {
-    /// The quickest for that many items and rows.
+impl<T: Value, O: Operation<T> + Value> TotallingRows<T, O> {
+    /// Launches the first pass over a source that drops no item.
+    ///
+    /// # Safety
+    /// The sink must have room for each row.
     #[inline(always)]
-    fn of<S: Source, O: Operation<S::Item>>(items: usize, rows: usize) -> Self {
-        let is_mean_within = |longest: usize| items <= rows.saturating_mul(longest);
-        let is_middling = !is_mean_within(LONGEST_SHORT_MEAN) && is_mean_within(SHORTEST_LONG_MEAN - 1);
-        if short_rows::suits::<S>() && is_mean_within(LONGEST_SHORT_MEAN)
-            || walked_rows::suits::<S>() && !O::IS_CHECKED && is_mean_within(LONGEST_WALKED_MEAN)
-        {
-            Self::ByThread
-        } else if staged_rows::suits::<S>()
-            && is_mean_within(most_staged_row_items(items))
-            && (!is_middling || size_of::<S::Item>() > WIDEST_NARROW_ROW_ITEM)
-        {
-            Self::Staged
-        } else {
-            Self::Fill
+    unsafe fn first_pass<S: Source<Item = T>>(
+        self,
+        on: &mut impl Launches,
+        input: Checked<S>,
+        sink: &impl Sink<T>,
+    ) -> LongRowFlag {
+        let (Self { initial, operation }, items, rows) = (self, input.most_items(), input.work().source.row_count());
+        // SAFETY: the source is checked, the sink has room, and each launch follows those that it needs.
+        unsafe {
+            static_if!(if const { tiled_rows::suits::<S>() } {
+                let is_short =
+                    short_rows::suits::<S>() && on.runs_grids() && is_mean_within(&input, LONGEST_SHORT_MEAN);
+                let is_tiled = !is_short
+                    && on.runs_grids()
+                    && items >= FEWEST_TILED_ROW_ITEMS.max(rows / MOST_ROWS_PER_TILED_ITEM)
+                    && is_mean_within(&input, longest_tiled_row(items));
+                let long_row = LongRowFlag::new(on, is_short || is_tiled);
+                if const { short_rows::suits::<S>() } && on.when(is_short) {
+                    let work = input.work();
+                    on.launch_with(Nth::<4>, long_row, |long_row| ShortRows {
+                        work,
+                        initial,
+                        operation,
+                        sink,
+                        long_row,
+                    });
+                }
+                let tiles = RowTiles::new(on, &input.work(), long_row, is_tiled);
+                if on.when(is_tiled) {
+                    on.launch_with(Nth::<2>, tiles, |tiles| tiles.finding_rows(input.work()));
+                    let work = input.work();
+                    on.launch_with(Nth::<3>, tiles, |tiles| TiledRows { work, initial, operation, sink, tiles });
+                }
+                if on.when(!is_short) {
+                    on.launch_with(Nth::<0>, tiles, |tiles| {
+                        tiles.joining_parts(input.work(), (initial, operation), sink)
+                    });
+                }
+                long_row
+            } else if const { staged_rows::suits::<S>() && !O::IS_CHECKED } {
+                let (is_staged, work) = (is_mean_within(&input, most_staged_row_items(items)), input.work());
+                let flag = LongRowFlag::new(on, is_staged);
+                if on.when(is_staged) {
+                    on.launch_with(Nth::<2>, flag, |long_row| StagedRows { work, initial, operation, sink, long_row });
+                }
+                if on.when(!is_staged) {
+                    on.launch(Nth::<0>, fill_rows(&input.work(), initial, sink));
+                }
+                flag
+            } else {
+                on.launch(Nth::<0>, fill_rows(&input.work(), initial, sink));
+                LongRowFlag::new(on, false)
+            })
         }
     }
 }
@@ -62,7 +101,7 @@ impl FirstPass {
 impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for TotallingRows<S::Item, O> {
     type Item = S::Item;
     const TERMS: Terms = Terms {
-        kernels: if staged_rows::suits::<S>() { 3 } else { 2 },
+        kernels: if S::PROFILE.steps { 2 } else { 5 },
         length: Length::PerRow,
         division: Division::Indivisible,
         can_fail: O::IS_CHECKED,
@@ -73,34 +112,23 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for TotallingRows<S:
         const { assert!(!(S::PROFILE.filters && O::IS_CHECKED), "the rows of a filter are not checked") };
         let (&Self { initial, operation }, sink) = (self, &output.sink_for(Length::PerRow));
         let operator = move |left, right| operation.apply(left, right);
-        let (pass, work) = (FirstPass::of::<S, O>(input.most_items(), input.work().source.row_count()), input.work());
-        let flag = LongRowFlag(if pass == FirstPass::Fill { ptr::null_mut() } else { on.zeroed(1) });
-        // SAFETY: the source is checked, and the sink has room for each row. The main pass's source drops no item.
+        // SAFETY: the source is checked, and the sink has room for each row. Only a walk is given a source that drops items.
         unsafe {
-            if const { staged_rows::suits::<S>() } && on.when(pass == FirstPass::Staged) {
-                if const { S::PROFILE.filters } {
-                    on.launch_with(Nth::<2>, flag, |long_row| StagedRows {
-                        work: input.through(Densifying(|item| item)).work(),
-                        initial: Some(initial),
-                        operation: |left, right| join(left, right, &operator),
-                        sink: StepSink(Mapping(move |total: Option<S::Item>| total.unwrap_or(initial)), sink),
-                        long_row,
-                    });
-                } else {
-                    let work = input.work();
-                    on.launch_with(Nth::<2>, flag, |long_row| StagedRows { work, initial, operation, sink, long_row });
-                }
-            }
-            if on.when(pass != FirstPass::Staged) {
-                if const { short_rows::suits::<S>() } {
-                    on.launch_with(Nth::<0>, flag, |long_row| ShortRows { work, initial, operation, sink, long_row });
-                } else if const { walked_rows::suits::<S>() && !O::IS_CHECKED } {
-                    on.launch_with(Nth::<0>, flag, |long_row| WalkedRows { work, initial, operator, sink, long_row });
-                } else {
-                    on.launch(Nth::<0>, fill_rows(&work, initial, sink));
-                }
-            }
-            if const { S::PROFILE.filters } {
+            let flag = static_if!(if const { walked_rows::suits::<S>() && !O::IS_CHECKED } {
+                let (flag, work) = (LongRowFlag::new(on, is_mean_within(&input, LONGEST_WALKED_MEAN)), input.work());
+                on.launch_with(Nth::<0>, flag, |long_row| WalkedRows { work, initial, operator, sink, long_row });
+                flag
+            } else if const { S::PROFILE.filters } {
+                let of_kept = TotallingRows {
+                    initial: Some(initial),
+                    operation: move |left, right| join(left, right, &operator),
+                };
+                let unwrapping = StepSink(Mapping(move |total: Option<S::Item>| total.unwrap_or(initial)), sink);
+                of_kept.first_pass(on, input.through(Densifying(|item| item)), &unwrapping)
+            } else {
+                self.first_pass(on, input.again(), sink)
+            });
+            static_if!(if const { S::PROFILE.filters } {
                 let finish = move |total: Option<S::Item>| total.map_or(initial, |total| operator(initial, total));
                 on.launch_with(Nth::<1>, flag, |long_row| RowTotals {
                     work: input.through(Densifying(|item| item)).work(),
@@ -115,7 +143,7 @@ impl<S: Source, O: Operation<S::Item> + Value> Algorithm<S> for TotallingRows<S:
                     sink: StepSink(Mapping(move |total| operator(initial, total)), sink),
                     long_row,
                 });
-            }
+            })
         }
     }
 }

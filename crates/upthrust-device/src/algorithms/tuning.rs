@@ -15,8 +15,10 @@ pub const MOST_GROUPS: usize = 4096;
 /// The threads among which the columns of a matrix are shared, on a GPU and on the CPU; and the fewest rows of each.
 pub const COLUMN_THREADS: [usize; 2] = [1 << 18, 1 << 14];
 pub const SHORTEST_BAND: usize = 16;
-/// The most bands of a scan, whose totals one thread goes through.
-pub const MOST_SCANNED_BANDS: usize = 1024;
+/// The most bands of a scan, for each warp of the block that goes through their totals.
+pub const SCANNED_BANDS_PER_WARP: usize = 512;
+/// The rows and the columns from which on a scan has enough work for its blocks without bands.
+pub const SMALLEST_UNBANDED_SCAN: (usize, usize) = (256, 3072);
 /// The items of a column that a thread reads at a time, unless they are wide.
 pub const COLUMN_ITEMS_AT_ONCE: usize = 8;
 

@@ -206,6 +206,22 @@ pub unsafe fn write_shared<T: Copy>(address: u32, value: T) {
     machine().write_shared(address, bytes_of(&mut MaybeUninit::new(value)));
 }
 
+#[track_caller]
+pub unsafe fn read_shared_run<T: Copy>(address: u32, registers: *mut T, count: usize) {
+    let bytes = count * size_of::<T>();
+    assert!((address as usize).is_multiple_of(access_width(bytes)), "misaligned read of shared memory");
+    // SAFETY: the caller's registers are valid for `count` items.
+    machine().read_shared(address, unsafe { core::slice::from_raw_parts_mut(registers.cast(), bytes) });
+}
+
+#[track_caller]
+pub unsafe fn write_shared_run<T: Copy>(address: u32, registers: *const T, count: usize) {
+    let bytes = count * size_of::<T>();
+    assert!((address as usize).is_multiple_of(access_width(bytes)), "misaligned write of shared memory");
+    // SAFETY: as in `read_shared_run`.
+    machine().write_shared(address, unsafe { core::slice::from_raw_parts(registers.cast(), bytes) });
+}
+
 pub unsafe fn or_shared(address: u32, bits: u32) {
     machine().or_shared(address, bits);
 }

@@ -23,6 +23,7 @@ pub mod single_pass;
 pub mod sparse_compact;
 pub mod status;
 pub mod stretches;
+pub mod strips;
 pub mod sums;
 pub mod table_compact;
 pub mod tally;

@@ -203,7 +203,15 @@ impl<S: Source, O: Operation<S::Item>, K: Sink<S::Item>> Kernel for Reducing<'_,
     #[inline(always)]
     unsafe fn run_thread(&self, _: &Launch) {
         // SAFETY: the caller's promise; and only one thread finishes.
-        unsafe { run(&self.work, self.items_per_thread, &self.reduction.operation, |total| self.finish(total)) }
+        unsafe {
+            run(
+                &self.work,
+                self.items_per_thread,
+                &self.reduction.operation,
+                #[inline(always)]
+                |total| self.finish(total),
+            )
+        }
     }
 
     #[cfg(not(target_arch = "nvptx64"))]

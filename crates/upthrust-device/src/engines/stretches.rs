@@ -8,9 +8,7 @@ use core::mem::MaybeUninit;
 
 use super::choice;
 use super::loading::sized_for_gpu;
-use super::tuning::{
-    LONGEST_THIN_REDUCTION, MOST_PREFETCHED_LINES, PREFETCH_BYTES, THIN_REDUCTION_THREADS, WIDEST_KEPT_TOTAL,
-};
+use super::tuning::{LONGEST_THIN_REDUCTION, THIN_REDUCTION_THREADS, WIDEST_KEPT_TOTAL};
 use crate::arch;
 use crate::base::{Operation, Shape, TileLayout, WARP_SIZE, join};
 use crate::coop::{Span, warp};
@@ -46,9 +44,10 @@ impl<S: Source, O: Operation<S::Item>> Stretches<S, O> {
         if Self::IF_SHORT && len <= LONGEST_THIN_REDUCTION {
             thin
         } else if Self::ALWAYS {
-            let blocks = Shape::most_stretching_blocks(size_of::<S::Item>());
+            let blocks = Shape::most_stretching_blocks(S::PROFILE, size_of::<S::Item>());
             let least = len.div_ceil(Self::SHAPE.threads() as usize * blocks);
-            if thin < Self::LEN { thin.next_multiple_of(Self::RUN) } else { least.next_multiple_of(Self::LEN) }
+            let wanted = thin.min(Self::LEN).max(least);
+            wanted.next_multiple_of(if wanted < Self::LEN { Self::RUN } else { Self::LEN })
         } else {
             0
         }
@@ -71,7 +70,6 @@ impl<S: Source, O: Operation<S::Item>> Stretches<S, O> {
         while origin < end {
             let mut position = origin + lane * len;
             let stop = end.min(position + len);
-            Self::prefetch(source, position, end);
             let hands_on = size_of::<S::Item>() > WIDEST_KEPT_TOTAL;
             let mut own = if hands_on && lane == 0 { total } else { None };
             // SAFETY: the positions are within the range.
@@ -110,18 +108,6 @@ impl<S: Source, O: Operation<S::Item>> Stretches<S, O> {
             origin += lanes * len;
         }
         total
-    }
-
-    /// Starts a thread's stretch on its way to the cache, if it takes several loads. Fetching the next one too would have
-    /// the GPU's threads ask for more than the cache holds.
-    #[inline(always)]
-    fn prefetch(source: &S, first: usize, end: usize) {
-        if S::PROFILE.stream > 0 && Self::LEN > Self::RUN && first + Self::LEN <= end {
-            let step = (PREFETCH_BYTES / S::PROFILE.stream).max(1);
-            for line in 0..Self::LEN.div_ceil(step).min(MOST_PREFETCHED_LINES) {
-                source.prefetch(first + line * step);
-            }
-        }
     }
 }
 

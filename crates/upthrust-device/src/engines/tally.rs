@@ -5,8 +5,7 @@
 use core::marker::PhantomData;
 
 use super::loading::{context, specialise, workspace_bytes};
-use super::single_pass::prefetch_span;
-use super::tuning::{COPIED_TALLY_BYTES, HISTOGRAM_SPANS_AHEAD, MOST_TALLIED_ITEMS, MOST_TALLY_BYTES, TALLY_BLOCKS};
+use super::tuning::{COPIED_TALLY_BYTES, MOST_TALLIED_ITEMS, MOST_TALLY_BYTES, RESIDENT_TALLY_BLOCKS, TALLY_BLOCKS};
 use crate::arch;
 use crate::base::{Cause, Combine, Fault, Faults, Integer, Operator, Shape, TileLayout, Value, WARP_SIZE};
 use crate::coop::block::Shared;
@@ -225,7 +224,7 @@ impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) 
 impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) + Sync> Kernel for Tally<'_, S, M, D> {
     fn grid(&self, gpu: GpuSize) -> Grid {
         let (shape, len) = (Tiling::<S>::SHAPE, self.work.len());
-        let blocks = if self.copies > 0 && self.bins > TALLY_BLOCKS { TALLY_BLOCKS / 2 } else { TALLY_BLOCKS };
+        let blocks = if self.copies > 0 && self.bins > TALLY_BLOCKS { RESIDENT_TALLY_BLOCKS } else { TALLY_BLOCKS };
         // A block should have more items than bins to hand on, and few enough that its totals fit their words.
         let spans = len.div_ceil(gpu.scale(blocks)).max(2 * self.cells() as usize).div_ceil(shape.tile());
         let shared_bytes = WORDS.end(self.cells() * M::WORDS) + shape.warps * workspace_bytes::<S, Tiling<S>>();
@@ -252,7 +251,6 @@ impl<S: Source<Item = (usize, W)>, W: Value, M: Tallying<W>, D: Fn(usize, i128) 
             arch::sync_threads();
             for number in warp * launch.spans_per_warp..(warp + 1) * launch.spans_per_warp {
                 let span = Span::<Tiling<S>>::nth(range, number);
-                prefetch_span::<S, Tiling<S>>(source, span.origin + HISTOGRAM_SPANS_AHEAD * shape.span(), range.end);
                 specialise(
                     source,
                     span,

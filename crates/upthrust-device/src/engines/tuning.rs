@@ -17,6 +17,7 @@ impl Shape {
     pub(crate) const fn map(source: Profile, held: usize, written: usize) -> Self {
         let resident_blocks = match source.loaded {
             _ if !source.searches() => 0,
+            ..=8 if !source.computes => 12,
             ..=8 => 10,
             9..=12 => 5,
             _ => 4,
@@ -38,9 +39,10 @@ impl Shape {
     }
 
     /// The run that a thread loads at once, where it folds a stretch of its own: a whole sector of the cache, if that fits.
+    /// Wide items leave room for few threads, each of which must then ask for a whole line to keep the memory busy.
     pub(crate) const fn stretch(source: Profile) -> Self {
         let stream = max(source.stream, 1);
-        let whole_loads = max(32 / stream, 16 / access_width(stream));
+        let whole_loads = max(if stream >= 32 { 128 } else { 32 } / stream, 16 / access_width(stream));
         let most = min(min(128 / max(source.loaded, 1), BATCH_BYTES / max(source.widest, 1)), 16);
         let run = if source.stream == 0 { 2 } else { whole_loads };
         let run = 1 << max(min(run, most), 1).ilog2();
@@ -50,15 +52,21 @@ impl Shape {
     /// How many such runs make a stretch, which must outweigh the shuffles of its total. An odd number spreads the lanes
     /// over the banks of the cache.
     pub(crate) const fn runs_per_stretch(self, source: Profile, held: usize) -> usize {
-        let items = max(4 * held / max(source.loaded, 4), 4) * if held > WIDEST_INLINED_OPERAND { 2 } else { 1 };
+        let items = max(4 * held / max(source.loaded, 4), max(held / 8, 4));
+        let items = if held > WIDEST_INLINED_OPERAND { 8 * items } else { items };
         // A source that drops items shuffles whether each lane has any, too.
         let fewest = if source.stream == 0 || source.filters || source.fallible { 3 } else { 1 };
         min(max(items.div_ceil(self.run), fewest), if held > WIDEST_INLINED_OPERAND { 1025 } else { 33 }) | 1
     }
 
     /// The most blocks of such a reduction. Each must have enough items to outweigh the handing on of its total.
-    pub(crate) const fn most_stretching_blocks(held: usize) -> usize {
-        if held > WIDEST_INLINED_OPERAND { MOST_REDUCING_BLOCKS / 8 } else { MOST_REDUCING_BLOCKS }
+    pub(crate) const fn most_stretching_blocks(source: Profile, held: usize) -> usize {
+        match (held, source.stream) {
+            _ if held > WIDEST_INLINED_OPERAND => 2 * MULTIPROCESSORS,
+            // A closure may need more warps to hide its latency than the loads do.
+            (24.., 24..) => MULTIPROCESSORS * if source.computes { 8 } else { 2 },
+            _ => MOST_REDUCING_BLOCKS,
+        }
     }
 
     pub(crate) const fn bins(source: Profile, held: usize) -> Self {
@@ -79,10 +87,16 @@ impl Shape {
         } else {
             64
         };
-        Self::fit(Budget { warps: 8, bytes: 4 * items, items, resident_blocks: 2 }, source, held, held)
+        // The look-back folds one tile after another, and each step takes an item of an odd size apart and packs it again. So
+        // those need fewer tiles, and longer runs.
+        let is_odd = held > 2 && !held.is_multiple_of(4);
+        let bytes = if is_odd { 6 * items } else { 4 * items };
+        let shape = Self::fit(Budget { warps: 8, bytes, items, resident_blocks: 2 }, source, held, held);
+        if is_odd { shape.in_runs_of(16 / access_width(held)) } else { shape }
     }
 
-    /// The kept items of a tile must fit in the 64 KiB of shared memory that every supported GPU has.
+    /// The kept items of a tile must fit in the 64 KiB of shared memory that every supported GPU has. A tile of 48 KiB costs
+    /// from 4% to 19% more time.
     pub(crate) const fn compact(source: Profile, held: usize) -> Self {
         // Wide items that are computed, not loaded, need registers to be made in.
         let is_made = held >= 16 && source.loaded < held;
@@ -113,6 +127,12 @@ impl Shape {
         Self { items, run: min(self.run, 1 << items.ilog2()), ..self }
     }
 
+    /// The same threads, with runs of up to that length if they have runs at all.
+    const fn in_runs_of(self, run: usize) -> Self {
+        let run = if self.run > 1 { min(max(run, self.run), 1 << self.items.ilog2()) } else { 1 };
+        Self { items: self.items / run * run, run, ..self }
+    }
+
     /// Where a thread has few items they are wide, and as many of them would spill.
     pub(crate) const fn of_partial_tile(self) -> Self {
         self.with_at_most(if self.items < 3 * PARTIAL_TILE_ITEMS { PARTIAL_TILE_ITEMS / 2 } else { PARTIAL_TILE_ITEMS })
@@ -122,9 +142,10 @@ impl Shape {
         Self::fit(Budget { warps: 8, bytes: 256, items: 32, resident_blocks: 2 }, source, held, held)
     }
 
-    /// As in a compaction, the totals of a tile must fit in shared memory. Longer runs take fewer shuffles.
+    /// As in a compaction, the totals of a tile must fit in shared memory. A tile of 48 KiB costs 7% more time.
+    /// Longer runs take fewer shuffles.
     pub(crate) const fn run_totals(source: Profile, held: usize) -> Self {
-        let items = if held == 4 { 40 } else { min(max(192 / (held + 2), 1), 32) };
+        let items = if held == 4 || held == 8 { 240 / (held + 2) } else { min(max(192 / (held + 2), 1), 32) };
         let shape = Self::fit(Budget { warps: 8, bytes: 320, items, resident_blocks: 2 }, source, held, 0);
         let run = if shape.run == 4 && shape.items.is_multiple_of(8) { 8 } else { shape.run };
         Self { run, ..shape }.staging(held)
@@ -135,10 +156,21 @@ impl Shape {
         Self::fit(Budget { warps: 4, bytes: 128, items: 16, resident_blocks }, source, held, 0).staging(held)
     }
 
+    /// A thread's items fill an odd number of 16 bytes where they can, so that the lanes read different banks. The items' marks
+    /// fill whole words.
+    pub(crate) const fn tiled_rows(source: Profile, held: usize) -> Self {
+        let items = match held {
+            1 => 32,
+            2 => 24,
+            3 | 4 => 28,
+            _ => 12,
+        };
+        let shape = Self::fit(Budget { warps: 8, bytes: 192, items, resident_blocks: 4 }, source, held, 0);
+        Self { items: max(shape.items / 4 * 4, 4), ..shape }
+    }
+
     pub(crate) const fn staged_rows(source: Profile, held: usize) -> Self {
-        let bytes = if source.loaded > 4 || held > 4 { 128 } else { 96 };
-        let items = if held <= 2 { 32 } else { 16 };
-        Self::fit(Budget { warps: 4, bytes, items, resident_blocks: 4 }, source, held, 0)
+        Self::fit(Budget { warps: 4, bytes: 128, items: 16, resident_blocks: 4 }, source, held, 0)
     }
 
     /// How many rows a warp of that shape takes. They hold a few thousand items, as far as that leaves enough warps.
@@ -158,6 +190,14 @@ impl Shape {
             0,
         )
         .with_at_most(MOST_TALLIED_ITEMS)
+    }
+
+    /// The warps of a strip pass their totals on through shared memory, which has no room for wide ones.
+    pub(crate) const fn strip(held: usize) -> Self {
+        // Held to the registers of two blocks, ptxas spills bytes as well as wide items.
+        let resident_blocks = if matches!(held, 3..=8) { 2 } else { 1 };
+        let items = min(max(128 / max(held, 1), 1), MOST_STRIP_ROWS);
+        Self { warps: if held <= 32 { 16 } else { 1 }, items, run: 1, resident_blocks }
     }
 
     /// Shared memory has room for only one warp's wide items.
@@ -205,6 +245,9 @@ impl Shape {
     }
 }
 
+/// Those of an H100. A grid that decides the order in which floats are added is sized by this on every GPU.
+const MULTIPROCESSORS: usize = 132;
+
 /// A warp takes several spans only as far as leaves the kernel this many blocks.
 pub(crate) const ENOUGH_BLOCKS: usize = 4096;
 
@@ -214,8 +257,6 @@ pub(crate) const MOST_THIN_WARPS: usize = 8192;
 /// A reduction with a closure does so up to this length, and first gives this many threads an item each.
 pub(crate) const LONGEST_THIN_REDUCTION: usize = 1 << 19;
 pub(crate) const THIN_REDUCTION_THREADS: usize = 1 << 17;
-/// The most of its stretch that a thread prefetches.
-pub(crate) const MOST_PREFETCHED_LINES: usize = 8;
 /// A wider total is not kept in registers beside a thread's own.
 pub(crate) const WIDEST_KEPT_TOTAL: usize = 32;
 pub(crate) const EACH_INDEX: Shape = Shape { warps: 4, items: 1, run: 1, resident_blocks: 0 };
@@ -227,6 +268,8 @@ pub(crate) const SPANS_PER_TICKET: usize = 4;
 pub(crate) const TRANSPOSED_SIDE: usize = 32;
 pub(crate) const WIDEST_TRANSPOSED_ITEM: usize = 32;
 pub(crate) const TRANSPOSITION: Shape = Shape { warps: 4, items: 8, run: 1, resident_blocks: 0 };
+/// The most rows that a thread of a scan of columns takes at a time.
+pub(crate) const MOST_STRIP_ROWS: usize = 12;
 /// The tile of a compaction of a table.
 pub(crate) const LISTED_ROWS: Shape = Shape { warps: 8, items: 16, run: 1, resident_blocks: 0 };
 /// A count of nested loops holds this many outer items in registers.
@@ -289,11 +332,30 @@ pub(crate) const LONGEST_SHORT_MEAN: usize = 12;
 pub(crate) const ROW_ITEMS_AT_ONCE: usize = 8;
 /// The longest row that one thread of that pass totals, and the longest that its warp does.
 pub(crate) const LONGEST_ROW_OF_ONE_THREAD: u32 = 48;
-pub(crate) const LONGEST_ROW_OF_ONE_WARP: usize = 2048;
-/// Between a short mean and this one, too few lanes of a warp would have a row in each span for staging to pay. That is
-/// unless the items are wider than this, which makes the main pass's shuffles costly.
-pub(crate) const SHORTEST_LONG_MEAN: usize = 256;
-pub(crate) const WIDEST_NARROW_ROW_ITEM: usize = 8;
+pub(crate) const LONGEST_ROW_OF_ONE_WARP: u32 = 2048;
+/// The widest item whose rows are totalled by tiles, the fewest items that make up for the launches of that, and the most
+/// rows for each item.
+pub(crate) const WIDEST_TILED_ROW_ITEM: usize = 8;
+pub(crate) const FEWEST_TILED_ROW_ITEMS: usize = 1 << 16;
+pub(crate) const MOST_ROWS_PER_TILED_ITEM: usize = 2;
+/// The rows whose ends a thread of such a tile reads at a time.
+pub(crate) const ROWS_READ_AT_ONCE: usize = 4;
+/// The rows to which a thread gives their initial value. Where that is seldom needed, it is left to this many threads.
+pub(crate) const ROWS_FILLED_BY_THREAD: usize = 4;
+pub(crate) const FEWEST_FILLING_THREADS: usize = 1 << 15;
+
+/// The most rows of such a tile, and the longest row, among that many. Neither a tile's block nor the thread that joins a
+/// row's parts may take much longer than all the rest.
+#[inline(always)]
+pub(crate) const fn most_rows_of_tile(rows: usize) -> usize {
+    min(max(rows >> 10, 1 << 15), 1 << 30)
+}
+
+#[inline(always)]
+pub(crate) const fn longest_tiled_row(items: usize) -> usize {
+    max(items >> 6, 1 << 17)
+}
+
 /// The longest part of a row that one lane folds, out of a span that its warp has staged.
 pub(crate) const LONGEST_PART_OF_ONE_LANE: u32 = 96;
 
@@ -319,8 +381,10 @@ pub(crate) const MOST_TALLIED_ITEMS: usize = 8;
 /// The most shared memory in which a block tallies, and how much of that may go to copies of few bins.
 pub(crate) const MOST_TALLY_BYTES: usize = 48 << 10;
 pub(crate) const COPIED_TALLY_BYTES: usize = 16 << 10;
-/// The most blocks of a tally, each of which adds its bins to the result. Over that many bins there are half as many.
+/// The most blocks of a tally, each of which adds its bins to the result. With more bins than that, there are only
+/// as many as run at once.
 pub(crate) const TALLY_BLOCKS: usize = 2048;
+pub(crate) const RESIDENT_TALLY_BLOCKS: usize = 4 * MULTIPROCESSORS;
 /// The shared memory that a lane, or else a warp, may take for totals of its own.
 pub(crate) const MOST_LANE_BIN_BYTES: usize = 384;
 pub(crate) const MOST_WARP_BIN_BYTES: usize = 44 << 10;
@@ -334,11 +398,16 @@ pub(crate) const SHORTEST_STRETCH: [usize; 2] = [1 << 10, 1 << 15];
 /// The rows of their table that one thread folds, and how many of those it reads at a time.
 pub(crate) const ROWS_FOLDED_TOGETHER: usize = 64;
 pub(crate) const TOTALS_READ_AT_ONCE: usize = 8;
-/// A warp asks whether there are too many groups once in this many spans, and prefetches this many ahead.
+/// A warp asks whether there are too many groups once in this many spans.
 pub(crate) const SPANS_PER_POLL: usize = 8;
-pub(crate) const BIN_SPANS_AHEAD: usize = 3;
-/// How many spans ahead a warp of a histogram prefetches.
-pub(crate) const HISTOGRAM_SPANS_AHEAD: usize = 2;
+
+/// The warps that run at once if each has that many totals of that size. With more, the last would leave the GPU half idle.
+#[inline(always)]
+pub(crate) const fn resident_stretches(bins: usize, held: usize) -> usize {
+    let bytes = bins.saturating_mul(held).saturating_add(bins / 4 + 1024);
+    MULTIPROCESSORS * max((227 << 10) / bytes, 1)
+}
+
 /// The positions that a task on the CPU takes.
 #[cfg(not(target_arch = "nvptx64"))]
 pub(crate) const CPU_CHUNK: usize = 1 << 15;

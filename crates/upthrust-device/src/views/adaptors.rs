@@ -98,8 +98,15 @@ impl<A: View, B: View> Source for Zip<A, B> {
         context: &mut Context,
     ) -> Batch<Self::Item, L> {
         // SAFETY: as in `read`.
-        let (left, right) =
-            unsafe { (self.0.load(span, &mut cursor.0, context), self.1.load(span, &mut cursor.1, context)) };
+        let (left, right) = unsafe {
+            // A side that shuffles waits for its items. If they are wide, it pays to have the other's under way by then.
+            if const { A::PROFILE.shuffles && A::PROFILE.loaded >= 8 && !B::PROFILE.shuffles } {
+                let right = self.1.load(span, &mut cursor.1, context);
+                (self.0.load(span, &mut cursor.0, context), right)
+            } else {
+                (self.0.load(span, &mut cursor.0, context), self.1.load(span, &mut cursor.1, context))
+            }
+        };
         Batch::from_fn(
             span,
             &mut context.faults,

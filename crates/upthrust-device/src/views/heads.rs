@@ -8,16 +8,16 @@ use crate::protocol::{Context, Profile, Source, View, flat_positions, inputs};
 
 /// A view of whether each position begins a run. It compares keys of the size of `H`. Bytes may be flags instead.
 ///
-/// `BYTE_COST` is the bytes of registers that a kernel allows for each mark of one byte.
+/// `NARROW_COST` is the bytes of registers that a kernel allows for each mark of one or two bytes.
 #[derive(Clone, Copy)]
-pub struct Heads<'a, H, const BYTE_COST: usize> {
+pub struct Heads<'a, H, const NARROW_COST: usize> {
     marks: Slice<'a, H>,
     format: Format,
     /// It is zero for flags. A flag then marks a head unless it equals zero, whatever came before it.
     mask: u32,
 }
 
-impl<'a, H: Number, const BYTE_COST: usize> Heads<'a, H, BYTE_COST> {
+impl<'a, H: Number, const NARROW_COST: usize> Heads<'a, H, NARROW_COST> {
     /// The format is that of the keys.
     #[inline(always)]
     pub fn new(marks: Slice<'a, H>, format: Format, are_flags: bool) -> Self {
@@ -33,17 +33,17 @@ impl<'a, H: Number, const BYTE_COST: usize> Heads<'a, H, BYTE_COST> {
     }
 }
 
-impl<H, const BYTE_COST: usize> Sealed for Heads<'_, H, BYTE_COST> {}
+impl<H, const NARROW_COST: usize> Sealed for Heads<'_, H, NARROW_COST> {}
 
-impl<H: Number, const BYTE_COST: usize> View for Heads<'_, H, BYTE_COST> {}
+impl<H: Number, const NARROW_COST: usize> View for Heads<'_, H, NARROW_COST> {}
 
-impl<H: Number, const BYTE_COST: usize> Source for Heads<'_, H, BYTE_COST> {
+impl<H: Number, const NARROW_COST: usize> Source for Heads<'_, H, NARROW_COST> {
     type Item = bool;
     type Cursor = ();
     const PROFILE: Profile = Profile {
         computes: true,
         shuffles: true,
-        loaded: if size_of::<H>() == 1 { BYTE_COST } else { size_of::<H>() },
+        loaded: if size_of::<H>() <= 2 { NARROW_COST } else { size_of::<H>() },
         // Bytes come in runs as long as words do, which is how the kernels' shapes were tuned.
         ..Profile::contiguous(max(size_of::<H>(), 4))
     };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use upthrust_device::internal::{Combine, Format};
 
-use super::{Erased, parts, with_bits, with_float_or_bits, with_unit};
+use super::{Erased, parts, with_bits, with_float_or_bits, with_unchecked_arithmetic, with_unit};
 use crate::kernels::matrices as kernels;
 use crate::{Cause, DenseMatrix, DeviceSlice, DeviceVec, Error, Item, JaggedSlice, Number, Operator, Result, SubSlice};
 
@@ -150,7 +150,7 @@ fn exact_sums_across(
 
 fn scan_across(items: &DeviceSlice<u8>, lines: [usize; 2], combine: Combine, sums: &mut DeviceSlice<u8>) -> Result<()> {
     let format = combine.format();
-    with_float_or_bits!(format, T => kernels::column_scans::<T>(items.cast(), lines, combine).write_to(sums.cast_mut()))?;
+    with_unchecked_arithmetic!(combine, A => kernels::column_scans::<A>(items.cast(), lines, combine).write_to(sums.cast_mut()))?;
     if !combine.is_checked() || lines[0] < 2 {
         return Ok(());
     }

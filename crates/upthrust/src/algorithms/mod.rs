@@ -82,4 +82,28 @@ macro_rules! with_float_or_bits {
     };
 }
 
-pub(crate) use {with_bits, with_float, with_float_or_bits, with_type, with_unit};
+/// Evaluates an expression with a type alias set to the arithmetic that applies a `Combine`, and lets its sums wrap.
+macro_rules! with_unchecked_arithmetic {
+    ($combine:expr, $alias:ident => $work:expr) => {
+        if $combine.is_sum() {
+            $crate::algorithms::with_float_or_bits!($combine.format(), T => { type $alias = $crate::kernels::Adding<T>; $work })
+        } else {
+            $crate::algorithms::with_bits!($combine.format().bytes(), T => { type $alias = $crate::kernels::Ranking<T>; $work })
+        }
+    };
+}
+
+/// The same, with the checks that the `Combine` asks for.
+macro_rules! with_arithmetic {
+    ($combine:expr, $alias:ident => $work:expr) => {
+        if $combine.is_checked() {
+            $crate::algorithms::with_bits!($combine.format().bytes(), T => { type $alias = $crate::kernels::Checking<T>; $work })
+        } else {
+            $crate::algorithms::with_unchecked_arithmetic!($combine, $alias => $work)
+        }
+    };
+}
+
+pub(crate) use {
+    with_arithmetic, with_bits, with_float, with_float_or_bits, with_type, with_unchecked_arithmetic, with_unit,
+};

@@ -2,8 +2,8 @@
 
 use upthrust_device::internal::{Combine, Format};
 
-use super::{with_bits, with_float_or_bits, with_type};
-use crate::kernels::{self, Adding, Checking, Ranking};
+use super::{with_arithmetic, with_bits, with_type};
+use crate::kernels;
 use crate::{Count, DeviceSlice, DeviceVec, Error, Integer, Item, Number, Offsets, Operator, Result, Sum};
 
 /// Work on runs of consecutive equal keys, which need not be sorted. Keys are compared by `==`, so each NaN is a run of
@@ -153,13 +153,13 @@ impl<T: Number> DeviceSlice<T> {
     /// The heads of these keys, of which there must be `len`.
     pub(super) fn heads(&self, len: usize) -> Result<Heads<'_>> {
         Error::unless_equal(self.len(), len)?;
-        Ok(if size_of::<T>() == 2 { Heads::Flags(self.head_flags()?) } else { Heads::Keys(self.cast(), T::FORMAT) })
+        Ok(Heads::Keys(self.cast(), T::FORMAT))
     }
 
     /// The same for a scan, which moves so much more that a pass for flags costs it little.
     fn heads_to_scan(&self, len: usize) -> Result<Heads<'_>> {
         let heads = self.heads(len)?;
-        Ok(if size_of::<T>() == 8 { Heads::Flags(self.head_flags()?) } else { heads })
+        Ok(if matches!(size_of::<T>(), 2 | 8) { Heads::Flags(self.head_flags()?) } else { heads })
     }
 
     pub(super) fn head_flags(&self) -> Result<DeviceVec<bool>> {
@@ -237,19 +237,6 @@ impl Heads<'_> {
     }
 }
 
-/// Evaluates an expression with a type alias set to the arithmetic that applies a `Combine`.
-macro_rules! with_arithmetic {
-    ($combine:expr, $alias:ident => $work:expr) => {
-        if $combine.is_checked() {
-            with_bits!($combine.format().bytes(), T => { type $alias = Checking<T>; $work })
-        } else if $combine.is_sum() {
-            with_float_or_bits!($combine.format(), T => { type $alias = Adding<T>; $work })
-        } else {
-            with_bits!($combine.format().bytes(), T => { type $alias = Ranking<T>; $work })
-        }
-    };
-}
-
 fn head_flags(keys: &DeviceSlice<u8>, format: Format) -> Result<DeviceVec<bool>> {
     with_bits!(format.bytes(), T => kernels::head_flags::<T>(keys.cast(), format).collect())
 }
@@ -286,7 +273,7 @@ unsafe fn reduce_runs(
     let (heads, format, are_flags) = heads.as_arguments();
     // SAFETY: the caller's promise.
     unsafe {
-        with_type!(format.bytes(), H in [8 => u64, 4 => u32, _ => u8] => match values {
+        with_bits!(format.bytes(), H => match values {
             Some((values, combine)) => with_arithmetic!(combine, A => {
                 kernels::reduce_runs::<A, H>(heads.cast(), format, are_flags, values.cast(), combine, keys, key_format, firsts)
                     .write_to(totals.cast_mut())

@@ -1,4 +1,4 @@
-//! The three kinds of arithmetic for which the kernels of runs and of rows are built.
+//! The three kinds of arithmetic for which the kernels of runs, rows and columns are built.
 
 use core::marker::PhantomData;
 

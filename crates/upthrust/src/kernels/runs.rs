@@ -42,7 +42,7 @@ pub fn scan_runs<A: Arithmetic, H: Number>(
     #[cfg(feature = "half")] A = [Adding<f16>, Adding<bf16>],
     A = [Checking<u8>, Checking<u16>, Checking<u32>, Checking<u64>],
     A = [Ranking<u8>, Ranking<u16>, Ranking<u32>, Ranking<u64>],
-    H = [u8, u32, u64],
+    H = [u8, u16, u32, u64],
 )]
 #[allow(clippy::too_many_arguments)]
 pub unsafe fn reduce_runs<A: Arithmetic, H: Number>(
@@ -83,7 +83,7 @@ pub fn reduce_rows<A: Arithmetic>(
 
 /// # Safety
 /// As for `reduce_runs`.
-#[pipeline(H = [u8, u32, u64])]
+#[pipeline(H = [u8, u16, u32, u64])]
 pub unsafe fn count_runs<H: Number>(
     heads: Slice<H>,
     format: Format,

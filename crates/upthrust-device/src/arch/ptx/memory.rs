@@ -170,41 +170,51 @@ unsafe fn copy_in_parts<T>(from: *const u8, to: *mut u8, bytes: usize) {
     }
 }
 
-#[inline(always)]
-pub unsafe fn read_run<T: Copy>(global: *const T, registers: *mut T, count: usize) {
-    let (bytes, to) = (count * size_of::<T>(), registers.cast::<u8>());
-    let width = access_width(bytes);
-    // SAFETY: the caller's addresses are valid, and `global` is aligned for the whole run.
-    unsafe {
-        if const { straddles::<T>() } && count > 1 {
-            for piece in 0..bytes / width {
-                let mut word = MaybeUninit::<[u32; 4]>::uninit();
-                load_global(global as usize + piece * width, word.as_mut_ptr().cast(), width, width);
-                copy_in_parts::<T>(word.as_ptr().cast(), to.add(piece * width), width);
+/// Defines the read and the write of a run of items in one address space, by the widest accesses that divide it.
+macro_rules! runs {
+    ($read:ident($from:ty) by $load:ident, $write:ident($to:ty) by $store:ident, |$memory:ident, $offset:ident| $at:expr) => {
+        #[inline(always)]
+        pub unsafe fn $read<T: Copy>($memory: $from, registers: *mut T, count: usize) {
+            let (bytes, to, at) = (count * size_of::<T>(), registers.cast::<u8>(), |$offset: usize| $at);
+            let width = access_width(bytes);
+            // SAFETY: the caller's addresses are valid, and that in memory is aligned for the whole run.
+            unsafe {
+                if const { straddles::<T>() } && count > 1 {
+                    for piece in 0..bytes / width {
+                        let mut word = MaybeUninit::<[u32; 4]>::uninit();
+                        $load(at(piece * width), word.as_mut_ptr().cast(), width, width);
+                        copy_in_parts::<T>(word.as_ptr().cast(), to.add(piece * width), width);
+                    }
+                } else {
+                    $load(at(0), to, bytes, width);
+                }
             }
-        } else {
-            load_global(global as usize, to, bytes, width);
         }
-    }
+
+        #[inline(always)]
+        pub unsafe fn $write<T: Copy>($memory: $to, registers: *const T, count: usize) {
+            let (bytes, from, at) = (count * size_of::<T>(), registers.cast::<u8>(), |$offset: usize| $at);
+            let width = access_width(bytes);
+            // SAFETY: as above.
+            unsafe {
+                if const { straddles::<T>() } && count > 1 {
+                    for piece in 0..bytes / width {
+                        let mut word = MaybeUninit::<[u32; 4]>::uninit();
+                        copy_in_parts::<T>(from.add(piece * width), word.as_mut_ptr().cast(), width);
+                        $store(at(piece * width), word.as_ptr().cast(), width, width);
+                    }
+                } else {
+                    $store(at(0), from, bytes, width);
+                }
+            }
+        }
+    };
 }
 
-#[inline(always)]
-pub unsafe fn write_run<T: Copy>(global: *mut T, registers: *const T, count: usize) {
-    let (bytes, from) = (count * size_of::<T>(), registers.cast::<u8>());
-    let width = access_width(bytes);
-    // SAFETY: as in `read_run`.
-    unsafe {
-        if const { straddles::<T>() } && count > 1 {
-            for piece in 0..bytes / width {
-                let mut word = MaybeUninit::<[u32; 4]>::uninit();
-                copy_in_parts::<T>(from.add(piece * width), word.as_mut_ptr().cast(), width);
-                store_global(global as usize + piece * width, word.as_ptr().cast(), width, width);
-            }
-        } else {
-            store_global(global as usize, from, bytes, width);
-        }
-    }
-}
+runs!(read_run(*const T) by load_global, write_run(*mut T) by store_global, |global, offset| global as usize + offset);
+runs!(read_shared_run(u32) by load_shared, write_shared_run(u32) by store_shared, |address, offset| {
+    shared_base() + address + offset as u32
+});
 
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {

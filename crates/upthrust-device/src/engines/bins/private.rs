@@ -17,9 +17,7 @@ use crate::coop::block::Shared;
 use crate::coop::{Batch, Span, warp};
 use crate::engines::loading::{context, specialise, workspace_bytes};
 use crate::engines::single_pass::prefetch_span;
-use crate::engines::tuning::{
-    BIN_SPANS_AHEAD, MOST_BINNED_ITEMS, MOST_LANE_BIN_BYTES, MOST_WARP_BIN_BYTES, SPANS_PER_POLL,
-};
+use crate::engines::tuning::{MOST_BINNED_ITEMS, MOST_LANE_BIN_BYTES, MOST_WARP_BIN_BYTES, SPANS_PER_POLL};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{GpuSize, Grid, Kernel, Launch, Source, Work};
@@ -195,7 +193,11 @@ where
                     }
                 }
                 let span = Span::<Tiling<S>>::nth(&stretch, number);
-                prefetch_span::<S, Tiling<S>>(source, span.origin + BIN_SPANS_AHEAD * span_len, stretch.end);
+                // A warp's totals leave room for too few warps to hide the memory's latency. With more warps, what is prefetched
+                // is dropped before its turn.
+                if !BY_LANE {
+                    prefetch_span::<S, Tiling<S>>(source, span.origin + span_len, stretch.end);
+                }
                 let batch: Batch<(K, T), _> = specialise(
                     source,
                     span,

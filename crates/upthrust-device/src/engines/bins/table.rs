@@ -3,7 +3,7 @@
 use crate::arch;
 use crate::base::{Value, WARP_SIZE, join};
 use crate::engines::tuning::{
-    MOST_BINNED_ITEMS, MOST_STRETCHES, ROWS_FOLDED_TOGETHER, SHORTEST_STRETCH, TOTALS_READ_AT_ONCE,
+    MOST_BINNED_ITEMS, MOST_STRETCHES, ROWS_FOLDED_TOGETHER, SHORTEST_STRETCH, TOTALS_READ_AT_ONCE, resident_stretches,
 };
 use crate::protocol::{Buffer, Launches};
 
@@ -33,7 +33,8 @@ impl<T: Value> BinTable<T> {
     #[inline(always)]
     pub fn stretches(on: &impl Launches, items: usize, bins: usize) -> usize {
         let side = usize::from(!on.runs_grids());
-        (items / SHORTEST_STRETCH[side].max(bins.saturating_mul(2))).clamp(1, MOST_STRETCHES[side])
+        let most = MOST_STRETCHES[side].min(resident_stretches(bins, size_of::<T>()));
+        (items / SHORTEST_STRETCH[side].max(bins.saturating_mul(2))).clamp(1, most)
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 pub mod first_pass;
 pub mod reduce;
+pub mod row_tiles;
 mod row_wraps;
 pub mod rows;
 pub mod scan;
@@ -11,4 +12,5 @@ mod stage;
 pub mod staged_rows;
 mod tail;
 mod tally;
+pub mod tiled_rows;
 pub mod walked_rows;

@@ -132,7 +132,13 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, H: Sink<usize>, K: Si
             if !is_partial && count > 0 {
                 stage.append(0, origin, span, batch, heads);
             }
-            let prefix = tile.resolve(published, None, joining, |all| self.finish(all));
+            let prefix = tile.resolve(
+                published,
+                None,
+                joining,
+                #[inline(always)]
+                |all| self.finish(all),
+            );
             let mut rank = warp::lane();
             while rank < count {
                 let (run, (offset, own)) = (prefix.map_or(0, |prefix| prefix.heads) + rank as usize, stage.head(rank));

@@ -10,9 +10,7 @@ use crate::arch;
 use crate::base::{Operation, Shape, TileLayout, WARP_SIZE};
 use crate::coop::block::Shared;
 use crate::coop::{block, warp};
-use crate::engines::tuning::{
-    LONGEST_ROW_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_WARP, ROW_ITEMS_AT_ONCE, SHORT_ROWS, WIDEST_NARROW_ROW_ITEM,
-};
+use crate::engines::tuning::{LONGEST_ROW_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_WARP, ROW_ITEMS_AT_ONCE, SHORT_ROWS};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
@@ -22,11 +20,10 @@ const IS_TRYING: Shared<u32> = Shared::at(0);
 /// Whether a source's items can be read by any thread, cheaply and without fail.
 pub const fn suits<S: Source>() -> bool {
     let profile = S::PROFILE;
-    let is_narrow = size_of::<S::Item>() <= WIDEST_NARROW_ROW_ITEM && profile.widest <= 2 * WIDEST_NARROW_ROW_ITEM;
-    profile.streams() && !profile.filters && !profile.fallible && is_narrow
+    super::tiled_rows::suits::<S>() && profile.streams() && !profile.fallible && profile.widest <= 16
 }
 
-/// Gives the sink the total of `initial` and each row's items.
+/// Gives the sink the total of `initial` and each row's items. The source must not filter.
 pub struct ShortRows<'a, S: Source, F, K> {
     pub work: Work<'a, S>,
     pub initial: S::Item,
@@ -36,8 +33,7 @@ pub struct ShortRows<'a, S: Source, F, K> {
 }
 
 impl<S: Source, F, K> TileLayout for ShortRows<'_, S, F, K> {
-    /// Left to itself, ptxas spills totals of one byte in order to fit eight blocks.
-    const SHAPE: Shape = Shape { resident_blocks: if size_of::<S::Item>() == 1 { 4 } else { 0 }, ..SHORT_ROWS };
+    const SHAPE: Shape = SHORT_ROWS;
 }
 
 impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> ShortRows<'_, S, F, K> {
@@ -111,20 +107,17 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> ShortRows<'_, S, F, K> 
         total
     }
 
-    /// The first position of a row within the range, and its length. A row that does not exist has none.
+    /// The first position of a row, and its length as far as a word can hold that. Any row after the last stands for the last,
+    /// which costs less than a branch that would make each read wait for the one before.
     ///
     /// # Safety
-    /// The source must be ready to read.
+    /// The source must be ready to read, and have a row.
     #[inline(always)]
-    unsafe fn stretch(&self, row: usize) -> (usize, usize) {
-        let Work { source, range, .. } = &self.work;
-        if row >= source.row_count() {
-            return (0, 0);
-        }
+    unsafe fn stretch(&self, row: usize) -> (usize, u32) {
+        let (source, row) = (&self.work.source, row.min(self.work.source.row_count() - 1));
         // SAFETY: the caller's promise, and the row exists.
-        let (start, end) =
-            unsafe { (source.row_start(row).max(range.start), source.row_start(row + 1).min(range.end)) };
-        (start, end.saturating_sub(start))
+        let (start, end) = unsafe { (source.row_start(row), source.row_start(row + 1)) };
+        (start, (end - start).min(u32::MAX as usize) as u32)
     }
 
     /// The row of that number among this thread's. Working it out afresh spares the registers that would keep it.
@@ -146,18 +139,19 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> ShortRows<'_, S, F, K> 
             // SAFETY: the caller's promise, and each row is put by its own thread.
             unsafe {
                 let (start, len) = self.stretch(row);
-                let is_long = len > LONGEST_ROW_OF_ONE_THREAD as usize;
-                if may_overflow && !is_long && overflows(&self.work.source, &self.operation, start..start + len) {
+                let is_long = len > LONGEST_ROW_OF_ONE_THREAD;
+                if may_overflow
+                    && !is_long
+                    && overflows(&self.work.source, &self.operation, start..start + len as usize)
+                {
                     self.long_row.give_up();
                 }
-                let mut long_lanes = arch::warp_vote_ballot(is_long);
+                let mut long_lanes = arch::warp_vote_ballot(is_long && row < self.work.source.row_count());
                 while long_lanes != 0 {
                     arch::keep_rolled();
                     let owner = long_lanes.trailing_zeros();
-                    let total = self.total_together(
-                        arch::warp_shuffle_idx(start, owner),
-                        arch::warp_shuffle_idx(len as u32, owner),
-                    );
+                    let total =
+                        self.total_together(arch::warp_shuffle_idx(start, owner), arch::warp_shuffle_idx(len, owner));
                     if warp::lane() == owner {
                         _ = self.sink.put(row, total);
                     }
@@ -176,17 +170,29 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for ShortRows<'_
     #[inline(always)]
     unsafe fn run_thread(&self, _: &Launch) {
         arch::launch_bounds::<Self>();
-        let (source, first, threads) = (&self.work.source, Self::own_row(0), SHORT_ROWS.threads() as usize);
-        // SAFETY: only rows that exist are read and put, each by one thread, and only within the range.
+        let Work { source, range, .. } = &self.work;
+        let put = |item, total| {
+            if let row = Self::own_row(item)
+                && row < source.row_count()
+            {
+                // SAFETY: the row exists, and is this thread's.
+                _ = unsafe { self.sink.put(row, total) };
+            }
+        };
+        // SAFETY: rows are read only if there are some, and the range has all their items.
         unsafe {
-            let is_trying = block::broadcast(IS_TRYING, || self.long_row.all_are_short().into()) != 0;
+            let is_whole = *range == (0..source.extent()) && source.row_count() > 0;
+            if !is_whole && Self::own_row(0) == 0 {
+                self.long_row.give_up();
+            }
+            if !is_whole || block::broadcast(IS_TRYING, || self.long_row.all_are_short().into()) == 0 {
+                return (0..Self::ITEMS).for_each(|item| put(item, self.initial));
+            }
             let (mut stretches, mut longest) = ([(0, 0); SHORT_ROWS.items], 0);
             for item in 0..Self::ITEMS {
-                if is_trying {
-                    let (start, len) = self.stretch(first + item * threads);
-                    longest = longest.max(len);
-                    stretches[item] = (start, if len > LONGEST_ROW_OF_ONE_THREAD as usize { 0 } else { len as u32 });
-                }
+                let (start, len) = self.stretch(Self::own_row(item));
+                longest = longest.max(len);
+                stretches[item] = (start, if len > LONGEST_ROW_OF_ONE_THREAD { 0 } else { len });
             }
             if longest > LONGEST_ROW_OF_ONE_WARP {
                 self.long_row.give_up();
@@ -198,14 +204,10 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for ShortRows<'_
             }
             let mut reach = F::Reach::default();
             for item in 0..Self::ITEMS {
-                let (row, (start, len)) = (first + item * threads, stretches[item]);
-                if row < source.row_count() {
-                    _ = self.sink.put(row, self.total_alone(start, len, &mut reach));
-                }
+                put(item, self.total_alone(stretches[item].0, stretches[item].1, &mut reach));
             }
-            // Only a thread that has totalled its rows has a bound above zero.
             let may_overflow = reach > self.operation.safe_reach(LONGEST_ROW_OF_ONE_THREAD as usize, None);
-            if arch::warp_vote_ballot(may_overflow | (longest > LONGEST_ROW_OF_ONE_THREAD as usize)) != 0
+            if arch::warp_vote_ballot(may_overflow | (longest > LONGEST_ROW_OF_ONE_THREAD)) != 0
                 && arch::warp_vote_ballot(longest > LONGEST_ROW_OF_ONE_WARP) == 0
             {
                 self.finish_rare_rows(may_overflow);
@@ -213,10 +215,8 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for ShortRows<'_
         }
     }
 
-    /// A thread on the CPU is as quick on short rows as on long ones, so this only gives each row its initial value.
     #[cfg(not(target_arch = "nvptx64"))]
-    unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
-        // SAFETY: the caller's promise.
-        unsafe { super::first_pass::fill_rows(&self.work, self.initial, &self.sink).run_on_cpu(launch, cores) }
+    unsafe fn run_on_cpu(&self, _: &Launch, _: &dyn Cores) {
+        arch::trap("the CPU has no pass for short rows")
     }
 }

@@ -18,6 +18,25 @@ pub struct Ends<T> {
     pub last_total: T,
 }
 
+/// From each lane's total since its last head, the warp's since its own, as far as this lane. The second result is zero if there
+/// is no head that far. The lanes that have items must be the first.
+#[inline(always)]
+pub fn scan_lanes<T: Copy>(
+    mut through: T,
+    (has_items, has_head): (bool, bool),
+    operator: impl Fn(T, T) -> T,
+) -> (T, u32) {
+    let cut_so_far = arch::warp_vote_ballot(has_head) << (LAST_LANE - warp::lane());
+    let reach = cut_so_far.leading_zeros().min(warp::lane());
+    for step in 0..WARP_SIZE.ilog2() {
+        let earlier = arch::warp_shuffle_up(through, 1 << step);
+        if has_items && reach >= 1 << step {
+            through = operator(earlier, through);
+        }
+    }
+    (through, cut_so_far)
+}
+
 /// Replaces each item with the total since the last head, or since the span's start.
 ///
 /// # Safety
@@ -50,15 +69,8 @@ pub unsafe fn scan_runs<T: Copy, L: TileLayout>(
                 batch.set_slot(first + step, through);
             }
         }
-        let cut_lanes = arch::warp_vote_ballot(own != 0);
-        let cut_so_far = cut_lanes << (LAST_LANE - lane);
-        let reach = cut_so_far.leading_zeros().min(lane);
-        for step in 0..WARP_SIZE.ilog2() {
-            let earlier = arch::warp_shuffle_up(through, 1 << step);
-            if span.covers(first) && reach >= 1 << step {
-                through = combine(earlier, through);
-            }
-        }
+        let cut_so_far;
+        (through, cut_so_far) = scan_lanes(through, (span.covers(first), own != 0), combine);
         if row > 0 && span.covers(first) && cut_so_far == 0 {
             through = combine(carry, through);
         }

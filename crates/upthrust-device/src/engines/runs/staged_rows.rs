@@ -1,28 +1,28 @@
-//! The [first pass](super::first_pass) over rows of wide items, and over very long or very short rows of any.
+//! The [first pass](super::first_pass) over rows of wide items, whose scan would spend all its time on shuffles.
 //!
 //! A warp takes some consecutive rows. It loads their items a span at a time, so that its loads are coalesced however the
 //! rows lie, and puts them in shared memory. There each lane folds the part of its own row, and the whole warp folds a
-//! part that is long. A fault or an overflow makes it give up, since only the main pass can say which is the first.
+//! part that is long. It gives up if its rows have far more items than other warps' have.
 
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use super::first_pass::{LongRowFlag, overflows};
+use super::first_pass::{LongRowFlag, load_or_loop};
 use crate::arch;
-use crate::base::{Faults, Operation, Shape, TileLayout, WARP_SIZE};
+use crate::base::{Operation, Shape, TileLayout, WARP_SIZE};
 use crate::coop::{Span, block, warp};
 use crate::engines::tuning::{LONGEST_PART_OF_ONE_LANE, WIDEST_STAGED_ITEM, most_staged_row_items};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
-use crate::protocol::{Context, GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
+use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
 
 /// Whether a source's rows can go this way.
 pub const fn suits<S: Source>() -> bool {
     !S::PROFILE.steps && size_of::<S::Item>() <= WIDEST_STAGED_ITEM
 }
 
-/// Gives the sink the total of `initial` and each row's items. The source must not filter.
+/// Gives the sink the total of `initial` and each row's items. The source must not filter, nor the operation be checked.
 pub struct StagedRows<'a, S: Source, F, K> {
     pub work: Work<'a, S>,
     pub initial: S::Item,
@@ -37,9 +37,9 @@ impl<S: Source> TileLayout for Tiling<S> {
     const SHAPE: Shape = Shape::staged_rows(S::PROFILE, size_of::<S::Item>());
 }
 
-/// A warp's span of items in shared memory, which is read in runs of `RUN`.
+/// A warp's span of items in shared memory.
 #[derive(Clone, Copy)]
-struct Stage<T, const RUN: usize> {
+struct Stage<T> {
     address: u32,
     items: PhantomData<T>,
 }
@@ -57,81 +57,18 @@ const fn offset_of<T>(index: u32) -> u32 {
     index * size_of::<T>() as u32 + index / group_len::<T>() * GAP_BYTES
 }
 
-impl<T: Copy, const RUN: usize> Stage<T, RUN> {
-    /// # Safety
-    /// The index must be within the stage, and no other thread may be using its item.
-    #[inline(always)]
-    unsafe fn write(self, index: u32, item: MaybeUninit<T>) {
-        // SAFETY: the caller's promise.
-        unsafe { arch::write_shared(self.address + offset_of::<T>(index), item) }
-    }
-
-    /// Stages the source's items from `origin` on, as far as `end`, and gives a bound on them, unless one fails.
-    ///
-    /// # Safety
-    /// As for `Source::load`, and the stage must have been out of use since the last barrier.
-    #[inline(always)]
-    unsafe fn fill<S: Source<Item = T>, F: Operation<T>>(
-        self,
-        source: &S,
-        positions: Range<usize>,
-        operation: &F,
-    ) -> Option<F::Reach> {
-        let (span, mut reach) = (Span::<Tiling<S>>::nth(&positions, 0), F::Reach::default());
-        let mut context = Context { faults: Faults::default(), workspace: 0 };
-        // SAFETY: the caller's promise, and each index is one lane's.
-        unsafe {
-            if span.len == Span::<Tiling<S>>::CAPACITY {
-                let span = span.assume_full();
-                let batch = source.load(span, &mut S::Cursor::default(), &mut context);
-                reach = operation.reach_of(Tiling::<S>::ITEMS, |item| batch.get(span, item));
-                for item in 0..Tiling::<S>::ITEMS {
-                    if const { !Tiling::<S>::RUN.is_multiple_of(RUN) } {
-                        self.write(span.offset(item), batch.slot(item));
-                    } else if item % RUN == 0 {
-                        let run = batch.address(item).cast::<MaybeUninit<[T; RUN]>>().read();
-                        arch::write_shared(self.address + offset_of::<T>(span.offset(item)), run);
-                    }
-                }
-            } else {
-                // A loop spares the kernel a second unrolled copy of the closures.
-                let mut index = warp::lane();
-                while index < span.len.next_multiple_of(RUN as u32) {
-                    arch::keep_rolled();
-                    let mut staged = MaybeUninit::zeroed();
-                    if index < span.len
-                        && let Some(Some(item)) = context.faults.ok(source.read(span.origin + index as usize))
-                    {
-                        (staged, reach) = (MaybeUninit::new(item), operation.with_item(reach, item));
-                    }
-                    self.write(index, staged);
-                    index += WARP_SIZE;
-                }
-            }
-        }
-        (!S::PROFILE.fallible || arch::warp_vote_ballot(context.faults.foremost().is_some()) == 0).then_some(reach)
-    }
-
+impl<T: Copy> Stage<T> {
     /// Folds `len` items from `start` on into a total. Unless that `has_value`, the first item takes its place.
     ///
     /// # Safety
     /// They must have been staged, with a barrier since.
     #[inline(always)]
     unsafe fn fold(self, start: u32, len: u32, mut total: T, has_value: bool, operator: &impl Fn(T, T) -> T) -> T {
-        let mut index = if len > 0 { start / RUN as u32 * RUN as u32 } else { start };
-        while index < start + len {
+        for rank in 0..len {
             arch::keep_rolled();
-            // SAFETY: whole runs are staged.
-            let run: [MaybeUninit<T>; RUN] = unsafe { arch::read_shared(self.address + offset_of::<T>(index)) };
-            for step in 0..RUN {
-                let rank = (index + step as u32).wrapping_sub(start);
-                if RUN == 1 || rank < len {
-                    // SAFETY: the caller's promise.
-                    let item = unsafe { run[step].assume_init() };
-                    total = if has_value || rank > 0 { operator(total, item) } else { item };
-                }
-            }
-            index += RUN as u32;
+            // SAFETY: the caller's promise.
+            let item = unsafe { arch::read_shared(self.address + offset_of::<T>(start + rank)) };
+            total = if has_value || rank > 0 { operator(total, item) } else { item };
         }
         total
     }
@@ -150,11 +87,8 @@ impl<T: Copy, const RUN: usize> Stage<T, RUN> {
             arch::keep_rolled();
             let owner = long_lanes.trailing_zeros();
             let (start, len) = (arch::warp_shuffle_idx(start, owner), arch::warp_shuffle_idx(len, owner));
-            // The lanes share the part's runs, so only the first and the last of them take less than whole ones.
-            let (first, end) = (start / RUN as u32 * RUN as u32, start + len);
-            let each = (end - first).div_ceil(WARP_SIZE * RUN as u32) * RUN as u32;
-            let own = (first + warp::lane() * each).max(start);
-            let own_len = end.min(first + (warp::lane() + 1) * each).saturating_sub(own);
+            let each = len.div_ceil(WARP_SIZE);
+            let (own, own_len) = (start + warp::lane() * each, len.saturating_sub(warp::lane() * each).min(each));
             // SAFETY: as above. The lanes that have items are the first, and there is one.
             let of_part = unsafe {
                 let own = self.fold(own, own_len, total, false, operator);
@@ -210,13 +144,13 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> StagedRows<'_, S, F, K>
     /// # Safety
     /// As for the kernel's bodies. The rows must be this warp's, and the positions theirs or empty.
     #[inline(always)]
-    unsafe fn total_rows<const RUN: usize>(&self, rows: Range<usize>, positions: Range<usize>) {
+    unsafe fn total_rows(&self, rows: Range<usize>, positions: Range<usize>) {
         let (Work { source, range, .. }, operator) = (&self.work, &|left, right| self.operation.apply(left, right));
-        let stage = Stage::<S::Item, RUN> { address: block::warp_index() * Self::STAGE_BYTES, items: PhantomData };
+        let stage = Stage::<S::Item> { address: block::warp_index() * Self::STAGE_BYTES, items: PhantomData };
         let (span_len, origin) = (Span::<Tiling<S>>::CAPACITY, (positions.start / 32 * 32).max(range.start));
         let (mut last_end, mut all_end) = ((positions.start - origin) as u32, (positions.end - origin) as u32);
-        // The stage holds the span that ends here, and all that it has held is within this bound.
-        let (mut staged_end, mut reach) = (0, F::Reach::default());
+        // The stage holds the span that ends here.
+        let mut staged_end = 0;
         // SAFETY: the caller's promise. The parts lie within the stage, and barriers part its uses.
         unsafe {
             let end_of = |row: usize| self.start_of(rows.end.min(row + 1)).wrapping_sub(origin) as u32;
@@ -226,8 +160,7 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> StagedRows<'_, S, F, K>
                 let (end, mut total) = (next_end.min(all_end), self.initial);
                 next_end = end_of(row + WARP_SIZE as usize);
                 let earlier_end = arch::warp_shuffle_up(end, 1);
-                let row_start = if warp::lane() == 0 { last_end } else { earlier_end };
-                let (mut start, first_start) = (row_start, last_end);
+                let (mut start, first_start) = (if warp::lane() == 0 { last_end } else { earlier_end }, last_end);
                 last_end = arch::warp_shuffle_idx(end, warp::LAST_LANE);
                 loop {
                     if first_start < staged_end.min(last_end) {
@@ -239,27 +172,24 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> StagedRows<'_, S, F, K>
                         break;
                     }
                     arch::sync_warp();
-                    let Some(own) = stage.fill(source, origin + staged_end as usize..range.end, &self.operation) else {
+                    let loaded = load_or_loop::<S, Tiling<S>, F>(
+                        (source, origin + staged_end as usize..range.end),
+                        (self.initial, &self.operation),
+                        #[inline(always)]
+                        |offset, items, count| {
+                            for item in 0..count {
+                                let address = stage.address + offset_of::<S::Item>(offset + item as u32);
+                                arch::write_shared_run(address, items.add(item), 1);
+                            }
+                        },
+                    );
+                    if loaded.is_none() {
                         self.long_row.give_up();
                         all_end = 0;
                         break;
-                    };
+                    }
                     arch::sync_warp();
                     staged_end += span_len;
-                    if F::IS_CHECKED && own > reach {
-                        reach = own;
-                    }
-                }
-                if F::IS_CHECKED && all_end > 0 {
-                    let len = end.saturating_sub(row_start) as usize;
-                    let greatest = warp::scan(reach, WARP_SIZE, |left, right| if right > left { right } else { left });
-                    let first = origin + row_start as usize;
-                    if arch::warp_shuffle_idx(greatest, warp::LAST_LANE) > self.operation.safe_reach(len, None)
-                        && (len > LONGEST_PART_OF_ONE_LANE as usize
-                            || overflows(source, &self.operation, first..first + len))
-                    {
-                        self.long_row.give_up();
-                    }
                 }
                 if row < rows.end {
                     _ = self.sink.put(row, total);
@@ -304,13 +234,7 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for StagedRows<'
             let (are_short, share) = (self.long_row.all_are_short(), self.share(warp, rows_per_warp));
             let is_trying = arch::warp_vote_ballot(!are_short) == 0;
             let positions = share.filter(|_| is_trying).unwrap_or(self.work.range.start..self.work.range.start);
-            if const { matches!(size_of::<S::Item>(), 1 | 2 | 4) } {
-                self.total_rows::<4>(rows, positions);
-            } else if const { size_of::<S::Item>() == 8 } {
-                self.total_rows::<2>(rows, positions);
-            } else {
-                self.total_rows::<1>(rows, positions);
-            }
+            self.total_rows(rows, positions);
         }
     }
 

@@ -138,7 +138,7 @@ on_every_device! {
 
     fn lengths_around_tiles_stay_within_a_misaligned_output(device) {
         let lens = match is_slow(device) {
-            true => vec![2, 64, 65, 1024, 1025, 2048, 2049, 4097, SHORT, SHORT + 1, 10_239, 10_240, 10_241, LONG],
+            true => vec![2, 64, 65, 1024, 1025, 2048, 2049, 4097, SHORT, SHORT + 1, 13_311, 13_312, 13_313, LONG],
             false => [all_edges(), vec![1 << 20, 3_000_001]].concat(),
         };
         for (skew, len) in lens.into_iter().enumerate().map(|(number, len)| (number % 5, len)) {

@@ -330,6 +330,8 @@ pub(crate) const ROW_TOTAL_SPANS_AHEAD: usize = 1;
 pub(crate) const SHORT_ROWS: Shape = Shape { warps: 8, items: 4, run: 1, resident_blocks: 0 };
 pub(crate) const LONGEST_SHORT_MEAN: usize = 12;
 pub(crate) const ROW_ITEMS_AT_ONCE: usize = 8;
+/// If its threads prefetched longer rows, they would ask for more between them than the cache holds.
+pub(crate) const MOST_PREFETCHED_ROW_BYTES: usize = 32;
 /// The longest row that one thread of that pass totals, and the longest that its warp does.
 pub(crate) const LONGEST_ROW_OF_ONE_THREAD: u32 = 48;
 pub(crate) const LONGEST_ROW_OF_ONE_WARP: u32 = 2048;

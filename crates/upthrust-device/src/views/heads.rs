@@ -28,7 +28,7 @@ impl<'a, H: Number, const NARROW_COST: usize> Heads<'a, H, NARROW_COST> {
     fn view(self) -> impl View<Item = bool, Cursor = ()> {
         heads(self.marks, move |&left: &H, &right| match size_of::<H>() {
             1 => left.to_bits() as u32 & self.mask == right.to_bits() as u32,
-            _ => self.format.are_equal(left, right),
+            _ => self.format.are_equal_at_size(left, right),
         })
     }
 }

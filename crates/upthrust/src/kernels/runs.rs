@@ -28,7 +28,9 @@ pub fn scan_runs<A: Arithmetic, H: Number>(
     initial: u64,
     is_exclusive: bool,
 ) -> impl Scan<Item = A::Number> {
-    let items = Heads::<_, 4>::new(heads, format, are_flags).zip(values.map(move |value| A::enter(combine, value)));
+    // The values are loaded first, so that they are under way while the marks are compared.
+    let items = values.zip(Heads::<_, 4>::new(heads, format, are_flags));
+    let items = items.map(move |(value, is_head)| (is_head, A::enter(combine, value)));
     let initial = A::enter(combine, Number::from_bits(initial));
     let scan =
         ScanningRuns { exclusive_from: is_exclusive.then_some(initial), operator: A::operation(combine, initial) };
@@ -99,12 +101,12 @@ pub unsafe fn count_runs<H: Number>(
 
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn head_flags<T: Number>(keys: Slice<T>, format: Format) -> impl View<Item = bool> {
-    keys.map_adjacent(move |previous, key| previous.is_none_or(|previous| !format.are_equal(previous, key)))
+    keys.map_adjacent(move |previous, key| previous.is_none_or(|previous| !format.are_equal_at_size(previous, key)))
 }
 
 #[pipeline(T = [u8, u16, u32, u64])]
 pub fn dedup<T: Number>(items: Slice<T>, format: Format) -> impl Source<Item = T> {
-    items.dedup_by(move |&left, &right| format.are_equal(left, right))
+    items.dedup_by(move |&left, &right| format.are_equal_at_size(left, right))
 }
 
 #[pipeline]

@@ -114,6 +114,12 @@ impl Format {
         }
     }
 
+    /// The same, in fewer steps, where `T` has the format's size.
+    #[inline(always)]
+    pub fn are_equal_at_size<T: Number>(self, left: T, right: T) -> bool {
+        self.sized::<T>().are_equal(left, right)
+    }
+
     /// Whether an integer of this format, whose bits are in the unsigned `T`, is below zero.
     #[inline(always)]
     pub fn is_negative<T: Number>(self, value: T) -> bool {

@@ -10,7 +10,9 @@ use crate::arch;
 use crate::base::{Operation, Shape, TileLayout, WARP_SIZE};
 use crate::coop::block::Shared;
 use crate::coop::{block, warp};
-use crate::engines::tuning::{LONGEST_ROW_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_WARP, ROW_ITEMS_AT_ONCE, SHORT_ROWS};
+use crate::engines::tuning::{
+    LONGEST_ROW_OF_ONE_THREAD, LONGEST_ROW_OF_ONE_WARP, MOST_PREFETCHED_ROW_BYTES, ROW_ITEMS_AT_ONCE, SHORT_ROWS,
+};
 #[cfg(not(target_arch = "nvptx64"))]
 use crate::protocol::Cores;
 use crate::protocol::{GpuSize, Grid, Kernel, Launch, Sink, Source, Work};
@@ -198,7 +200,8 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for ShortRows<'_
                 self.long_row.give_up();
             }
             for item in 1..Self::ITEMS {
-                if stretches[item].1 > 0 {
+                if (1..=MOST_PREFETCHED_ROW_BYTES / size_of::<S::Item>().max(1)).contains(&(stretches[item].1 as usize))
+                {
                     source.prefetch(stretches[item].0);
                 }
             }

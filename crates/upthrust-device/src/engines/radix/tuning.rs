@@ -10,7 +10,7 @@ const fn shape(items: usize, resident_blocks: u32) -> Shape {
 /// A larger tile writes longer runs, but gains under 3% beyond 48 KiB of shared memory, of which many GPUs fit only one.
 pub const fn sweep(key_size: usize, value_size: usize) -> Shape {
     match (key_size, value_size) {
-        // Here 48 KiB costs from 3% to 14% on the longest inputs.
+        // Here 48 KiB costs 3% on the longest inputs.
         (4, 0) => shape(52, 3),
         (8, 0) => shape(20, 3),
         (_, 0) => shape(24, 3),

@@ -74,7 +74,7 @@ impl<V: Source> Decoration<V> for LaneByLane {
     const PROFILE: Profile = Profile { rows: RowTuning { allows_runs: false, ..V::PROFILE.rows }, ..V::PROFILE };
 }
 
-/// The same view, loaded [`LaneByLane`].
+/// The same view, loaded so that neighbouring lanes take neighbouring items.
 #[inline(always)]
 pub fn lane_by_lane<V: View>(view: V) -> Decorated<V, LaneByLane> {
     Decorated(view, LaneByLane)

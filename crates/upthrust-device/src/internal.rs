@@ -26,7 +26,7 @@ pub use crate::engines::status::post::{POSTED, POSTED_WORDS, PanicPlace, Post, P
 pub use crate::engines::sums::exact::ExactSum;
 pub use crate::engines::tuning::prefetch_distance;
 pub use crate::plans::endings::{Totalling, effect, effect_alone, standalone};
-pub use crate::plans::entry::{ANY_KERNEL, GpuThread, Processor, run_kernel, run_stages};
+pub use crate::plans::entry::{ANY_KERNEL, EntryTable, GpuThread, Processor, run_kernel, run_stages};
 pub use crate::plans::planned::Planned;
 pub use crate::plans::selection::{Sample, is_within_cut};
 #[cfg(target_arch = "nvptx64")]

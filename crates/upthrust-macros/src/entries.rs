@@ -6,13 +6,13 @@ use syn::spanned::Spanned;
 use syn::{Ident, Type};
 
 use crate::emit::{names, pack, place, plan, type_parameters};
-use crate::pipeline::{Kind, Pipeline};
+use crate::pipeline::Pipeline;
 
 /// The most kernels that a pipeline can have. The device crate refuses a plan with more.
 const MAX_KERNELS: u32 = 32;
 
-/// One entry for each number that a kernel can have, and one that is never run but holds the census of its types.
-/// The builder drops those for which the plan has no use.
+/// A table with an entry for each of the plan's kernels, by which the builder finds and names them, and one more entry
+/// that is never run but holds the census of the plan's types.
 pub fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
     let (plan, names, generics) = (plan(pipeline), names(pipeline), type_parameters(pipeline));
     let pattern = pack(names.iter().map(|name| quote!(#name)));
@@ -21,40 +21,34 @@ pub fn entries(pipeline: &Pipeline, key: &str, types: &[Type]) -> TokenStream {
         let head = parameter.with_lifetime().unwrap_or_else(|| parameter.declared.clone());
         quote!(::upthrust::internal::Pack<#head, #tail>)
     });
-    let launch = Ident::new("launch", Span::mixed_site());
-    let kernels = match pipeline.kind {
-        Kind::Pipeline => MAX_KERNELS,
-        Kind::Kernel => 1,
-    };
-    let (run, arguments) = (format_ident!("{key}_run"), Ident::new("arguments", Span::mixed_site()));
+    let [launch, arguments] = ["launch", "arguments"].map(|local| Ident::new(local, Span::mixed_site()));
+    let [entry, table, census] = ["entry", "entries", "census"].map(|part| format_ident!("{key}_{part}"));
     let body = quote_spanned! {pipeline.plan_type.span()=>
         ::upthrust::internal::run_kernel::<UPTHRUST_KERNEL, _, _>(
             ::upthrust::internal::GpuThread,
-            #launch,
+            &#launch,
             #[inline(always)]
             || #plan,
         )
     };
-    let entries = (0..kernels).map(|number| {
-        let entry = format_ident!("{key}_{number}");
-        quote! {
-            #[unsafe(no_mangle)]
-            unsafe extern "ptx-kernel" fn #entry<'job>(#launch: ::upthrust::internal::Launch, #arguments: #packed) {
-                unsafe { #run::<#number>(&#launch, #arguments) }
-            }
-        }
-    });
-    let (census, place) = (format_ident!("{key}_census"), place());
+    let (numbers, place) = (0..MAX_KERNELS, place());
     quote! {
         #(type #generics = #types;)*
+        type UpthrustArguments<'job> = #packed;
 
-        #[inline(always)]
-        unsafe fn #run<'job, const UPTHRUST_KERNEL: u32>(#launch: &::upthrust::internal::Launch, #arguments: #packed) {
+        unsafe extern "ptx-kernel" fn #entry<'job, const UPTHRUST_KERNEL: u32>(
+            #launch: ::upthrust::internal::Launch,
+            #arguments: #packed,
+        ) {
             let #pattern = ::upthrust::internal::Arguments::received(#arguments);
             unsafe { #body }
         }
 
-        #(#entries)*
+        #[unsafe(no_mangle)]
+        static #table: ::upthrust::internal::EntryTable = ::upthrust::internal::EntryTable::new(
+            &|#pattern: UpthrustArguments<'static>| unsafe { #plan },
+            [#(#entry::<#numbers> as *const ()),*],
+        );
 
         #[unsafe(no_mangle)]
         extern "ptx-kernel" fn #census<'job>() {

@@ -40,12 +40,13 @@ struct Program<'a> {
 /// The modules, by the key that their entries' names start with. One can be refused without the rest.
 pub fn split(ptx: &str) -> Result<BTreeMap<String, Result<Module>>> {
     let (header, mut definitions) = parse(ptx);
+    name_entries(&mut definitions);
     refuse_outlined_kernel(&definitions)?;
     let mut entries = BTreeMap::<String, Vec<usize>>::new();
     for (index, Definition { name, text }) in definitions.iter_mut().enumerate() {
         *text = remainders::made_exact(text).ok_or_else(|| Error::UnknownRemainder { function: name.clone() })?;
         *text = copies::widened(text);
-        // An entry with no marker is for a pass that its plan does not have.
+        // An entry with no marker is a census, or is for a kernel that its algorithm never launches on a GPU.
         if let Some(bounded) = with_launch_bounds(text) {
             *text = bounded;
             let (key, _pass) = name.rsplit_once('_').unwrap_or_default();
@@ -57,6 +58,24 @@ pub fn split(ptx: &str) -> Result<BTreeMap<String, Result<Module>>> {
         program.by_name.entry(&definition.name).or_default().push(index);
     }
     Ok(entries.into_iter().map(|(key, entries)| (key.clone(), program.module(&key, &entries))).collect())
+}
+
+/// The entries are instances of a generic function, so rustc mangles their names and hides them. Each pipeline's table
+/// lists them in order, and here each becomes visible under that pipeline's key and its own number.
+fn name_entries(definitions: &mut [Definition]) {
+    let mut names = HashMap::new();
+    for Definition { name, text } in &*definitions {
+        if let Some((key, (_, symbols))) = name.strip_suffix("_entries").zip(text.split_once(" = {")) {
+            names
+                .extend(words(symbols).zip(0..).map(|(symbol, number)| (symbol.to_owned(), format!("{key}_{number}"))));
+        }
+    }
+    // A declaration, which ends in a semicolon, keeps its name and so is never needed.
+    for Definition { name, text } in definitions.iter_mut().filter(|definition| definition.text.ends_with("}\n")) {
+        if let Some((own, (_, entry))) = names.remove(name).zip(text.split_once(".entry ")) {
+            (*text, *name) = (format!(".visible .entry {}", entry.replace(&*name, &own)), own);
+        }
+    }
 }
 
 /// An entry that calls its kernel, in place of holding it, would be taken for one that has none.
@@ -223,6 +242,17 @@ mod tests {
         );
         assert!(first.contains("first_0_ab_main()\n.maxntid 256, 1, 1\n.minnctapersm 2\n{"), "{first}");
         assert!(!first.contains("sizes") && !first.contains("second") && !second.contains("helper"));
+    }
+
+    #[test]
+    fn entries_are_named_after_their_places_in_the_table() {
+        let entry =
+            |symbol| format!(".entry {symbol}(.param .b8 {symbol}_param_0)\n{{\n// upthrust launch bounds 32 0\n}}\n");
+        let table = ".entry _Rb\n()\n;\n.visible .global .u64 third_0_ef_entries[3] = {_Rb, _Ra, 0};\n";
+        let modules = split(&[table.into(), entry("_Ra"), entry("_Rb")].concat()).unwrap();
+        let entries = Vec::from_iter(modules["third_0_ef"].text.lines().filter(|line| line.contains(".entry")));
+        let named = |number| format!(".visible .entry third_0_ef_{number}(.param .b8 third_0_ef_{number}_param_0)");
+        assert_eq!(entries, [named(1), named(0)]);
     }
 
     #[test]

@@ -17,6 +17,25 @@ use crate::views::columns::Columns;
 /// In place of a kernel's number, for code that serves them all and reads the number from the launch.
 pub const ANY_KERNEL: u32 = u32::MAX;
 
+/// The addresses of a plan's entry points, in the order of their kernels' numbers. `upthrust-build` reads it in the PTX.
+#[repr(transparent)]
+pub struct EntryTable([*const (); MAX_KERNELS as usize]);
+
+// SAFETY: the addresses are of functions, and no program reads them.
+unsafe impl Sync for EntryTable {}
+
+impl EntryTable {
+    /// Keeps the entries for which the plan has a kernel. The compiler then makes no code for the rest.
+    pub const fn new<A, P: Plan>(_body: &impl Fn(A) -> P, mut entries: [*const (); MAX_KERNELS as usize]) -> Self {
+        let mut number = P::KERNELS;
+        while number < MAX_KERNELS {
+            entries[number as usize] = ptr::null();
+            number += 1;
+        }
+        Self(entries)
+    }
+}
+
 /// What runs a kernel's body.
 pub trait Processor {
     /// Whether the launch is one thread of a grid.
@@ -89,26 +108,7 @@ pub fn run_stages<Marker, P: Plan<Item: Columns<Marker>>>(plan: P, on: &mut impl
 /// # Safety
 /// The launch must have been made for this plan and kernel, and its memory and the plan's must be this processor's.
 #[inline(always)]
-pub unsafe fn run_kernel<const KERNEL: u32, Marker, P>(
-    processor: impl Processor,
-    launch: &Launch,
-    plan: impl FnOnce() -> P,
-) where
-    P: Plan<Item: Columns<Marker>>,
-{
-    // rustc goes through all that a branch mentions, even one that is never taken. Most entries are for kernels that
-    // the plan lacks, and choosing the function in a constant spares them that, which halves the time of a build.
-    let run: unsafe fn(_, &Launch, _) = const {
-        if KERNEL == ANY_KERNEL || KERNEL < P::KERNELS { run_own_kernel::<KERNEL, Marker, P> } else { |_, _, _| () }
-    };
-    // SAFETY: the caller's promise.
-    unsafe { run(processor, launch, plan) }
-}
-
-/// # Safety
-/// As for [`run_kernel`].
-#[inline(always)]
-unsafe fn run_own_kernel<const KERNEL: u32, Marker, P: Plan<Item: Columns<Marker>>>(
+pub unsafe fn run_kernel<const KERNEL: u32, Marker, P: Plan<Item: Columns<Marker>>>(
     processor: impl Processor,
     launch: &Launch,
     plan: impl FnOnce() -> P,
@@ -157,7 +157,8 @@ unsafe impl<P: Processor, const KERNEL: u32> Schedule for Entry<'_, P, KERNEL> {
             // SAFETY: the launch is valid.
             return Ok(unsafe { launch.spill(self.spills - 1) });
         }
-        // As in `run_kernel`. With a plain branch, rustc would go through every stage for every kernel of a long plan.
+        // rustc goes through all that a branch mentions, even one that is never taken. Choosing the function in a
+        // constant spares it from going through every stage for every kernel of a long plan.
         let run: unsafe fn(&Self, &S, &A, _) = const {
             if KERNEL == ANY_KERNEL || At::KERNEL <= KERNEL && KERNEL < At::KERNEL + A::TERMS.kernels {
                 Self::run_own_stage::<At, S, A, _>
@@ -286,7 +287,7 @@ impl<P: Processor, At: Place, const KERNEL: u32> Launches for OneKernel<'_, P, A
     #[inline(always)]
     unsafe fn launch_with<const N: u32, T: Copy, K: Kernel>(&mut self, _: Nth<N>, _: T, make: impl FnOnce(T) -> K) {
         const { assert!(size_of::<T>() <= size_of::<State>() && align_of::<T>() <= align_of::<State>()) };
-        // As in `run_kernel`.
+        // As in `Entry::stage`.
         let run: unsafe fn(&P, &Launch, _) = const {
             if KERNEL == ANY_KERNEL || KERNEL == At::KERNEL + N { make_and_run::<P, T, K, _> } else { |_, _, _| () }
         };

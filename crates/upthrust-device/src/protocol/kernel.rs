@@ -79,7 +79,7 @@ pub trait Cores: Sync {
 
 /// The result of `task` for each number below `tasks`, found in parallel.
 #[cfg(not(target_arch = "nvptx64"))]
-pub fn map_on<T: Send + Sync>(cores: &dyn Cores, tasks: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
+pub fn map_on<T: Send + Sync>(cores: &dyn Cores, tasks: usize, task: &(dyn Fn(usize) -> T + Sync)) -> Vec<T> {
     let results = Vec::from_iter((0..tasks).map(|_| std::sync::OnceLock::new()));
     cores.for_each(tasks, &|number| _ = results[number].set(task(number)));
     results.into_iter().filter_map(std::sync::OnceLock::into_inner).collect()
@@ -109,10 +109,16 @@ impl<'a, S> Work<'a, S> {
     /// The range in parts of a fixed length, so that float sums do not depend on the number of threads.
     #[cfg(not(target_arch = "nvptx64"))]
     pub(crate) fn chunks(&self, len: usize) -> Vec<Range<usize>> {
-        // A range of trillions gets longer parts, to keep the list short.
-        let len = len.max(self.range.len() >> 16);
-        self.range.clone().step_by(len).map(|start| start..self.range.end.min(start + len)).collect()
+        chunks(&self.range, len)
     }
+}
+
+/// It is apart from `Work`, so that it is not compiled for every source.
+#[cfg(not(target_arch = "nvptx64"))]
+fn chunks(range: &Range<usize>, len: usize) -> Vec<Range<usize>> {
+    // A range of trillions gets longer parts, to keep the list short.
+    let len = len.max(range.len() >> 16);
+    range.clone().step_by(len).map(|start| start..range.end.min(start + len)).collect()
 }
 
 /// How much work a GPU has under way at once. Limits on blocks follow it, unless they decide the order in which floats are

@@ -113,7 +113,7 @@ impl Backend for Host {
         let pipeline = program.kernels().pipeline;
         match self {
             // SAFETY: the caller's promise.
-            Self::Cpu(cores) => catch_panic(pipeline, || unsafe { program.run_on_cpu(launch, *cores) }),
+            Self::Cpu(cores) => catch_panic(pipeline, &mut || unsafe { program.run_on_cpu(launch, *cores) }),
             #[cfg(feature = "emulator")]
             Self::Emulator { seed, most_shared_bytes, .. } => {
                 let Grid { blocks, threads, shared_bytes, .. } = _grid;
@@ -123,8 +123,9 @@ impl Backend for Host {
                 let dimensions = upthrust_emulator::Dimensions { blocks: blocks as u32, threads, shared_bytes };
                 // SAFETY: the caller's promise.
                 let thread = || unsafe { program.run_gpu_thread(launch) };
-                catch_panic(pipeline, || upthrust_emulator::launch(dimensions, seed.fetch_add(1, Relaxed), &thread))?
-                    .map_err(|hazard| crate::Error::Emulator { pipeline, hazard: hazard.to_string() })
+                let (seed, mut outcome) = (seed.fetch_add(1, Relaxed), Ok(()));
+                catch_panic(pipeline, &mut || outcome = upthrust_emulator::launch(dimensions, seed, &thread))?;
+                outcome.map_err(|hazard| crate::Error::Emulator { pipeline, hazard: hazard.to_string() })
             }
         }
     }

@@ -48,15 +48,8 @@ pub(crate) fn on_worker(mut work: impl FnMut()) {
     }
 }
 
-/// Runs a pipeline's code, and turns its panic into an error.
-pub(crate) fn catch_panic<T>(pipeline: &'static str, work: impl FnOnce() -> T) -> Result<T> {
-    let (mut work, mut result) = (Some(work), None);
-    catch_any_panic(pipeline, &mut || result = work.take().map(|work| work()))?;
-    Ok(result.expect("the work has run"))
-}
-
-/// It is not generic, so it is compiled once.
-fn catch_any_panic(pipeline: &'static str, work: &mut dyn FnMut()) -> Result<()> {
+/// Runs a pipeline's code, and turns its panic into an error. It is not generic, so it is compiled once.
+pub(crate) fn catch_panic(pipeline: &'static str, work: &mut dyn FnMut()) -> Result<()> {
     install_hook();
     let Err(placed) = catch_placed(work) else { return Ok(()) };
     let Placed(payload, place) = *placed;

@@ -96,7 +96,7 @@ impl<A: Arguments, F: Fn(A) -> P + Copy + Send + Sync, P: Plan<Item: Columns<Mar
 
     fn survey(&self, launch: &Launch, spills: &[Spill], script: Option<&mut Script>) -> Result<Outline> {
         let mut survey = Survey::new(launch, spills, script);
-        catch_panic(self.kernels.pipeline, || run_stages((self.body)(self.arguments().concealed()), &mut survey))?;
+        catch_panic(self.kernels.pipeline, &mut || run_stages((self.body)(self.arguments().concealed()), &mut survey))?;
         Ok(survey.outline())
     }
 }

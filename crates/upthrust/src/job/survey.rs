@@ -43,6 +43,19 @@ impl<'a, 'b> Survey<'a, 'b> {
     pub fn outline(self) -> Outline {
         self.found.expect("the host asks for no stage after the last")
     }
+
+    /// The spill of the next stage, if that has run. This and `earlier_copy` are apart from `stage`, which is compiled
+    /// for every pipeline.
+    fn pass(&mut self, role: Role) -> Option<Spill> {
+        let spill = *self.spills.get(self.passed)?;
+        self.stamps[self.passed] = role.stamp();
+        self.passed += 1;
+        Some(spill)
+    }
+
+    fn earlier_copy(&self, role: Role) -> Option<usize> {
+        self.stamps.iter().position(|&stamp| stamp.is_some() && stamp == role.stamp())
+    }
 }
 
 // SAFETY: a source that is surveyed is never read, since a script only asks its kernels for their grids.
@@ -58,9 +71,7 @@ unsafe impl Schedule for Survey<'_, '_> {
         target: Target<impl Sink<A::Item>>,
     ) -> Result<Spill, Stop> {
         let (role, launch) = (target.role(), self.launch);
-        if let Some(&spill) = self.spills.get(self.passed) {
-            self.stamps[self.passed] = role.stamp();
-            self.passed += 1;
+        if let Some(spill) = self.pass(role) {
             return Ok(spill);
         }
         self.found = Some(Outline {
@@ -71,7 +82,7 @@ unsafe impl Schedule for Survey<'_, '_> {
             rows: source.row_count(),
             most_counted: algorithm.most_counted(),
             shapes: role.check(source, A::TERMS.length),
-            copy_of: self.stamps.iter().position(|&stamp| stamp.is_some() && stamp == role.stamp()),
+            copy_of: self.earlier_copy(role),
         });
         if let Some(script) = self.script.as_deref_mut() {
             script.first_kernel = At::KERNEL;

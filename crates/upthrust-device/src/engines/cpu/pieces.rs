@@ -19,7 +19,9 @@ pub fn pieces<S: Source>(
         let (mut len, ahead) = (longest, chunk.start + items_in(CPU_PREFETCH_DISTANCE_BYTES));
         if S::PROFILE.streams() && !chunk.is_empty() && ahead + items_in(CPU_PIECE_BYTES) <= horizon {
             len = len.min(items_in(CPU_PIECE_BYTES));
-            (0..len).step_by(items_in(CPU_LINE_BYTES)).for_each(|step| source.prefetch(ahead + step));
+            for step in (0..len).step_by(items_in(CPU_LINE_BYTES)) {
+                source.prefetch(ahead + step);
+            }
         }
         let piece = chunk.start..chunk.start + len.min(chunk.len());
         chunk.start = piece.end;

@@ -74,12 +74,16 @@ unsafe fn run_totals<S: Source, O: Operation<S::Item>>(
                     let through = prefix.map_or(within, |prefix| operation.apply(prefix, within));
                     visit(position, last.replace(through), through);
                 });
-                total.into_iter().for_each(|total| running.push_block(total));
+                if let Some(total) = total {
+                    running.push_block(total);
+                }
             }
         } else {
             faults = source.walk(chunk, |position, item| {
                 running.push(item);
-                running.value().into_iter().for_each(|through| visit(position, last.replace(through), through));
+                if let Some(through) = running.value() {
+                    visit(position, last.replace(through), through);
+                }
             });
         }
         (last, faults)
@@ -100,7 +104,9 @@ pub unsafe fn total_chunk<S: Source, O: Operation<S::Item>>(
             if const { is_dense::<S>() } {
                 for block in blocks(piece, if O::IS_EXACT { usize::MAX } else { BLOCK_ITEMS }) {
                     let (total, _) = fold(source, block, None, operation, |_, _, _, _| {});
-                    total.into_iter().for_each(|total| running.push_block(total));
+                    if let Some(total) = total {
+                        running.push_block(total);
+                    }
                 }
             } else {
                 faults = faults.and(source.walk(piece, |_, item| running.push(item)));

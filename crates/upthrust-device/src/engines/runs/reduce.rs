@@ -160,7 +160,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, H: Sink<usize>, K: Si
         let (mut runs, mut open) = (0, Running::new(self.operation, None));
         // A few chunks at a time, so that their heads stay in cache until they are written.
         for chunks in chunks.chunks(4 * cores.count()) {
-            let mut found = map_on(cores, chunks.len(), |number| {
+            let mut found = map_on(cores, chunks.len(), &|number| {
                 let (mut heads, mut running) = (Vec::new(), Running::new(self.operation, None));
                 let visit = |position, (is_head, value)| {
                     if is_head || position == first {
@@ -173,15 +173,20 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T>, H: Sink<usize>, K: Si
                 (heads, running.total())
             });
             // The run that a chunk's first head ends may have begun in an earlier chunk.
-            let first_runs = Vec::from_iter(found.iter_mut().map(|(heads, last)| {
+            let mut first_runs = Vec::with_capacity(found.len());
+            for (heads, last) in &mut found {
                 if let Some((_, before)) = heads.first_mut() {
-                    before.iter().for_each(|&total| open.push_total(total));
+                    if let Some(total) = *before {
+                        open.push_total(total);
+                    }
                     *before = open.take();
                 }
-                last.iter().for_each(|&total| open.push_total(total));
+                if let Some(total) = *last {
+                    open.push_total(total);
+                }
+                first_runs.push(runs);
                 runs += heads.len();
-                runs - heads.len()
-            }));
+            }
             // SAFETY: each head has a run of its own.
             cores.for_each(chunks.len(), &|number| unsafe {
                 for (run, &(position, before)) in (first_runs[number]..).zip(&found[number].0) {

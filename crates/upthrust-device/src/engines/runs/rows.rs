@@ -335,13 +335,15 @@ impl<S: Source, F: Operation<S::Item>, K: Sink<S::Item>> Kernel for RowTotals<'_
         let chunks = self.work.chunks(CPU_CHUNK);
         let mut open = Running::new(&self.operation, None);
         // SAFETY: the chunks are distinct parts of the range.
-        for progress in map_on(cores, chunks.len(), |number| unsafe { self.walk(chunks[number].clone()) }) {
+        for progress in map_on(cores, chunks.len(), &|number| unsafe { self.walk(chunks[number].clone()) }) {
             if let Some((row, total)) = progress.first {
                 open.push_total(total);
                 // SAFETY: the row ended in this chunk.
                 unsafe { self.put(row.get() - 1, open.take()) };
             }
-            progress.total.into_iter().for_each(|total| open.push_total(total));
+            if let Some(total) = progress.total {
+                open.push_total(total);
+            }
         }
     }
 }

@@ -211,7 +211,7 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value, K: Sink<T>> K
     unsafe fn run_on_cpu(&self, launch: &Launch, cores: &dyn Cores) {
         let (source, chunks, operation) = (self.work.source, self.work.chunks(CPU_CHUNK), &self.plan.operator);
         // The last chunk's tail is not needed, so a short input is read once.
-        let tails = map_on(cores, chunks.len().saturating_sub(1), |number| {
+        let tails = map_on(cores, chunks.len().saturating_sub(1), &|number| {
             let (mut is_cut, mut running) = (false, Running::new(operation, None));
             let visit = |_, (is_head, value)| {
                 if is_head {
@@ -229,7 +229,9 @@ impl<V: View<Item = (bool, T)>, T: Value, F: Operation<T> + Value, K: Sink<T>> K
             if is_cut {
                 open.take();
             }
-            total.into_iter().for_each(|total| open.push(total));
+            if let Some(total) = total {
+                open.push(total);
+            }
             prefixes.push(open.value());
         }
         // SAFETY: the chunks are distinct parts of the range.

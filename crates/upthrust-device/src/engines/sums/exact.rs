@@ -87,7 +87,7 @@ impl<S: Source, A: Summation<S::Item>, K: Sink<A::Output>> Kernel for ExactTotal
         let (source, chunks) = (self.work.source, self.work.chunks(CPU_CHUNK));
         // One chunk is likely to be in the cache already.
         let horizon = if chunks.len() > 1 { self.work.range.end } else { 0 };
-        let totals = map_on(cores, chunks.len(), |number| {
+        let totals = map_on(cores, chunks.len(), &|number| {
             let mut total = A::Total::default();
             for piece in pieces(source, chunks[number].clone(), SUBTOTAL_ITEMS, horizon) {
                 let mut subtotal = A::Subtotal::default();

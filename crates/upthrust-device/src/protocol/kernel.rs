@@ -109,16 +109,15 @@ impl<'a, S> Work<'a, S> {
     /// The range in parts of a fixed length, so that float sums do not depend on the number of threads.
     #[cfg(not(target_arch = "nvptx64"))]
     pub(crate) fn chunks(&self, len: usize) -> Vec<Range<usize>> {
-        chunks(&self.range, len)
+        // A range of trillions gets longer parts, to keep the list short.
+        blocks(self.range.clone(), len.max(self.range.len() >> 16)).collect()
     }
 }
 
-/// It is apart from `Work`, so that it is not compiled for every source.
+/// A range in parts of `len` positions, of which the last may be shorter.
 #[cfg(not(target_arch = "nvptx64"))]
-fn chunks(range: &Range<usize>, len: usize) -> Vec<Range<usize>> {
-    // A range of trillions gets longer parts, to keep the list short.
-    let len = len.max(range.len() >> 16);
-    range.clone().step_by(len).map(|start| start..range.end.min(start + len)).collect()
+pub(crate) fn blocks(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(len).map(move |start| start..range.end.min(start.saturating_add(len)))
 }
 
 /// How much work a GPU has under way at once. Limits on blocks follow it, unless they decide the order in which floats are

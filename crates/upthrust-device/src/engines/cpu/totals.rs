@@ -8,15 +8,11 @@ use std::ops::Range;
 use super::loops::put_items;
 use super::pieces::pieces;
 use crate::base::{BLOCK_ITEMS, Cause, Fault, Faults, Operation, Running, Start, Value};
-use crate::protocol::{Sink, Source};
+use crate::protocol::{Sink, Source, blocks};
 
 /// Whether every position has an item, and a short range costs no more to read than its share of a long one.
 const fn is_dense<S: Source>() -> bool {
     S::PROFILE.streams() && !S::PROFILE.filters && !S::PROFILE.fallible
-}
-
-fn blocks(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
-    range.clone().step_by(len).map(move |start| start..range.end.min(start.saturating_add(len)))
 }
 
 /// Combines `initial` and the items of a range from the left. It visits each position with its item, and the totals
